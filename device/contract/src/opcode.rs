@@ -1,0 +1,71 @@
+//! How RV32 code asks the link stage for what only the Epiphany has.
+//!
+//! # Single instructions
+//!
+//! They use the major opcode [`CUSTOM`], with an [`Operation`] in `funct3`.
+//!
+//! # Whole routines
+//!
+//! A function whose first word is [`ROUTINE`] holds Epiphany assembly in GNU syntax. After that
+//! word come a 32-bit count, that many 32-bit addresses, and the NUL-terminated text, which
+//! names the addresses `symbol0`, `symbol1` and so on. They are relocated, so they keep what
+//! they refer to in the link.
+//!
+//! A routine takes up to eight integer arguments from r0 up, returns in r0 and r1, and has the
+//! stack pointer in r13 and the return address in r14. It may change the flags, r0 to r7, r12
+//! and r16 to r27. It must not depend on the FPU's mode.
+//!
+//! # Interrupts
+//!
+//! Vector 0 branches to [`ENTRY_SYMBOL`]. Vector *n* branches to the routine named
+//! [`VECTOR_SYMBOL_PREFIX`] followed by *n*, if anything in the program refers to it. Any other
+//! vector holds [`UNHANDLED_INTERRUPT_TRAP`](crate::mailbox::UNHANDLED_INTERRUPT_TRAP).
+//! Handlers may use the stack below r13, and must keep every register and STATUS.
+
+use crate::mailbox::wire_enum;
+
+/// RISC-V's `custom-0` major opcode.
+pub const CUSTOM: u32 = 0x0b;
+
+/// The first word of a function written in Epiphany assembly: RISC-V's `custom-1`.
+pub const ROUTINE: u32 = 0x2b;
+
+/// The routine that the start interrupt enters.
+pub const ENTRY_SYMBOL: &str = "__eshmem_start";
+
+/// The start of an interrupt handler's name.
+pub const VECTOR_SYMBOL_PREFIX: &str = "__eshmem_vector_";
+
+wire_enum! {
+    /// The `funct3` of a [`CUSTOM`] instruction.
+    Operation {
+        /// R-type: TESTSET stores `rs2` at address `rs1` if the word there is 0; `rd` gets the
+        /// old word.
+        TestSet = 0,
+        /// I-type: MOVFS into `rd`. The immediate is the register's group × 64 + its number.
+        ReadSpecial = 1,
+        /// I-type: MOVTS from `rs1`, numbered alike. Writing CONFIG leaves the FPU's rounding
+        /// and arithmetic modes alone: they belong to the link stage.
+        WriteSpecial = 2,
+        /// I-type: the [`Control`] in the immediate.
+        Control = 3,
+        /// R-type: one doubleword load from address `rs1`, into `rd` (low) and `rs2` (high).
+        LoadDouble = 4,
+        /// R-type: one doubleword store to address `rs1`, from `rd` (low) and `rs2` (high).
+        StoreDouble = 5,
+    }
+}
+
+wire_enum! {
+    /// An instruction with no operands. No memory access moves across one.
+    Control {
+        /// GIE.
+        EnableInterrupts = 0,
+        /// GID.
+        DisableInterrupts = 1,
+        /// IDLE.
+        Idle = 2,
+        /// WAND.
+        Wand = 3,
+    }
+}

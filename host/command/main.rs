@@ -1,0 +1,3 @@
+//! The `eshmem` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! A cycle-level emulator of the Epiphany-III mesh.

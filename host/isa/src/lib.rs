@@ -1,0 +1,1 @@
+//! Epiphany-III instructions: encode, decode, assemble, disassemble.

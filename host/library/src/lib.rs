@@ -1,0 +1,1 @@
+//! Loads and runs Epiphany programs, relays their prints and collects their results.

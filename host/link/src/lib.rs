@@ -1,0 +1,1 @@
+//! Translates a linked RV32 program into an Epiphany ELF.
