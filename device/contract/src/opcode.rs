@@ -4,6 +4,10 @@
 //!
 //! They use the major opcode [`CUSTOM`], with an [`Operation`] in `funct3`.
 //!
+//! `ecall` becomes the mailbox's [`TRAP`](crate::mailbox::TRAP), with a0 to a3 in r0 to r3.
+//! Afterwards a0 holds the host's answer, and every other register is as it was. An operand that
+//! nothing has set costs nothing. `fence` becomes nothing, and no memory access moves across it.
+//!
 //! # Whole routines
 //!
 //! A function whose first word is [`ROUTINE`] holds Epiphany assembly in GNU syntax. After that
@@ -13,11 +17,14 @@
 //!
 //! A routine takes up to eight integer arguments from r0 up, returns in r0 and r1, and has the
 //! stack pointer in r13 and the return address in r14. It may change the flags, r0 to r7, r12
-//! and r16 to r27. It must not depend on the FPU's mode.
+//! and r16 to r27. It must not depend on the FPU's mode, and leaves CONFIG as it found it. r28
+//! to r31 belong to the link stage. Routines always lie in SRAM. One that calls a compiled
+//! function must expect it to change r0 to r7, r12, r14 to r27, r52 to r63 and the FPU's mode.
 //!
 //! # Interrupts
 //!
-//! Vector 0 branches to [`ENTRY_SYMBOL`]. Vector *n* branches to the routine named
+//! Vector 0 leads to [`ENTRY_SYMBOL`], once r28 to r31 and the FPU's mode are set. That routine
+//! sets the stack pointer, to a multiple of 16. Vector *n* branches to the routine named
 //! [`VECTOR_SYMBOL_PREFIX`] followed by *n*, if anything in the program refers to it. Any other
 //! vector holds [`UNHANDLED_INTERRUPT_TRAP`](crate::mailbox::UNHANDLED_INTERRUPT_TRAP).
 //! Handlers may use the stack below r13, and must keep every register and STATUS.

@@ -1,1 +1,64 @@
-//! Translates a linked RV32 program into an Epiphany ELF.
+//! The link stage: links RV32 objects with lld, then translates them into an Epiphany ELF file.
+//!
+//! `docs/link-stage.md` describes the passes, the registers and the memory layouts.
+
+mod error;
+
+use std::{ffi::OsString, path::PathBuf};
+
+pub use error::{LinkError, Overflow};
+
+/// Where code and constants live. Statics, the heap and the stack are always in SRAM.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Layout {
+    /// Everything is in SRAM.
+    #[default]
+    Sram,
+    /// Cold code and constants are in shared DRAM.
+    ColdInDram,
+    /// All compiled code and constants are in shared DRAM.
+    AllInDram,
+}
+
+/// How to link.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The path of `rust-lld`.
+    pub lld: PathBuf,
+    /// Where code and constants live.
+    pub layout: Layout,
+    /// Prefer small code to fast code.
+    pub optimise_for_size: bool,
+}
+
+impl Options {
+    /// Fast code, all in SRAM.
+    pub fn new(lld: impl Into<PathBuf>) -> Self {
+        Self { lld: lld.into(), layout: Layout::default(), optimise_for_size: false }
+    }
+}
+
+/// What a link made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// The ELF file.
+    pub output: PathBuf,
+    /// Bytes of code and data in each core's SRAM.
+    pub sram_bytes: u32,
+    /// Bytes of code and data in shared DRAM.
+    pub dram_bytes: u32,
+    /// Bytes reserved for the stack.
+    pub stack_bytes: u32,
+    /// What lld warned of.
+    pub warnings: String,
+}
+
+/// Links as a GNU-flavoured lld would with these `arguments`, and writes an Epiphany ELF file.
+pub fn link(_arguments: &[OsString], options: &Options) -> Result<Report, LinkError> {
+    Err(LinkError::io("translate the output of", &options.lld)(
+        std::io::ErrorKind::Unsupported.into(),
+    ))
+}
