@@ -10,6 +10,8 @@
 //! # Ok::<(), eshmem_isa::EncodeError>(())
 //! ```
 
+pub mod assembler;
+mod disassembler;
 mod effects;
 mod encoding;
 mod form;
@@ -17,6 +19,8 @@ mod instruction;
 mod register;
 mod special;
 
+pub use assembler::{Assembly, AssemblyError, assemble};
+pub use disassembler::{Disassembled, disassemble};
 pub use effects::{Flags, IssueClass};
 pub use encoding::{EncodeError, Encoded, Width};
 pub use instruction::{Address, AluOp, Condition, Control, FpuOp, FpuUnaryOp, Instruction};
