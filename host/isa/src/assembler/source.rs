@@ -166,9 +166,7 @@ impl Source {
                 if let Some(Expression::Number(number)) = *operand {
                     (*instruction, *operand) = (instruction.with_operand(number)?, None);
                 }
-                let is_fixed =
-                    instruction.is_relative() || matches!(instruction, Instruction::Trap { .. });
-                if operand.is_some() && !is_fixed {
+                if operand.as_ref().is_some_and(|operand| self.is_long(*instruction, operand)) {
                     width.get_or_insert(Width::Long);
                 }
                 width.map_or(instruction.encode(), |width| instruction.encode_as(width))?;
@@ -176,6 +174,15 @@ impl Source {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Only branches within the text are relaxed, so its size never depends on outside symbols.
+    fn is_long(&self, instruction: Instruction, operand: &Expression) -> bool {
+        let inside = |name: &str| (name.contains(' ') || self.labels.contains(name)).then_some(1);
+        match instruction {
+            Instruction::Trap { .. } => false,
+            _ => !instruction.is_relative() || operand.evaluate(&inside).is_err(),
+        }
     }
 
     fn expand(&self, expression: &Expression, depth: usize) -> Result<Expression, Problem> {
