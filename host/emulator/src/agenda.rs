@@ -1,0 +1,160 @@
+//! Which part of the chip acts next.
+//!
+//! Each part has a number and at most one due cycle. Within a cycle parts act in the order of
+//! their numbers, so the outcome does not depend on the order in which they were scheduled.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// Cycles ahead that have a bit set of their own. Later ones wait in a heap.
+const NEAR: u64 = 64;
+pub(crate) const NEVER: u64 = u64::MAX;
+
+pub(crate) struct Agenda {
+    now: u64,
+    due: Vec<u64>,
+    scheduled: usize,
+    /// For each near cycle, `words` words with a bit for each part.
+    parts: Vec<u64>,
+    words: usize,
+    /// For each near cycle, which of its words are not zero.
+    used_words: [u128; NEAR as usize],
+    /// Which near cycles have a part.
+    used_cycles: u64,
+    /// An entry is stale unless it matches `due`.
+    far: BinaryHeap<Reverse<(u64, usize)>>,
+}
+
+impl Agenda {
+    pub fn new(parts: usize) -> Self {
+        let words = parts.div_ceil(64);
+        assert!(words <= 128, "a mesh has too few cores for this many parts");
+        Self {
+            now: 0,
+            due: vec![NEVER; parts],
+            scheduled: 0,
+            parts: vec![0; words * NEAR as usize],
+            words,
+            used_words: [0; NEAR as usize],
+            used_cycles: 0,
+            far: BinaryHeap::new(),
+        }
+    }
+
+    /// How many parts are due at some time.
+    pub fn scheduled(&self) -> usize {
+        self.scheduled
+    }
+
+    pub fn is_scheduled(&self, part: usize) -> bool {
+        self.due[part] != NEVER
+    }
+
+    /// Makes `part` act no later than `cycle`.
+    #[inline]
+    pub fn wake(&mut self, part: usize, cycle: u64) {
+        if cycle < self.due[part] {
+            self.set(part, cycle);
+        }
+    }
+
+    /// Makes `part` act at `cycle` and no sooner.
+    #[inline]
+    pub fn set(&mut self, part: usize, cycle: u64) {
+        debug_assert!(cycle >= self.now);
+        let old = self.due[part];
+        if old == cycle {
+            return;
+        }
+        if old != NEVER {
+            self.scheduled -= 1;
+            if old - self.now < NEAR {
+                self.remove_near(part, old);
+            }
+        }
+        self.due[part] = cycle;
+        if cycle - self.now < NEAR {
+            self.scheduled += 1;
+            self.insert_near(part, cycle);
+        } else if cycle != NEVER {
+            self.scheduled += 1;
+            self.insert_far(part, cycle);
+        }
+    }
+
+    /// The first cycle at which a part is due, or [`NEVER`].
+    #[inline]
+    pub fn next_cycle(&mut self) -> u64 {
+        if self.used_cycles != 0 {
+            let ahead = self.used_cycles.rotate_right((self.now % NEAR) as u32).trailing_zeros();
+            return self.now + u64::from(ahead);
+        }
+        while let Some(&Reverse((cycle, part))) = self.far.peek() {
+            if self.due[part] == cycle {
+                return cycle;
+            }
+            self.far.pop();
+        }
+        NEVER
+    }
+
+    /// Moves on to `cycle`, which is no later than [`next_cycle`](Self::next_cycle).
+    #[inline]
+    pub fn advance(&mut self, cycle: u64) {
+        self.now = cycle;
+        while let Some(&Reverse((due, part))) = self.far.peek()
+            && due < cycle + NEAR
+        {
+            self.far.pop();
+            if self.due[part] == due {
+                self.insert_near(part, due);
+            }
+        }
+    }
+
+    /// Takes the first part that is due in the current cycle.
+    #[inline]
+    pub fn pop(&mut self) -> Option<usize> {
+        let slot = (self.now % NEAR) as usize;
+        if self.used_cycles >> slot & 1 == 0 {
+            return None;
+        }
+        let word = self.used_words[slot].trailing_zeros() as usize;
+        let part = word * 64 + self.parts[slot * self.words + word].trailing_zeros() as usize;
+        self.remove_near(part, self.now);
+        self.due[part] = NEVER;
+        self.scheduled -= 1;
+        Some(part)
+    }
+
+    #[inline]
+    fn insert_near(&mut self, part: usize, cycle: u64) {
+        let slot = (cycle % NEAR) as usize;
+        self.parts[slot * self.words + part / 64] |= 1 << (part % 64);
+        self.used_words[slot] |= 1 << (part / 64);
+        self.used_cycles |= 1 << slot;
+    }
+
+    #[inline]
+    fn remove_near(&mut self, part: usize, cycle: u64) {
+        let slot = (cycle % NEAR) as usize;
+        let word = &mut self.parts[slot * self.words + part / 64];
+        *word &= !(1 << (part % 64));
+        if *word == 0 {
+            self.used_words[slot] &= !(1 << (part / 64));
+            if self.used_words[slot] == 0 {
+                self.used_cycles &= !(1 << slot);
+            }
+        }
+    }
+
+    fn insert_far(&mut self, part: usize, cycle: u64) {
+        self.far.push(Reverse((cycle, part)));
+        // A timer that is set again and again would otherwise fill the heap with stale entries.
+        if self.far.len() > 4 * self.due.len() {
+            let far = self.due.iter().zip(0..).filter(|&(&due, _)| due != NEVER);
+            let far = far.filter(|&(&due, _)| due - self.now >= NEAR);
+            self.far = far.map(|(&due, part)| Reverse((due, part))).collect();
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Seeded delays. Each one is something that the hardware's ordering rules allow.
+
+/// SplitMix64. It is spelled out so that a seed means the same run in every release.
+pub(crate) struct Random(pub u64);
+
+impl Random {
+    pub fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+        mixed ^ mixed >> 31
+    }
+}
+
+/// The source of extra cycles. With no seed there are none.
+pub(crate) struct Chaos(Option<Random>);
+
+impl Chaos {
+    pub fn new(seed: Option<u64>) -> Self {
+        Self(seed.map(Random))
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// How late a core starts.
+    pub fn start_delay(&mut self) -> u64 {
+        self.delay(&[(4, 16), (4, 400), (8, 4000)])
+    }
+
+    /// How late a write lands. The long tail outlasts a whole barrier.
+    pub fn write_delay(&mut self) -> u64 {
+        self.delay(&[(3, 32), (3, 256), (2, 2048)])
+    }
+
+    /// How late a read leaves. Most are prompt, so that they pass writes.
+    pub fn read_delay(&mut self) -> u64 {
+        self.delay(&[(2, 16), (1, 256)])
+    }
+
+    /// How long a core is held up after a remote store.
+    pub fn store_pause(&mut self) -> u64 {
+        self.delay(&[(1, 128)])
+    }
+
+    /// How late a DMA descriptor starts.
+    pub fn dma_delay(&mut self) -> u64 {
+        self.delay(&[(4, 64), (4, 1024)])
+    }
+
+    /// Each pair is a chance in sixteenths and a longest delay. The remaining chance gives none.
+    fn delay(&mut self, odds: &[(u64, u64)]) -> u64 {
+        let Some(random) = &mut self.0 else { return 0 };
+        let draw = random.next();
+        let mut sixteenth = draw % 16;
+        for &(chance, longest) in odds {
+            if sixteenth < chance {
+                return 1 + (draw >> 8) % longest;
+            }
+            sixteenth -= chance;
+        }
+        0
+    }
+}

@@ -1,0 +1,92 @@
+//! Things that happen after a delay of their own, outside any queue of the mesh.
+
+use std::collections::BTreeMap;
+
+use super::packet::{Agent, OFF_CHIP, Packet};
+use super::{Chip, Part};
+
+pub(super) enum Event {
+    /// A write lands, in a node or in DRAM.
+    Write(Packet),
+    DramRead(Packet),
+    /// Every core latches these interrupts.
+    Interrupt(u32),
+    /// Every core halts.
+    Halt,
+}
+
+/// The writes of one processor or DMA channel to one node or to DRAM. They land in order.
+type Stream = (u16, u16, u8);
+
+fn stream(packet: &Packet) -> Stream {
+    let agent = match packet.agent {
+        Agent::Processor => 0,
+        channel => channel as u8 * 8 + packet.kind as u8,
+    };
+    (packet.origin, packet.destination, agent)
+}
+
+#[derive(Default)]
+pub(super) struct Events {
+    /// By cycle, then in the order of posting.
+    pending: BTreeMap<(u64, u64), Event>,
+    posted: u64,
+    /// When the last write of each stream with any pending will land.
+    last_landing: BTreeMap<Stream, u64>,
+}
+
+impl Chip {
+    pub(super) fn post(&mut self, cycle: u64, event: Event) {
+        self.events.posted += 1;
+        self.events.pending.insert((cycle, self.events.posted), event);
+        self.wake(Part::Events, cycle);
+    }
+
+    /// Lands a write after `latency` cycles and any delay of chaos, behind the rest of its stream.
+    pub(super) fn land_later(&mut self, packet: Packet, latency: u64) {
+        let mut cycle = self.now + latency + self.chaos.write_delay();
+        match self.events.last_landing.get_mut(&stream(&packet)) {
+            Some(last) => {
+                cycle = cycle.max(*last + 1);
+                *last = cycle;
+            }
+            None if cycle == self.now => return self.land(packet.destination.into(), packet),
+            None => drop(self.events.last_landing.insert(stream(&packet), cycle)),
+        }
+        self.post(cycle, Event::Write(packet));
+    }
+
+    pub(super) fn run_events(&mut self) {
+        while let Some(entry) = self.events.pending.first_entry() {
+            let (cycle, _) = *entry.key();
+            if cycle > self.now {
+                return self.wake(Part::Events, cycle);
+            }
+            match entry.remove() {
+                Event::Write(packet) => {
+                    if self.events.last_landing.get(&stream(&packet)) == Some(&cycle) {
+                        self.events.last_landing.remove(&stream(&packet));
+                    }
+                    match packet.destination {
+                        OFF_CHIP => self.write_dram(packet),
+                        node => self.land(node.into(), packet),
+                    }
+                }
+                Event::DramRead(request) => self.read_dram(request),
+                Event::Interrupt(interrupts) => {
+                    for node in 0..self.nodes.len() {
+                        self.interrupt(node, interrupts, self.now);
+                    }
+                }
+                Event::Halt => {
+                    for node in 0..self.nodes.len() {
+                        self.reach(node, self.now);
+                        if !self.nodes[node].core.halted {
+                            self.halt(node);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}

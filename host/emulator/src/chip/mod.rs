@@ -1,0 +1,204 @@
+//! The whole chip, in the order of time.
+//!
+//! Within a cycle, delayed events come first, then the eLink, the routers, the timers, the cores
+//! and the DMA engines. That order is also each SRAM bank's order of priority.
+
+mod delivery;
+mod dma;
+mod elink;
+mod events;
+mod packet;
+mod registers;
+mod router;
+mod timers;
+mod turn;
+
+use std::collections::VecDeque;
+
+use crate::Options;
+use crate::agenda::Agenda;
+use crate::chaos::Chaos;
+use crate::core::{Code, Core};
+use crate::fault::Fault;
+use crate::memory::Dram;
+use crate::mesh::Mesh;
+use packet::{NETWORKS, Packet};
+
+/// A core with its peripherals.
+pub(crate) struct Node {
+    pub core: Core,
+    /// The last software exception that went to its vector.
+    pub exception: Option<Fault>,
+    timers: [timers::Timer; 2],
+    channels: [dma::Channel; 2],
+    multicast: u32,
+    memory_status: u32,
+    is_in_reset: bool,
+    /// Stores that have not landed.
+    stores_in_flight: u32,
+    /// The lines of those that go to DRAM, oldest first.
+    dram_stores: VecDeque<u32>,
+    /// A read of DRAM that waits for one of `dram_stores`.
+    held_read: Option<Packet>,
+    /// Whether it has halted itself and the host is yet to hear of it.
+    halt_is_unreported: bool,
+    /// When a host could resume it at the soonest.
+    resumable_at: u64,
+}
+
+/// Something that has a place on the agenda.
+#[derive(Clone, Copy)]
+enum Part {
+    Events,
+    Elink,
+    /// By [`Chip::router_at`].
+    Router(usize),
+    Timers(usize),
+    Core(usize),
+    Dma(usize),
+}
+
+const FIRST_ROUTER: usize = 2;
+
+pub(crate) struct Chip {
+    pub mesh: Mesh,
+    /// The cycle being run, or between runs the next one.
+    pub now: u64,
+    pub nodes: Vec<Node>,
+    pub dram: Dram,
+    /// Cores that have halted since the host last heard.
+    pub halted: Vec<usize>,
+    pub faults: VecDeque<(usize, Fault)>,
+    agenda: Agenda,
+    code: Code,
+    chaos: Chaos,
+    plain_stepper: bool,
+    routers: Vec<router::Router>,
+    monitors: Vec<timers::Monitors>,
+    elink: elink::Elink,
+    events: events::Events,
+    /// How many cores have STATUS's WAND bit set.
+    wands: usize,
+    /// How many nodes' timers are on the agenda.
+    ticking: usize,
+}
+
+impl Chip {
+    pub fn new(mesh: Mesh, options: &Options) -> Self {
+        let cores = mesh.cores();
+        let junk = options.chaos.unwrap_or(0);
+        let node = |index| Node {
+            core: Core::new(mesh.core_id(index), junk),
+            exception: None,
+            timers: Default::default(),
+            channels: Default::default(),
+            multicast: 0,
+            memory_status: 0,
+            is_in_reset: false,
+            stores_in_flight: 0,
+            dram_stores: VecDeque::new(),
+            held_read: None,
+            halt_is_unreported: false,
+            resumable_at: 0,
+        };
+        let router = |number| router::Router::new(mesh, number);
+        Self {
+            mesh,
+            now: 0,
+            nodes: (0..cores).map(node).collect(),
+            dram: Dram::new(junk),
+            halted: Vec::new(),
+            faults: VecDeque::new(),
+            agenda: Agenda::new(FIRST_ROUTER + (NETWORKS + 3) * cores),
+            code: Code::new(),
+            chaos: Chaos::new(options.chaos),
+            plain_stepper: options.plain_stepper,
+            routers: (0..NETWORKS * cores).map(router).collect(),
+            monitors: vec![Default::default(); cores],
+            elink: elink::Elink::new(mesh),
+            events: Default::default(),
+            wands: 0,
+            ticking: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn number(&self, part: Part) -> usize {
+        let cores = self.nodes.len();
+        match part {
+            Part::Events => 0,
+            Part::Elink => 1,
+            Part::Router(router) => FIRST_ROUTER + router,
+            Part::Timers(node) => FIRST_ROUTER + NETWORKS * cores + node,
+            Part::Core(node) => FIRST_ROUTER + (NETWORKS + 1) * cores + node,
+            Part::Dma(node) => FIRST_ROUTER + (NETWORKS + 2) * cores + node,
+        }
+    }
+
+    /// Makes `part` act no later than `cycle`.
+    #[inline(always)]
+    fn wake(&mut self, part: Part, cycle: u64) {
+        self.agenda.wake(self.number(part), cycle);
+    }
+
+    /// Runs until there is news for the host, or until cycle `end`. Gives `false` if it stops
+    /// because nothing can happen any more.
+    pub fn run(&mut self, end: u64) -> bool {
+        let [timers, cores, dma] =
+            [Part::Timers(0), Part::Core(0), Part::Dma(0)].map(|part| self.number(part));
+        let mut is_checked = false;
+        while self.halted.is_empty() && self.faults.is_empty() {
+            if self.agenda.scheduled() != self.ticking {
+                is_checked = false;
+            } else if !std::mem::replace(&mut is_checked, true) && !self.may_timer_interrupt() {
+                return false;
+            }
+            self.now = self.agenda.next_cycle().min(end);
+            self.agenda.advance(self.now);
+            if self.now == end {
+                break;
+            }
+            while let Some(number) = self.agenda.pop() {
+                if number >= dma {
+                    self.run_dma(number - dma);
+                } else if number >= cores {
+                    self.run_core(number - cores);
+                } else if number >= timers {
+                    self.ticking -= 1;
+                    self.run_timers(number - timers);
+                    is_checked = false;
+                } else if number >= FIRST_ROUTER {
+                    self.run_router(number - FIRST_ROUTER);
+                } else if number == self.number(Part::Elink) {
+                    self.run_elink();
+                } else {
+                    self.run_events();
+                }
+            }
+            self.now += 1;
+        }
+        true
+    }
+
+    /// Brings a core to the start of `cycle`, so that its state can be read or changed.
+    pub fn reach(&mut self, node: usize, cycle: u64) {
+        let core = &mut self.nodes[node].core;
+        core.bring_to(&mut self.code, cycle);
+        if core.is_running() {
+            self.wake(Part::Core(node), cycle);
+        }
+    }
+
+    /// Like [`reach`](Self::reach), for a change to registers or code.
+    pub fn disturb(&mut self, node: usize, cycle: u64) {
+        self.reach(node, cycle);
+        self.nodes[node].core.note_change(cycle);
+        self.wake(Part::Core(node), cycle);
+    }
+
+    /// Latches interrupts at the start of `cycle`.
+    fn interrupt(&mut self, node: usize, interrupts: u32, cycle: u64) {
+        self.disturb(node, cycle);
+        self.nodes[node].core.cpu.ilat |= interrupts;
+    }
+}

@@ -1,0 +1,205 @@
+//! A processor with its SRAM, running *private* instructions: those that touch nothing else.
+//!
+//! Any other instruction is *public*. The core stops before it, and the chip performs it when its
+//! cycle comes.
+
+mod ahead;
+mod blocks;
+mod step;
+
+pub(crate) use blocks::Code;
+pub(crate) use step::{Public, Step};
+
+use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_isa::Special;
+
+use crate::agenda::NEVER;
+use crate::counters::Count;
+use crate::cpu::{Clock, Cpu, config, interrupt, status};
+use crate::memory::{Sram, bank};
+
+/// What keeps a core from issuing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Wait {
+    Nothing,
+    /// The first interrupt after reset.
+    Start,
+    /// An interrupt, after IDLE.
+    Interrupt,
+    /// Room in the mesh for a store.
+    Room,
+    /// The reply to a load into this register.
+    Load(u8),
+    /// The reply to a fetch of this line.
+    Fetch(u32),
+}
+
+pub(crate) struct Core {
+    pub cpu: Cpu,
+    pub clock: Clock,
+    pub sram: Sram,
+    pub id: u32,
+    pub wait: Wait,
+    pub halted: bool,
+    /// MEMPROTECT.
+    pub protected_pages: u32,
+    /// When the chip last changed something that decides what issues next.
+    changed_at: u64,
+    /// The latest cycle in which the mesh took each bank.
+    bank_taken: [u64; 4],
+
+    /// The cycle and bank of the latest load or store that the plain stepper ran.
+    last_access: (u64, usize),
+    ahead: ahead::Ahead,
+    index: blocks::Index,
+}
+
+impl Core {
+    pub fn new(id: u32, seed: u64) -> Self {
+        let seed = seed ^ u64::from(id) << 44;
+        Self {
+            cpu: Cpu::new(seed),
+            clock: Clock::new(),
+            sram: Sram::new(seed),
+            id,
+            wait: Wait::Start,
+            halted: false,
+            protected_pages: 0,
+            changed_at: 0,
+            bank_taken: [NEVER; 4],
+
+            last_access: (NEVER, 0),
+            ahead: ahead::Ahead::new(Cpu::new(seed)),
+            index: blocks::Index::default(),
+        }
+    }
+
+    /// Resets the processor, keeping r0 to r63 and SRAM.
+    pub fn reset(&mut self) {
+        let registers = self.cpu.registers;
+        self.cpu = Cpu::new(0);
+        self.cpu.registers = registers;
+        self.clock.pipeline.truncates = false;
+        self.protected_pages = 0;
+        self.wait = Wait::Start;
+        self.halted = false;
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.wait == Wait::Nothing && !self.halted
+    }
+
+    /// The global form of an address that this core uses.
+    pub fn globalise(&self, address: u32) -> u32 {
+        if address >> 20 == 0 { self.id << 20 | address } else { address }
+    }
+
+    pub fn is_protected(&self, address: u32) -> bool {
+        self.protected_pages >> (address % SRAM_SIZE / 0x1000) & 1 != 0
+    }
+
+    /// Notes that registers or code change at `cycle`, to which the core has been brought.
+    pub fn note_change(&mut self, cycle: u64) {
+        self.changed_at = cycle;
+    }
+
+    /// The mesh takes the bank of `address` for `cycle`.
+    pub fn yield_bank(&mut self, address: u32, cycle: u64) {
+        self.bank_taken[bank(address)] = cycle;
+
+        if self.is_running() && self.code_banks() >> bank(address) & 1 != 0 {
+            self.changed_at = cycle;
+            self.clock.lose_fetch(cycle);
+        }
+    }
+
+    pub fn is_bank_taken(&self, address: u32, cycle: u64) -> bool {
+        self.bank_taken[bank(address)] == cycle
+    }
+
+    /// Whether the processor uses the bank of `address` in `cycle`, which it has just finished.
+    pub fn uses_bank(&self, address: u32, cycle: u64) -> bool {
+        let fetches = self.is_running() && self.code_banks() >> bank(address) & 1 != 0;
+        self.last_access == (cycle, bank(address)) || fetches && self.clock.is_fetching(cycle)
+    }
+
+    /// A bit for each bank that the next instruction may lie in.
+    #[inline(always)]
+    fn code_banks(&self) -> u8 {
+        let pc = self.cpu.pc;
+        if pc < SRAM_SIZE { 1 << bank(pc) | 1 << bank(pc + 2) } else { 0 }
+    }
+
+    /// Takes a line of remote instructions.
+    pub fn receive_line(&mut self, address: u32, line: u64) {
+        let lines = &mut self.cpu.remote_lines.0;
+        *lines = [Some((address, line)), lines[0]];
+    }
+
+    /// Sends the processor to `pc`, from outside.
+    pub fn redirect(&mut self, pc: u32) {
+        self.cpu.pc = pc;
+        self.cpu.remote_lines = Default::default();
+    }
+
+    /// Ends a wait, counting the cycles before `cycle` as `cause`.
+    pub fn resume(&mut self, cycle: u64, cause: Count) {
+        self.wait = Wait::Nothing;
+        self.clock.wait_until(cycle, cause);
+    }
+
+    /// A special register that only the processor changes, if this is one.
+    pub fn read_private(&self, special: Special) -> Option<u32> {
+        let cpu = &self.cpu;
+        Some(match special {
+            Special::CONFIG => cpu.config,
+            Special::STATUS => cpu.read_status(),
+            Special::PC => cpu.pc,
+            Special::LC => cpu.loop_count,
+            Special::LS => cpu.loop_start,
+            Special::LE => cpu.loop_end,
+            Special::IRET => cpu.iret,
+            Special::IMASK => cpu.imask,
+            Special::IPEND => cpu.ipend,
+            Special::COREID => self.id,
+            _ => return None,
+        })
+    }
+
+    /// Whether the rest of the chip need not know of this write.
+    pub fn is_private_write(&self, special: Special, value: u32) -> bool {
+        match special {
+            Special::CONFIG => {
+                (value ^ self.cpu.config) & (config::TIMER_MODES | config::PAUSE_DMA) == 0
+            }
+            Special::STATUS => (value ^ self.cpu.status) & status::WAND == 0,
+            Special::LC | Special::LS | Special::LE | Special::IRET => true,
+            _ => false,
+        }
+    }
+
+    /// Writes a special register, if it is one of the processor's.
+    pub fn write_special(&mut self, special: Special, value: u32) {
+        let cpu = &mut self.cpu;
+        match special {
+            Special::CONFIG => {
+                cpu.config = value;
+                self.clock.pipeline.truncates = value & config::TRUNCATE != 0;
+            }
+            Special::STATUS => cpu.write_status(value, status::PROTECTED),
+            Special::FSTATUS => cpu.write_status(value, 0),
+            Special::LC => (cpu.loop_count, cpu.loop_checked) = (value, false),
+            Special::LS => (cpu.loop_start, cpu.loop_checked) = (value, false),
+            Special::LE => (cpu.loop_end, cpu.loop_checked) = (value, false),
+            Special::IRET => cpu.iret = value,
+            Special::IMASK => cpu.imask = value & interrupt::ALL,
+            Special::ILAT => cpu.ilat = value & interrupt::ALL,
+            Special::ILATST => cpu.ilat |= value & interrupt::ALL,
+            Special::ILATCL => cpu.ilat &= !value,
+            Special::IPEND => cpu.ipend = value & interrupt::ALL,
+            Special::MEMPROTECT => self.protected_pages = value & 0xFF,
+            Special::PC => self.redirect(value),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! The plain stepper: one instruction at a time. It defines the timing that the fast paths match.
+
+use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_isa::{Control, Instruction, Width};
+
+use super::Core;
+use crate::counters::Count;
+use crate::cpu::{Accesses, Decoded, Decoder, Flow, Issue, Kind, interrupt, status};
+use crate::fault::{Cause, LoopRule};
+use crate::memory::{bank, is_local};
+use crate::timing::{INTERRUPT_ENTRY, TAKEN_BRANCH};
+
+const GIE_THEN_IDLE: u64 = 0x01B2_0192;
+const SHORTEST_LOOP: u32 = 8;
+
+pub(crate) enum Step {
+    /// The core has moved on.
+    Done,
+    /// Nothing happens before this cycle, which is not below the limit.
+    Later(u64),
+    /// The chip must do this at that cycle.
+    Public(u64, Public),
+}
+
+pub(crate) enum Public {
+    /// The instruction with these bits.
+    Instruction(u32, Issue),
+    /// A fetch of the remote line at this address.
+    Fetch(u32),
+    Fault(Cause),
+}
+
+impl Core {
+    /// Does the next private thing, if it happens before cycle `limit`.
+    #[inline]
+    pub fn step(&mut self, decoder: &mut Decoder, limit: u64) -> Step {
+        self.ahead.banks |= self.code_banks();
+        if self.cpu.takeable(self.cpu.ilat) != 0 && !self.is_between_gie_and_idle() {
+            return self.take_interrupt(limit);
+        }
+        let pc = self.cpu.pc;
+        let in_sram = is_local(pc, 2) && pc + 4 <= SRAM_SIZE;
+        let bits = if in_sram {
+            self.sram.instruction(pc)
+        } else {
+            match self.fetch_slowly() {
+                Ok(bits) => bits,
+                Err(public) => return Step::Public(self.earliest(), public),
+            }
+        };
+        let decoded = decoder.decode(bits);
+        let op = &decoded.op;
+        let lines = if pc < SRAM_SIZE { self.clock.lines_needed(pc, op.bytes.into()) } else { 0 };
+        let issue = self.clock.plan(&decoded.demand, lines);
+        let cycle = self.clock.cycle + u64::from(issue.delay);
+        if cycle < self.changed_at {
+            self.clock.wait_until(self.changed_at, Count::Fetch);
+            return Step::Done;
+        }
+        let public = Step::Public(cycle, Public::Instruction(bits, issue));
+        let address = self.cpu.address(op);
+        let bytes = u32::from(op.access_bytes);
+        if bytes != 0 && !is_local(address, bytes) && !self.cpu.ends_loop(pc) {
+            return public;
+        }
+        if cycle >= limit {
+            return Step::Later(cycle);
+        }
+        if self.cpu.ends_loop(pc)
+            && let Err(rule) = self.check_loop()
+        {
+            return Step::Public(cycle, Public::Fault(Cause::HardwareLoop(rule)));
+        }
+        if op.kind == Kind::Other {
+            return if self.step_other(decoded, issue) { Step::Done } else { public };
+        }
+        if bytes != 0 {
+            if !is_local(address, bytes) || decoded.is_store() && self.is_protected(address) {
+                return public;
+            }
+            self.ahead.banks |= 1 << bank(address);
+            if self.is_bank_taken(address, cycle) {
+                self.clock.miss(issue, Count::Bank);
+                return Step::Done;
+            }
+            if decoded.is_store() && self.sram.holds_code(address, bytes) {
+                self.sram.forget_code();
+            }
+            self.last_access = (cycle, bank(address));
+        }
+        let mut accesses = Accesses::near(pc);
+        let jump = match self.cpu.execute(op, pc, &mut self.sram, &mut accesses) {
+            Flow::Next => None,
+            Flow::Jump(target) => Some(target),
+            Flow::Refused => return Step::Public(cycle, Public::Fault(Cause::FloatInIntegerMode)),
+        };
+        self.clock.issue(&decoded.demand, issue, pc < SRAM_SIZE && accesses.in_code_bank != 0);
+        self.move_on(decoded, jump);
+        Step::Done
+    }
+
+    /// Issues an instruction that uses no SRAM bank, and moves past it.
+    pub fn retire(&mut self, decoded: &Decoded, issue: Issue, jump: Option<u32>) {
+        self.clock.issue(&decoded.demand, issue, false);
+        self.move_on(decoded, jump);
+    }
+
+    #[inline(always)]
+    fn move_on(&mut self, decoded: &Decoded, jump: Option<u32>) {
+        self.cpu.move_on(self.cpu.pc, decoded.op.bytes.into(), jump);
+        if jump.is_some() {
+            self.clock.jump(Count::Branch);
+        }
+    }
+
+    fn earliest(&self) -> u64 {
+        self.clock.next_free().max(self.changed_at)
+    }
+
+    /// Runs a rare instruction, if it is private.
+    fn step_other(&mut self, decoded: &Decoded, issue: Issue) -> bool {
+        let mut jump = None;
+        match decoded.instruction {
+            Some(Instruction::MoveFromSpecial { rd, special }) => {
+                match self.read_private(special) {
+                    Some(value) => self.cpu.set(rd.number(), value),
+                    None => return false,
+                }
+            }
+            Some(Instruction::MoveToSpecial { special, rn }) => {
+                let value = self.cpu.get(rn.number());
+                if !self.is_private_write(special, value) {
+                    return false;
+                }
+                self.write_special(special, value);
+            }
+            Some(Instruction::Control(Control::Gie)) => self.cpu.status &= !status::GID,
+            Some(Instruction::Control(Control::Gid)) => self.cpu.status |= status::GID,
+            Some(Instruction::Control(Control::Rti)) => jump = Some(self.cpu.leave_interrupt()),
+            _ => return false,
+        }
+        self.retire(decoded, issue, jump);
+        true
+    }
+
+    /// The chip lets no interrupt in between these two when they start a line.
+    fn is_between_gie_and_idle(&self) -> bool {
+        let pc = self.cpu.pc;
+        let line = if pc < SRAM_SIZE { Some(self.sram.read(pc & !7, 8)) } else { self.line(pc) };
+        pc % 8 == 2 && line.is_some_and(|line| line & 0xFFFF_FFFF == GIE_THEN_IDLE)
+    }
+
+    fn take_interrupt(&mut self, limit: u64) -> Step {
+        let cycle = self.earliest();
+        if cycle >= limit {
+            return Step::Later(cycle);
+        }
+        self.cpu.enter_interrupt();
+        self.clock.wait_until(cycle + u64::from(INTERRUPT_ENTRY - TAKEN_BRANCH), Count::Interrupt);
+        self.clock.jump(Count::Interrupt);
+        Step::Done
+    }
+
+    /// The fetched remote line that holds `address`.
+    fn line(&self, address: u32) -> Option<u64> {
+        let mut lines = self.cpu.remote_lines.0.iter().flatten();
+        lines.find(|&&(start, _)| start == address & !7).map(|&(_, line)| line)
+    }
+
+    /// Fetches from the last halfword of SRAM, or from outside it.
+    fn fetch_slowly(&self) -> Result<u32, Public> {
+        let halfword = |address: u32| {
+            if is_local(address, 2) {
+                Ok(self.sram.read(address, 2) as u16)
+            } else if address >> 20 == 0 || !address.is_multiple_of(2) {
+                Err(Public::Fault(Cause::BadFetch { address }))
+            } else {
+                let line = self.line(address).ok_or(Public::Fetch(address & !7))?;
+                Ok((line >> (address % 8 * 8)) as u16)
+            }
+        };
+        let low = halfword(self.cpu.pc)?;
+        let high = match Width::of(low) {
+            Width::Short => 0,
+            Width::Long => halfword(self.cpu.pc.wrapping_add(2))?,
+        };
+        Ok(u32::from(high) << 16 | u32::from(low))
+    }
+
+    pub(super) fn has_interrupts_off(&self) -> bool {
+        self.cpu.status & status::GID != 0 || self.cpu.imask == interrupt::ALL
+    }
+
+    fn check_loop(&mut self) -> Result<(), LoopRule> {
+        if !self.has_interrupts_off() {
+            return Err(LoopRule::InterruptsOff);
+        }
+        if self.cpu.loop_checked {
+            return Ok(());
+        }
+        let (start, end) = (self.cpu.loop_start, self.cpu.loop_end);
+        if end.saturating_sub(start) < 4 * (SHORTEST_LOOP - 1) {
+            return Err(LoopRule::Length);
+        }
+        if !start.is_multiple_of(8) || end % 8 != 4 {
+            return Err(LoopRule::Alignment);
+        }
+        if end < SRAM_SIZE {
+            for address in (start..=end).step_by(4) {
+                self.ahead.banks |= 1 << bank(address);
+                if Width::of(self.sram.read(address, 2) as u16) == Width::Short {
+                    return Err(LoopRule::Width);
+                }
+            }
+        }
+        self.cpu.loop_checked = true;
+        Ok(())
+    }
+}

@@ -1,0 +1,271 @@
+//! When each instruction issues: dual issue, interlocks, branch penalties and instruction fetch.
+//!
+//! An instruction's time is the cycle of its first execute stage. The state is relative to the
+//! latest issue, so equal states behave alike at any time. The fast paths rest on that.
+
+use eshmem_isa::{IssueClass, Register};
+
+use crate::counters::{Count, Counts};
+use crate::timing::{FPU_LATENCY, INTEGER_TO_FPU, LOAD_TO_FPU, NARROW_LOAD};
+use crate::timing::{PREFETCH_LINES, ROUNDING, TAKEN_BRANCH};
+
+/// Names a register or a pair in one byte, which is never 0.
+pub(super) fn tag(register: Register, is_pair: bool) -> u8 {
+    (if is_pair { 0xC0 } else { 0x40 }) | register.number()
+}
+
+/// What the pipeline needs to know of an instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct Demand {
+    /// What it reads or writes, besides `stored`.
+    pub registers: u64,
+    /// What it stores, which it needs a cycle later.
+    pub stored: u64,
+    pub class: IssueClass,
+    pub reads_float_flags: bool,
+    pub is_narrow_load: bool,
+    /// The [`tag`] of what it loads or has the FPU compute, or 0.
+    pub slow_result: u8,
+    /// The [`tag`] of what it has the integer unit compute, or 0.
+    pub integer_result: u8,
+}
+
+/// Results on their way. Byte *n* is the [`tag`] of the one that is ready in *n* + 1 cycles.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Results(u64);
+
+impl Results {
+    #[inline(always)]
+    fn add(&mut self, tag: u8, latency: u32) {
+        let shift = 8 * (latency - 1);
+        self.0 = self.0 & !(0xFF << shift) | u64::from(tag) << shift;
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, cycles: u64) {
+        self.0 >>= 8 * cycles.min(7);
+    }
+
+    /// Cycles until all of them are ready.
+    #[inline(always)]
+    fn wait_for_all(self) -> u32 {
+        8 - self.0.leading_zeros() / 8
+    }
+
+    /// Cycles until those among `registers` are ready.
+    #[inline(always)]
+    fn wait_for(self, registers: u64) -> u32 {
+        let (mut rest, mut cycles, mut wait) = (self.0, 0, 0);
+        while rest != 0 {
+            cycles += 1;
+            if (registers >> (rest & 63)) & (rest >> 6 & 3) != 0 {
+                wait = cycles;
+            }
+            rest >>= 8;
+        }
+        wait
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Pipeline {
+    fpu: Results,
+    loads: Results,
+    integers: Results,
+    /// Lines fetched ahead. It is negative while the fetch after a jump is on its way.
+    lines: i32,
+    /// Cycles until an instruction can issue alone.
+    gap: u8,
+    /// The class of the latest instruction, if another may still join it.
+    unpaired: Option<IssueClass>,
+    /// Whether the next instruction is a jump's target.
+    pub jumped: bool,
+    pub truncates: bool,
+}
+
+/// When an instruction can issue, in cycles after the latest one, and what it waits for.
+#[derive(Clone, Copy)]
+pub(crate) struct Issue {
+    pub delay: u32,
+    dependence_stall: u32,
+    fetch_stall: u32,
+    lines: i32,
+}
+
+/// A pipeline, with the cycle of its latest issue and what it has counted.
+#[derive(Clone, Copy)]
+pub(crate) struct Clock {
+    pub pipeline: Pipeline,
+    pub cycle: u64,
+    pub counts: Counts,
+}
+
+impl Clock {
+    pub fn new() -> Self {
+        let empty = Results::default();
+        let pipeline = Pipeline {
+            fpu: empty,
+            loads: empty,
+            integers: empty,
+            lines: 0,
+            gap: 1,
+            unpaired: None,
+            jumped: false,
+            truncates: false,
+        };
+        Self { pipeline, cycle: 0, counts: Counts::default() }
+    }
+
+    /// The first cycle in which an instruction can issue alone.
+    #[inline(always)]
+    pub fn next_free(&self) -> u64 {
+        self.cycle + u64::from(self.pipeline.gap)
+    }
+
+    /// No run of `count` local instructions issues later than this, if the mesh leaves it alone.
+    #[inline(always)]
+    pub fn latest_issue(&self, count: usize) -> u64 {
+        const LONGEST_DELAY: u64 = (FPU_LATENCY + ROUNDING + 1) as u64;
+        self.cycle + LONGEST_DELAY * count as u64 + u64::from(self.pipeline.lines.unsigned_abs())
+    }
+
+    /// How many new lines the instruction of `bytes` at `pc` needs from SRAM.
+    #[inline(always)]
+    pub fn lines_needed(&self, pc: u32, bytes: u32) -> i32 {
+        let enters_line = self.pipeline.jumped || pc.is_multiple_of(8);
+        i32::from(enters_line) + i32::from(pc % 8 + bytes > 8)
+    }
+
+    #[inline(always)]
+    pub fn plan(&self, demand: &Demand, lines: i32) -> Issue {
+        let pipeline = &self.pipeline;
+        let all = demand.registers | demand.stored;
+        let mut operands = pipeline.loads.wait_for(all);
+        if demand.class == IssueClass::Fpu {
+            operands = operands.max(pipeline.integers.wait_for(all));
+        } else {
+            operands = operands.saturating_sub(1);
+            if pipeline.unpaired.is_none() && pipeline.fpu.0 == 0 {
+                return self.issue_after(operands, lines, false);
+            }
+        }
+        operands = operands.max(pipeline.fpu.wait_for(demand.registers));
+        if demand.stored != 0 {
+            operands = operands.max(pipeline.fpu.wait_for(demand.stored).saturating_sub(1));
+        }
+        if demand.reads_float_flags {
+            operands = operands.max(pipeline.fpu.wait_for_all());
+        }
+        let pairs = pipeline.unpaired.is_some_and(|class| class.pairs_with(demand.class));
+        self.issue_after(operands, lines, pairs)
+    }
+
+    #[inline(always)]
+    fn issue_after(&self, operands: u32, lines: i32, pairs: bool) -> Issue {
+        let fetch = (lines - self.pipeline.lines).max(0) as u32;
+        if pairs && operands == 0 && fetch == 0 {
+            return Issue { delay: 0, dependence_stall: 0, fetch_stall: 0, lines };
+        }
+        let gap = u32::from(self.pipeline.gap);
+        let ready = gap.max(operands);
+        let delay = ready.max(fetch);
+        Issue { delay, dependence_stall: ready - gap, fetch_stall: delay - ready, lines }
+    }
+
+    /// Issues an instruction as planned. An access to the code's own bank takes a cycle from fetch.
+    #[inline(always)]
+    pub fn issue(&mut self, demand: &Demand, issue: Issue, uses_code_bank: bool) {
+        self.reach(issue);
+        let (pipeline, counts) = (&mut self.pipeline, &mut self.counts);
+        pipeline.lines -= issue.lines + i32::from(uses_code_bank);
+        pipeline.jumped = false;
+        counts[Count::Instructions] += 1;
+        if issue.delay == 0 {
+            counts[Count::DualIssue] += 1;
+        } else {
+            pipeline.unpaired = Some(demand.class);
+        }
+        if demand.integer_result != 0 {
+            pipeline.integers.add(demand.integer_result, INTEGER_TO_FPU);
+        }
+        match demand.class {
+            IssueClass::Integer => counts[Count::Integer] += 1,
+            IssueClass::Fpu => {
+                counts[Count::Fpu] += 1;
+                let rounding = if pipeline.truncates { 0 } else { ROUNDING };
+                pipeline.fpu.add(demand.slow_result, FPU_LATENCY + rounding);
+            }
+            IssueClass::Load => {
+                pipeline.loads.add(demand.slow_result, LOAD_TO_FPU);
+                if demand.is_narrow_load {
+                    counts[Count::NarrowLoad] += u64::from(NARROW_LOAD);
+                    pipeline.gap += NARROW_LOAD as u8;
+                    pipeline.unpaired = None;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Empties the pipeline behind the instruction just issued.
+    #[inline(always)]
+    pub fn jump(&mut self, cause: Count) {
+        self.counts[cause] += u64::from(TAKEN_BRANCH);
+        self.pipeline.gap += TAKEN_BRANCH as u8;
+        self.pipeline.lines = -(TAKEN_BRANCH as i32);
+        self.pipeline.unpaired = None;
+        self.pipeline.jumped = true;
+    }
+
+    /// Lets the cycle that `issue` names go by unused.
+    pub fn miss(&mut self, issue: Issue, cause: Count) {
+        self.reach(issue);
+        self.counts[cause] += u64::from(issue.delay != 0);
+    }
+
+    /// Issues nothing before `cycle`.
+    pub fn wait_until(&mut self, cycle: u64, cause: Count) {
+        if cycle > self.next_free() {
+            self.counts[cause] += cycle - self.next_free();
+            self.advance(cycle - 1 - self.cycle);
+        }
+        if cycle > self.cycle {
+            self.pipeline.unpaired = None;
+        }
+    }
+
+    /// The mesh takes the code's bank in `cycle`.
+    pub fn lose_fetch(&mut self, cycle: u64) {
+        let Some(ahead) = cycle.checked_sub(self.cycle) else { return };
+        let ahead = ahead.min(1 << 30) as i32;
+        let lines = (self.pipeline.lines + ahead).min(PREFETCH_LINES + 1);
+        if ahead > 0 && (1..=PREFETCH_LINES).contains(&lines) {
+            self.pipeline.lines -= 1;
+        }
+    }
+
+    /// Whether fetch uses the code's bank in `cycle`, all instructions up to which have issued.
+    pub fn is_fetching(&self, cycle: u64) -> bool {
+        let ahead = cycle.saturating_sub(self.cycle).min(1 << 30) as i32;
+        (0..PREFETCH_LINES).contains(&(self.pipeline.lines + ahead))
+    }
+
+    #[inline(always)]
+    fn reach(&mut self, issue: Issue) {
+        self.counts[Count::Dependence] += u64::from(issue.dependence_stall);
+        self.counts[Count::Fetch] += u64::from(issue.fetch_stall);
+        self.advance(issue.delay.into());
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, cycles: u64) {
+        self.cycle += cycles;
+        let pipeline = &mut self.pipeline;
+        pipeline.fpu.advance(cycles);
+        pipeline.loads.advance(cycles);
+        pipeline.integers.advance(cycles);
+        pipeline.lines = (pipeline.lines + cycles.min(1 << 30) as i32).min(PREFETCH_LINES);
+        pipeline.gap = 1;
+        pipeline.unpaired = None;
+    }
+}
