@@ -1,0 +1,41 @@
+//! `#[eshmem::main]`.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, ItemFn, Result, ReturnType, Type};
+
+pub fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStream> {
+    if !options.is_empty() {
+        return Err(Error::new_spanned(options, "`#[eshmem::main]` takes no options"));
+    }
+    let signature = &function.sig;
+    let is_plain = signature.asyncness.is_none()
+        && signature.unsafety.is_none()
+        && signature.generics.params.is_empty()
+        && signature.inputs.len() <= 1;
+    if !is_plain {
+        let message = "the entry function must be `fn main(shmem: Shmem)` or `fn main()`";
+        return Err(Error::new_spanned(signature, message));
+    }
+
+    let name = &signature.ident;
+    let token = signature.inputs.first();
+    let token = token.map(|input| quote_spanned!(input.span()=> ::eshmem::__private::SHMEM));
+    let status = match &signature.output {
+        ReturnType::Type(_, output) if matches!(**output, Type::Never(_)) => quote!(#name(#token)),
+        output => quote_spanned! {output.span()=>
+            ::eshmem::__private::ExitStatus::status(#name(#token))
+        },
+    };
+    Ok(quote! {
+        #function
+
+        const _: () = {
+            #[unsafe(no_mangle)]
+            extern "C" fn __eshmem_main() -> i32 {
+                #status
+            }
+        };
+    })
+}

@@ -1,0 +1,35 @@
+//! The entry and print macros. Programs use them through the `eshmem` crate.
+
+mod entry;
+mod format;
+mod piece;
+mod printf;
+
+use proc_macro::TokenStream;
+use syn::parse_macro_input;
+
+/// Marks the function that every PE runs.
+///
+/// It takes a `Shmem` or nothing, and returns `()`, an `i32` exit status, or a `Result` whose
+/// error is printed and makes the status 1.
+#[proc_macro_attribute]
+pub fn main(options: TokenStream, function: TokenStream) -> TokenStream {
+    let expanded = entry::expand(options.into(), parse_macro_input!(function));
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Takes a stream's name, the text that ends the print, and then what `format_args!` takes.
+#[doc(hidden)]
+#[proc_macro]
+pub fn print_to(input: TokenStream) -> TokenStream {
+    format::expand(parse_macro_input!(input)).into()
+}
+
+/// Prints to standard output with a C `printf` format, which the host applies.
+///
+/// The arguments are checked against the format at compile time. Length modifiers such as `l`
+/// are accepted and ignored, since each value's type gives its size.
+#[proc_macro]
+pub fn host_printf(input: TokenStream) -> TokenStream {
+    printf::expand(parse_macro_input!(input)).unwrap_or_else(syn::Error::into_compile_error).into()
+}

@@ -1,0 +1,23 @@
+//! Puts the text of a print where only the host reads it.
+
+use eshmem_contract::mailbox::Stream;
+use eshmem_contract::piece::{Piece, SECTION};
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+
+/// An expression for the handle by which a PE names `piece` to the host.
+pub fn handle(piece: Piece) -> TokenStream {
+    let bytes: Vec<u8> = piece.encode().collect();
+    let (length, bytes) = (bytes.len(), Literal::byte_string(&bytes));
+    quote!({
+        #[unsafe(link_section = #SECTION)]
+        static PIECE: [u8; #length] = *#bytes;
+        ::eshmem::__private::Piece::at(&raw const PIECE)
+    })
+}
+
+/// A statement that prints `text`, if there is any.
+pub fn print_text(stream: Stream, text: &str) -> Option<TokenStream> {
+    let piece = handle(Piece { stream, before: text, placeholder: "", after: "" });
+    (!text.is_empty()).then(|| quote!(#piece.print();))
+}

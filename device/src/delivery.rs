@@ -1,0 +1,237 @@
+//! Where each PE's memory is, and which of this PE's writes may not have arrived there.
+//!
+//! The mesh has no fence, and a read can overtake a write. All that it promises is that one core's
+//! writes to another arrive in order. So to learn that they have arrived, a PE sends a fresh token
+//! after them and reads it back until it sees it.
+//!
+//! Each PE has a word in the host's table: its base address in the top 12 bits, and below them
+//! what this PE knows about it. One load thus gives both. The words of PEs with unconfirmed
+//! writes form a list, so `quiet` visits no others.
+
+use core::cell::Cell;
+
+use eshmem_contract::memory::CORE_ID_SHIFT;
+
+use crate::access::{address_of, ordering_point, poll, store_last};
+use crate::per_core::PerCore;
+use crate::{Pe, dram, lock, pe, session};
+
+const BASE: usize = usize::MAX << CORE_ID_SHIFT;
+/// Some write may not have arrived.
+const WRITTEN: usize = 1 << 0;
+/// Such a write came after the last atomic, so gaining the PE's atomic guard does not confirm it.
+const PUT: usize = 1 << 1;
+/// The address of the next word in the list, or 0 in a word that is not in it.
+const LINK: usize = 0x7FFC;
+const END_OF_LIST: usize = 4;
+/// The last compare-and-swap there failed.
+const SWAP_FAILED: usize = 1 << 15;
+const TOKEN_SHIFT: u32 = 16;
+/// The program has a direct pointer, so it may have written at any time.
+const PINNED: usize = 1 << 17;
+
+static LIST: PerCore<usize> = PerCore::new(END_OF_LIST);
+static OWN_BASE: PerCore<usize> = PerCore::new(0);
+static ANY_PINNED: PerCore<bool> = PerCore::new(false);
+
+unsafe extern "C" {
+    static mut __eshmem_pe_table: [usize; 0];
+}
+
+/// What one other PE writes into this one. An array of them follows the table.
+#[repr(C)]
+pub struct Inbox {
+    /// See `collective::rendezvous`.
+    pub offer: u32,
+    /// See `collective::rendezvous`.
+    pub delivered: u8,
+    token: u8,
+}
+
+#[inline(always)]
+fn table() -> usize {
+    address_of(&raw const __eshmem_pe_table)
+}
+
+/// The local address of the [`Inbox`] that PE number `writer` writes.
+#[inline(always)]
+pub fn inbox(writer: usize) -> usize {
+    table() + pe::count() * size_of::<usize>() + writer * size_of::<Inbox>()
+}
+
+/// The first address after the state that grows with the PE count.
+#[inline]
+pub fn end() -> usize {
+    inbox(pe::count()).next_multiple_of(8)
+}
+
+/// Makes this PE reach itself by local addresses, which are faster and keep their order.
+#[inline]
+pub fn start() {
+    OWN_BASE.set(Route::to(Pe::me()).0.replace(0));
+}
+
+/// This core's global base address, which is unique to it and never 0.
+#[inline(always)]
+pub fn own_base() -> usize {
+    OWN_BASE.get()
+}
+
+/// The base of `pe`'s global addresses, also where `pe` is this one.
+#[inline(always)]
+pub fn global_base(pe: Pe) -> usize {
+    as_global(Route::to(pe).base())
+}
+
+#[inline(always)]
+pub fn as_global(base: usize) -> usize {
+    if base == 0 { own_base() } else { base }
+}
+
+/// A PE's word in the table.
+#[derive(Clone, Copy)]
+pub struct Route(&'static Cell<usize>);
+
+impl Route {
+    #[inline(always)]
+    pub fn to(pe: Pe) -> Self {
+        // SAFETY: the table has a word for every `Pe`.
+        unsafe { Self::at(table() + pe.number() * size_of::<usize>()) }
+    }
+
+    /// # Safety
+    /// `address` is that of a word in the table, which only this module writes.
+    #[inline(always)]
+    unsafe fn at(address: usize) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { &*core::ptr::with_exposed_provenance(address) })
+    }
+
+    /// What to add to a local address to reach the PE, for writes that their reader waits for.
+    #[inline(always)]
+    pub fn base(self) -> usize {
+        self.0.get() & BASE
+    }
+
+    /// The base for a write that `quiet` has to deliver.
+    #[inline(always)]
+    pub fn for_put(self) -> usize {
+        self.marked(WRITTEN | PUT)
+    }
+
+    /// Notes a write that the release of the PE's atomic guard follows.
+    #[inline(always)]
+    pub fn note_guarded_write(self) {
+        self.marked(WRITTEN);
+    }
+
+    /// The base for a read that must see this PE's earlier writes.
+    #[inline(always)]
+    pub fn for_get(self) -> usize {
+        self.confirmed(WRITTEN)
+    }
+
+    /// The base for reads under the PE's atomic guard.
+    #[inline(always)]
+    pub fn for_guarded_read(self) -> usize {
+        self.confirmed(PUT)
+    }
+
+    /// The base, if a compare-and-swap is likely to fail and a plain read would be up to date.
+    #[inline(always)]
+    pub fn for_failing_swap(self) -> Option<usize> {
+        let word = self.0.get();
+        (word & (SWAP_FAILED | WRITTEN) == SWAP_FAILED).then_some(word & BASE)
+    }
+
+    #[inline(always)]
+    pub fn note_swap(self, failed: bool) {
+        self.0.update(|word| if failed { word | SWAP_FAILED } else { word & !SWAP_FAILED });
+    }
+
+    /// The base for writes that the runtime will never hear of.
+    pub fn pin(self) -> usize {
+        ANY_PINNED.set(true);
+        self.0.update(|word| word | PINNED);
+        self.for_put()
+    }
+
+    #[inline(always)]
+    fn marked(self, marks: usize) -> usize {
+        let word = self.0.get();
+        // `PUT` implies `WRITTEN`, so the higher mark tells of both.
+        if word & marks & !(marks >> 1) == 0 {
+            self.mark(marks);
+        }
+        word & BASE
+    }
+
+    #[inline(never)]
+    fn mark(self, marks: usize) {
+        let word = self.0.get();
+        let link = if word & LINK == 0 { LIST.replace(address_of(self.0)) } else { 0 };
+        self.0.set(word | link | marks);
+    }
+
+    #[inline(always)]
+    fn confirmed(self, mark: usize) -> usize {
+        let word = self.0.get();
+        if word & mark != 0 {
+            core::hint::cold_path();
+            self.confirm();
+        }
+        word & BASE
+    }
+
+    /// Waits until the CPU's writes to the PE have arrived.
+    #[inline(never)]
+    fn confirm(self) {
+        // SAFETY: the slot is this PE's own in the other's inboxes.
+        self.confirm_with(|slot, token| unsafe { store_last(slot, token) });
+        if !(ANY_PINNED.get() && self.0.get() & PINNED != 0) {
+            self.0.update(|word| word & !(WRITTEN | PUT));
+        }
+    }
+
+    /// Has `send` write a fresh token to a remote slot, and waits until it can be read there.
+    #[inline(always)]
+    pub fn confirm_with(self, send: impl FnOnce(usize, u8)) {
+        let word = self.0.get() ^ 1 << TOKEN_SHIFT;
+        self.0.set(word);
+        let token = (word >> TOKEN_SHIFT) as u8 & 1;
+        let slot = (word & BASE) + inbox(Pe::me().number()) + core::mem::offset_of!(Inbox, token);
+        send(slot, token);
+        // SAFETY: the slot is a byte of the runtime's on that PE.
+        unsafe { poll(slot, |seen: u8| seen == token) };
+    }
+}
+
+/// Waits until everything that this PE has sent has arrived.
+#[inline(always)]
+pub fn quiet() {
+    ordering_point();
+    session::finish_transfers();
+    dram::confirm_writes();
+    lock::note_release();
+    if LIST.get() != END_OF_LIST {
+        confirm_listed();
+    }
+}
+
+#[inline(never)]
+fn confirm_listed() {
+    let mut next = LIST.replace(END_OF_LIST);
+    while next != END_OF_LIST {
+        // SAFETY: the list holds only words of the table.
+        let route = unsafe { Route::at(next) };
+        let word = route.0.get();
+        next = word & LINK;
+        route.0.set(word & !LINK);
+        if word & WRITTEN != 0 {
+            route.confirm();
+        }
+        if ANY_PINNED.get() && word & PINNED != 0 {
+            route.mark(WRITTEN | PUT);
+        }
+    }
+}

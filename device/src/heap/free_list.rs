@@ -1,0 +1,94 @@
+//! The holes in a heap, linked through themselves in address order.
+
+use core::cell::Cell;
+use core::ops::Range;
+
+use crate::per_core::PerCore;
+
+#[repr(C)]
+struct Hole {
+    next: Link,
+    end: Cell<usize>,
+}
+
+type Link = Cell<Option<&'static Hole>>;
+
+impl Hole {
+    fn start(&self) -> usize {
+        core::ptr::from_ref(self).addr()
+    }
+}
+
+/// Ranges here are multiples of [`GRAIN`](super::GRAIN), which has room for a [`Hole`].
+pub struct FreeList(PerCore<Option<&'static Hole>>);
+
+impl FreeList {
+    pub const fn new() -> Self {
+        Self(PerCore::new(None))
+    }
+
+    /// Takes `size` bytes from the first hole in which `place`, given the hole's start, finds
+    /// room for them. `place` never goes below that start.
+    #[inline]
+    pub fn take(&self, size: usize, place: impl Fn(usize) -> usize) -> Option<usize> {
+        let mut link: &Link = &self.0;
+        while let Some(hole) = link.get() {
+            let (range, start) = (hole.start()..hole.end.get(), place(hole.start()));
+            if start + size <= range.end {
+                link.set(hole.next.get());
+                // SAFETY: both parts were in the hole.
+                unsafe {
+                    self.give(range.start..start);
+                    self.give(start + size..range.end);
+                }
+                return Some(start);
+            }
+            link = &hole.next;
+        }
+        None
+    }
+
+    /// Takes the whole hole that starts or ends at `address`, if there is one.
+    #[inline(never)]
+    pub fn take_touching(&self, address: usize) -> Option<Range<usize>> {
+        let mut link: &Link = &self.0;
+        while let Some(hole) = link.get() {
+            if hole.start() == address || hole.end.get() == address {
+                link.set(hole.next.get());
+                return Some(hole.start()..hole.end.get());
+            }
+            link = &hole.next;
+        }
+        None
+    }
+
+    /// # Safety
+    /// `range` belongs to this list's heap, and nothing else uses it.
+    #[inline(never)]
+    pub unsafe fn give(&self, range: Range<usize>) {
+        let Range { start, mut end } = range;
+        if start == end {
+            return;
+        }
+        let mut link: &Link = &self.0;
+        let mut before = None;
+        while let Some(hole) = link.get().filter(|hole| hole.start() < start) {
+            (before, link) = (Some(hole), &hole.next);
+        }
+        let mut next = link.get();
+        if let Some(after) = next.filter(|after| after.start() == end) {
+            (next, end) = (after.next.get(), after.end.get());
+        }
+        if let Some(before) = before.filter(|before| before.end.get() == start) {
+            before.next.set(next);
+            before.end.set(end);
+        } else {
+            let hole = core::ptr::with_exposed_provenance_mut::<Hole>(start);
+            // SAFETY: the range is unused, aligned and big enough, and stays so while it is listed.
+            unsafe {
+                hole.write(Hole { next: Cell::new(next), end: Cell::new(end) });
+                link.set(Some(&*hole));
+            }
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! The symmetric heap. Every PE makes the same changes to it, so its blocks agree.
+
+use core::fmt;
+use core::ops::Range;
+
+use eshmem_contract::memory::{BANK_SIZE, SRAM_SIZE};
+
+use super::free_list::FreeList;
+use super::{GRAIN, Request, agree, private};
+use crate::chip::copy::copy;
+use crate::delivery;
+use crate::panic::fail;
+use crate::per_core::PerCore;
+
+static HOLES: FreeList = FreeList::new();
+/// The bytes that this heap spans.
+static HEIGHT: PerCore<usize> = PerCore::new(0);
+
+/// The first address above this heap.
+#[inline]
+pub fn top() -> usize {
+    delivery::end() + HEIGHT.get()
+}
+
+/// The error of a collective allocation for which some PE has no room. Every PE gets it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OutOfMemory;
+
+impl fmt::Display for OutOfMemory {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("not enough free memory on every PE")
+    }
+}
+
+impl core::error::Error for OutOfMemory {}
+
+/// Where a block of the symmetric heap should lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Placement {
+    alignment_mask: u16,
+    /// The hinted bank's start.
+    lowest: u16,
+}
+
+impl Placement {
+    /// In the lowest place that has room, on an 8-byte boundary.
+    pub const ANYWHERE: Self = Self { alignment_mask: 0, lowest: 0 };
+
+    /// On a boundary of `bytes` (`shmem_align`).
+    ///
+    /// # Panics
+    /// Unless that is a power of two.
+    #[inline]
+    #[track_caller]
+    #[must_use]
+    pub fn aligned(self, bytes: usize) -> Self {
+        if !bytes.is_power_of_two() {
+            fail!("an alignment must be a power of two, and {bytes} is not")
+        }
+        let mask = (bytes.min(SRAM_SIZE as usize) - 1) as u16;
+        Self { alignment_mask: self.alignment_mask | mask, ..self }
+    }
+
+    /// From the start of this 8 KiB bank of SRAM on, if there is room (`shmem_malloc_with_hints`).
+    ///
+    /// A bank serves one access a cycle, so code (in bank 0), the data that it works on and
+    /// incoming transfers are fastest in different banks.
+    ///
+    /// # Panics
+    /// Unless `bank` is 0 to 3.
+    #[inline]
+    #[track_caller]
+    #[must_use]
+    pub fn in_bank(self, bank: usize) -> Self {
+        if bank >= (SRAM_SIZE / BANK_SIZE) as usize {
+            fail!("there is no bank {bank}: the banks are 0 to 3")
+        }
+        Self { lowest: bank as u16 * BANK_SIZE as u16, ..self }
+    }
+
+    fn word(self) -> usize {
+        usize::from(self.lowest) << 16 | usize::from(self.alignment_mask)
+    }
+
+    #[inline(always)]
+    fn first_from(self, address: usize) -> usize {
+        let mask = usize::from(self.alignment_mask);
+        (address.max(self.lowest.into()) + mask) & !mask
+    }
+}
+
+/// What a block of `bytes` takes up. More than SRAM holds stays more, and nothing takes nothing.
+#[inline(always)]
+fn footprint(bytes: usize) -> usize {
+    bytes.clamp(1, SRAM_SIZE as usize).next_multiple_of(GRAIN)
+}
+
+/// Allocates `bytes` of zeros on every PE. `tag` tells what they are for.
+#[track_caller]
+pub fn allocate(bytes: usize, mut placement: Placement, tag: usize) -> Result<usize, OutOfMemory> {
+    let size = footprint(bytes);
+    loop {
+        let mut start = None;
+        let all_have_room = agree(Request::Allocate, [bytes, placement.word(), tag], || {
+            start = take(size, placement);
+            // SAFETY: the block is this PE's, and no other uses it before the closing barrier.
+            start.inspect(|&start| unsafe { clear(start..start + size) }).is_some()
+        });
+        match start {
+            Some(start) if all_have_room => return Ok(start),
+            // SAFETY: the block was never handed out.
+            Some(start) => unsafe { give(start..start + size) },
+            None => {}
+        }
+        if core::mem::take(&mut placement.lowest) == 0 {
+            return Err(OutOfMemory);
+        }
+    }
+}
+
+/// Changes a block's size on every PE, and returns where it now starts. New bytes are zeros.
+///
+/// # Safety
+/// The block of `bytes` at `start` came from here, and no reference to it lives.
+#[track_caller]
+pub unsafe fn resize(
+    start: usize,
+    bytes: usize,
+    new_bytes: usize,
+    placement: Placement,
+) -> Result<usize, OutOfMemory> {
+    let (size, new_size) = (footprint(bytes), footprint(new_bytes));
+    let (end, new_end) = (start + size, start + new_size);
+    let mut added = None;
+    let details = [start, new_bytes, placement.word()];
+    // SAFETY: the caller's block, and what is added, are unused between the barriers.
+    let all_have_room = agree(Request::Resize, details, || unsafe {
+        if new_size <= size {
+            clear(start + bytes.min(new_bytes)..new_end);
+            give(new_end..end);
+            return true;
+        }
+        added = take_at(end, new_size - size).or_else(|| {
+            let moved = take(new_size, placement)?;
+            copy(moved, start, bytes);
+            Some(moved..moved + new_size)
+        });
+        let Some(added) = &added else { return false };
+        let new_start = if added.len() == new_size { added.start } else { start };
+        clear(new_start + bytes..added.end);
+        true
+    });
+    // SAFETY: whichever range is given back is no longer, or was never, handed out.
+    unsafe {
+        match added {
+            Some(added) if !all_have_room => give(added),
+            Some(moved) if moved.len() == new_size => {
+                give(start..end);
+                return Ok(moved.start);
+            }
+            _ => {}
+        }
+    }
+    if all_have_room { Ok(start) } else { Err(OutOfMemory) }
+}
+
+/// Frees a block on every PE.
+///
+/// # Safety
+/// The block of `bytes` at `start` came from here, and no reference to it lives.
+#[track_caller]
+pub unsafe fn free(start: usize, bytes: usize) {
+    agree(Request::Free, [start, bytes, 0], || true);
+    // SAFETY: every PE has given the block up.
+    unsafe { give(start..start + footprint(bytes)) }
+}
+
+fn take(size: usize, placement: Placement) -> Option<usize> {
+    HOLES.take(size, |start| placement.first_from(start)).or_else(|| {
+        let (old_top, start) = (top(), placement.first_from(top()));
+        raise_top(start + size)?;
+        // SAFETY: the padding has just joined this heap, and is not handed out.
+        unsafe { HOLES.give(old_top..start) };
+        Some(start)
+    })
+}
+
+/// Takes `size` bytes right at `start`, if they are free.
+fn take_at(start: usize, size: usize) -> Option<Range<usize>> {
+    if start == top() {
+        raise_top(start + size)?;
+    } else {
+        HOLES.take(size, |hole| if hole == start { hole } else { SRAM_SIZE as usize })?;
+    }
+    Some(start..start + size)
+}
+
+#[inline(always)]
+fn raise_top(new_top: usize) -> Option<()> {
+    (new_top <= private::floor()).then(|| HEIGHT.set(new_top - delivery::end()))
+}
+
+/// # Safety
+/// `range` came from this heap, and nothing uses it.
+unsafe fn give(range: Range<usize>) {
+    // SAFETY: the caller's promise.
+    unsafe { HOLES.give(range) };
+    if let Some(highest) = HOLES.take_touching(top()) {
+        HEIGHT.update(|height| height - highest.len());
+    }
+}
+
+/// # Safety
+/// `range` may be written, and ends on a boundary of [`GRAIN`].
+unsafe fn clear(range: Range<usize>) {
+    let whole = range.start.next_multiple_of(GRAIN);
+    // SAFETY: the caller's promise. These stores are opaque, so no `memset` joins the program.
+    unsafe {
+        (range.start..whole).for_each(|address| crate::access::store(address, 0u8));
+        (whole..range.end).step_by(GRAIN).for_each(|address| crate::access::store(address, 0u64));
+    }
+}

@@ -1,0 +1,34 @@
+//! Panics, and the runtime's own stops for misuse.
+
+use core::panic::{Location, PanicInfo};
+
+use eshmem_contract::mailbox::{Request, Stream};
+
+use crate::access::address_of;
+use crate::{chip, print};
+
+/// Panics at the caller's source line. The host formats the message, so unlike `panic!` this
+/// brings no formatting code into the program.
+macro_rules! fail {
+    ($($format:tt)*) => {{
+        $crate::__private::print_to!(Panic "" $($format)*);
+        $crate::panic::stop_at(core::panic::Location::caller())
+    }};
+}
+pub(crate) use fail;
+
+#[panic_handler]
+fn panic(info: &PanicInfo) -> ! {
+    print::write_formatted(Stream::Panic, format_args!("{}", info.message()));
+    stop_at(info.location().unwrap_or(Location::caller()))
+}
+
+#[cold]
+pub fn stop_at(location: &Location) -> ! {
+    let file = location.file();
+    let operands = [address_of(file) as u32, file.len() as u32, location.line()];
+    print::request(Request::Panic as u32, operands);
+    loop {
+        chip::idle();
+    }
+}

@@ -1,0 +1,63 @@
+//! Time beyond a ctimer's seven seconds: timer 1, with an interrupt that counts its laps.
+
+use core::sync::atomic::{AtomicU32, Ordering};
+
+use crate::access::ordering_point;
+use crate::chip::{read_special, register, routine, write_special};
+use crate::timer::{Cycles, Event, Timer};
+
+const TIMER_1_INTERRUPT: u32 = 1 << 4;
+/// A lap is 2³² − 1 cycles, which is a whole number of nanoseconds.
+const LAP_NANOSECONDS: u64 = u32::MAX as u64 / 3 * 5;
+
+static LAPS: AtomicU32 = AtomicU32::new(0);
+
+routine! {
+    /// Starts the next lap. The cycles until it does so are lost: some parts in a billion.
+    #[unsafe(export_name = "__eshmem_vector_4")]
+    fn count_lap();
+    symbols [LAPS]
+    "strd r0, [sp, #-1]"
+    "str r2, [sp, #-3]"
+    "mov r0, #0xffff"
+    "movt r0, #0xffff"
+    "movts ctimer1, r0"
+    "movfs r2, status"
+    "mov r0, %low(symbol0)"
+    "ldr r1, [r0]"
+    "add r1, r1, #1"
+    "str r1, [r0]"
+    "movts status, r2"
+    "ldr r2, [sp, #-3]"
+    "ldrd r0, [sp, #-1]"
+    "rti"
+}
+
+/// The nanoseconds since this PE first called it. From then on [`Timer::One`] is the runtime's.
+pub fn wall_nanoseconds() -> u64 {
+    let (laps, cycles) = read();
+    u64::from(laps) * LAP_NANOSECONDS + Cycles(cycles).nanoseconds()
+}
+
+fn read() -> (u32, u32) {
+    let masked = read_special::<{ register::IMASK }>();
+    if masked & TIMER_1_INTERRUPT != 0 {
+        // Naming the handler is what puts it in the program and in the vector table.
+        // SAFETY: the relocation changes no bytes.
+        unsafe { core::arch::asm!(".reloc ., R_RISCV_NONE, {}", sym count_lap, options(nostack)) };
+        Timer::One.start(Event::Cycles);
+        // SAFETY: the interrupt has its handler, and an expiry from the program's own use is dropped.
+        unsafe {
+            write_special::<{ register::ILATCL }>(TIMER_1_INTERRUPT);
+            write_special::<{ register::IMASK }>(masked & !TIMER_1_INTERRUPT);
+        }
+    }
+    loop {
+        let laps = LAPS.load(Ordering::Acquire);
+        let cycles = Timer::One.elapsed();
+        ordering_point();
+        if LAPS.load(Ordering::Acquire) == laps {
+            return (laps, cycles);
+        }
+    }
+}

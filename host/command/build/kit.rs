@@ -1,0 +1,59 @@
+//! The device crates that are packed into this command: their source, and their built form.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+
+use super::sysroot::{self, Sysroot};
+use super::toolchain::Toolchain;
+use super::{cache, diagnostics};
+
+include!(concat!(env!("OUT_DIR"), "/device_files.rs"));
+
+/// The folder of the `eshmem` crate's source.
+pub fn source() -> Result<PathBuf> {
+    cache::entry("source", HASH, |folder| {
+        for (name, bytes) in FILES {
+            let path = folder.join(name);
+            fs::create_dir_all(path.parent().unwrap_or(folder))?;
+            fs::write(path, bytes)?;
+        }
+        Ok(())
+    })
+}
+
+/// A folder with the `eshmem` crate and all that it depends on, built for the device.
+pub fn libraries(toolchain: &Toolchain, sysroot: &Sysroot) -> Result<PathBuf> {
+    cache::entry("libraries", (HASH, sysroot), |folder| {
+        eprintln!("eshmem: building the runtime, once");
+        let source = source()?;
+        // Releases share this folder, so an upgrade does not build the macros' dependencies again.
+        let target = cache::folder("target", sysroot)?;
+        let _lock = cache::lock(&target)?;
+        // cargo tells a workspace's sources apart by their times alone, so these must be the newest.
+        for (name, _) in FILES {
+            fs::File::open(source.join(name))?.set_modified(SystemTime::now())?;
+        }
+        let mut flags = sysroot.library_flags();
+        flags.push("-Cembed-bitcode=yes".into());
+        let mut cargo = sysroot::cargo_with_flags(toolchain, &flags);
+        cargo.current_dir(&source).args(["build", "--release", "--locked", "--quiet"]);
+        let built = diagnostics::run_cargo(cargo.arg("--target-dir").arg(&target), &[]);
+        for artifact in built.context("cannot build the runtime")? {
+            let for_device = |file: &&_| is_device_library(file) || artifact.target.is_proc_macro();
+            for file in artifact.filenames.iter().filter(for_device) {
+                // rustc finds a library whatever follows its name, but `--extern` needs it bare.
+                let extension = file.extension().unwrap_or_default();
+                let name = format!("lib{}.{extension}", artifact.target.name.replace('-', "_"));
+                fs::copy(file, folder.join(name))?;
+            }
+        }
+        Ok(())
+    })
+}
+
+fn is_device_library(file: &cargo_metadata::camino::Utf8PathBuf) -> bool {
+    file.extension() == Some("rlib") && file.iter().any(|part| part == sysroot::TARGET)
+}

@@ -1,0 +1,70 @@
+//! The command in rustc's linker slot, where it runs the link stage.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+use std::{env, fs};
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use super::BuildOptions;
+use super::toolchain::Toolchain;
+
+/// What the text of a link error starts with.
+pub const ERROR_MARK: &str = "eshmem cannot link: ";
+const OPTION_PREFIX: &str = "--eshmem-";
+
+/// Where code and constants go.
+#[derive(ValueEnum, Clone, Copy, Debug, Hash)]
+pub enum Layout {
+    /// Everything in each core's SRAM
+    Sram,
+    /// Rarely run code and its constants in shared DRAM
+    ColdInDram,
+    /// All code and constants in shared DRAM
+    AllInDram,
+}
+
+/// The rustc flags that carry `options` to [`as_linker`].
+pub fn flags(toolchain: &Toolchain, options: &BuildOptions) -> Result<Vec<OsString>> {
+    let mut settings = vec![format!("lld={}", toolchain.lld().display())];
+    let layout = options.layout.and_then(|layout| layout.to_possible_value());
+    settings.extend(layout.map(|layout| format!("layout={}", layout.get_name())));
+    settings.push(format!("opt-level={}", options.opt_level()));
+    // cargo links again when a flag changes, but not when the linker does.
+    settings.push(format!("built={:?}", fs::metadata(env::current_exe()?)?.modified()?));
+    Ok(settings.iter().map(|text| format!("-Clink-arg={OPTION_PREFIX}{text}").into()).collect())
+}
+
+/// Links and returns the exit status, if rustc started this process as its linker.
+pub fn as_linker() -> Option<ExitCode> {
+    let arguments: Vec<OsString> = env::args_os().skip(1).collect();
+    (arguments.first()? == "-flavor").then(|| match link(&arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{ERROR_MARK}{error:#}");
+            ExitCode::FAILURE
+        }
+    })
+}
+
+fn link(arguments: &[OsString]) -> Result<()> {
+    let own =
+        |argument: &OsString| Some(argument.to_str()?.strip_prefix(OPTION_PREFIX)?.to_owned());
+    let settings: Vec<String> = arguments.iter().filter_map(own).collect();
+    let setting = |name| settings.iter().find_map(|text| text.strip_prefix(name));
+
+    let mut options = eshmem_link::Options::new(match setting("lld=") {
+        Some(lld) => lld.into(),
+        None => Toolchain::find()?.lld(),
+    });
+    options.optimise_for_size = matches!(setting("opt-level="), Some("s" | "z"));
+    options.layout = match setting("layout=").and_then(|name| Layout::from_str(name, false).ok()) {
+        None | Some(Layout::Sram) => eshmem_link::Layout::Sram,
+        Some(Layout::ColdInDram) => eshmem_link::Layout::ColdInDram,
+        Some(Layout::AllInDram) => eshmem_link::Layout::AllInDram,
+    };
+    let for_lld: Vec<_> = arguments.iter().filter(|text| own(text).is_none()).cloned().collect();
+    eshmem_link::link(&for_lld, &options)?;
+    Ok(())
+}

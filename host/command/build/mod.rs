@@ -1,0 +1,71 @@
+//! Turns a program's source into an Epiphany ELF file.
+
+mod cache;
+mod diagnostics;
+mod kit;
+mod linker;
+mod project;
+mod rust_source;
+mod single_file;
+mod sysroot;
+mod toolchain;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+
+pub use linker::as_linker;
+
+/// How to build a program from source.
+#[derive(clap::Args, Clone, Debug, Default, Hash)]
+#[command(next_help_heading = "Building")]
+pub struct BuildOptions {
+    /// Where code and constants go. DRAM makes room in SRAM, and is far slower [default: sram]
+    #[arg(long, value_enum)]
+    pub layout: Option<linker::Layout>,
+    /// Optimise for speed (1, 2, 3) or for size (s, z) [default: 3]
+    #[arg(long, value_name = "LEVEL", value_parser = ["1", "2", "3", "s", "z"])]
+    pub opt_level: Option<String>,
+    /// Which program to build, in a cargo project that has several
+    #[arg(long, value_name = "NAME")]
+    pub bin: Option<String>,
+}
+
+impl BuildOptions {
+    fn opt_level(&self) -> &str {
+        self.opt_level.as_deref().unwrap_or("3")
+    }
+}
+
+/// Whether `program` has to be built before it can run.
+pub fn is_source(program: &Path) -> bool {
+    program.is_dir() || program.ends_with("Cargo.toml") || is_rust_file(program)
+}
+
+fn is_rust_file(program: &Path) -> bool {
+    program.extension().is_some_and(|extension| extension == "rs")
+}
+
+/// Builds one source file or a cargo project, and returns where the ELF file is.
+pub fn build(program: &Path, options: &BuildOptions) -> Result<PathBuf> {
+    program.metadata().with_context(|| format!("cannot read {}", program.display()))?;
+    if is_rust_file(program) {
+        single_file::build(program, options)
+    } else if program.is_dir() {
+        project::build(&program.join("Cargo.toml"), options)
+    } else if is_source(program) {
+        project::build(program, options)
+    } else {
+        bail!("cannot build {}: give a source file or a cargo project", program.display())
+    }
+}
+
+/// Runs a cargo command, such as `clippy` or `doc`, set up for the device.
+pub fn cargo(arguments: &[OsString]) -> Result<ExitCode> {
+    let toolchain = toolchain::Toolchain::find()?;
+    let mut cargo = sysroot::Sysroot::ensure(&toolchain)?.cargo(&toolchain)?;
+    let status = cargo.args(arguments).status().context("cannot start cargo")?;
+    Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

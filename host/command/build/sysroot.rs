@@ -1,0 +1,112 @@
+//! `core` and `alloc` built for the device, once for each rustc.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use super::toolchain::Toolchain;
+use super::{cache, diagnostics, rust_source};
+
+/// The device's target name.
+pub const TARGET: &str = "epiphany-eshmem";
+const TARGET_FILE: &str = include_str!("../../../device/epiphany-eshmem.json");
+
+// `optimize_for_size` picks the small sorts and number formatters: a core has 32 KiB.
+const MANIFEST: &str = r#"
+[package]
+name = "sysroot"
+edition = "2024"
+
+[lib]
+path = "lib.rs"
+
+[dependencies.alloc]
+path = ALLOC
+features = ["compiler-builtins-mem", "optimize_for_size"]
+
+[profile.release]
+opt-level = "s"
+debug = "line-tables-only"
+
+# One object for each intrinsic, so that the link stage can put its own in place of any.
+[profile.release.package.compiler_builtins]
+codegen-units = 10000
+
+[workspace]
+"#;
+
+/// A folder that rustc's `--sysroot` takes.
+#[derive(Hash)]
+pub struct Sysroot(PathBuf);
+
+impl Sysroot {
+    /// The sysroot for `toolchain`, built now if the cache has none.
+    pub fn ensure(toolchain: &Toolchain) -> Result<Self> {
+        let key = (toolchain, TARGET_FILE, MANIFEST);
+        cache::entry("sysroot", key, |folder| Self(folder.into()).fill(toolchain)).map(Self)
+    }
+
+    /// What rustc needs, beside `--target`, to build a library for the device.
+    pub fn library_flags(&self) -> Vec<OsString> {
+        // The link stage would only have to undo LLVM's outlining.
+        let flags =
+            ["-Zunstable-options", "-Cllvm-args=-enable-machine-outliner=never", "--sysroot"];
+        flags.into_iter().map(OsString::from).chain([self.0.clone().into()]).collect()
+    }
+
+    /// What rustc needs, beside `--target`, to build a program for the device.
+    pub fn flags(&self) -> Result<Vec<OsString>> {
+        let mut linker = OsString::from("-Clinker=");
+        linker.push(std::env::current_exe()?);
+        Ok([self.library_flags(), vec![linker]].concat())
+    }
+
+    /// cargo, set up to build for the device.
+    pub fn cargo(&self, toolchain: &Toolchain) -> Result<Command> {
+        Ok(cargo_with_flags(toolchain, &self.flags()?))
+    }
+
+    fn fill(&self, toolchain: &Toolchain) -> Result<()> {
+        let (library, origin) = rust_source::find(toolchain)?;
+        eprintln!("eshmem: building Rust's core library, once (rust-src from {origin})");
+        let target = self.0.join("lib/rustlib").join(TARGET);
+        fs::create_dir_all(target.join("lib"))?;
+        fs::write(target.join("target.json"), TARGET_FILE)?;
+
+        let project = tempfile::tempdir_in(&self.0)?;
+        let alloc = serde_json::to_string(&library.join("alloc"))?;
+        fs::write(project.path().join("Cargo.toml"), MANIFEST.replace("ALLOC", &alloc))?;
+        fs::write(project.path().join("lib.rs"), "#![feature(no_core)]\n#![no_core]")?;
+
+        let mut flags = self.library_flags();
+        let library_flags = ["-Zforce-unstable-if-unmarked", "-Cembed-bitcode=yes", "-Awarnings"];
+        flags.extend(library_flags.map(OsString::from));
+        flags.push(remap(&library, "library"));
+        let mut cargo = cargo_with_flags(toolchain, &flags);
+        cargo.current_dir(project.path()).args(["build", "--release", "--target-dir=target"]);
+        let built = diagnostics::run_cargo(cargo.arg("--quiet"), &[]);
+        let built = built.context("cannot build Rust's core library for the device")?;
+        let files = built.iter().flat_map(|artifact| &artifact.filenames);
+        for file in files.filter(|file| file.extension() == Some("rlib")) {
+            fs::copy(file, target.join("lib").join(file.file_name().unwrap_or_default()))?;
+        }
+        Ok(())
+    }
+}
+
+/// The flag that shortens `folder` to `name` in panic locations, which take up SRAM.
+pub fn remap(folder: &Path, name: &str) -> OsString {
+    let parts = ["--remap-path-prefix=".as_ref(), folder.as_os_str(), "=".as_ref(), name.as_ref()];
+    parts.into_iter().collect()
+}
+
+/// cargo, building for the device with exactly these rustc flags.
+pub fn cargo_with_flags(toolchain: &Toolchain, flags: &[OsString]) -> Command {
+    let mut cargo = toolchain.cargo();
+    cargo.env("CARGO_BUILD_TARGET", TARGET);
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f".as_ref()));
+    cargo
+}
