@@ -11,7 +11,6 @@ pub fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStream> {
     }
     let signature = &function.sig;
     let is_plain = signature.asyncness.is_none()
-        && signature.unsafety.is_none()
         && signature.generics.params.is_empty()
         && signature.inputs.len() <= 1;
     if !is_plain {

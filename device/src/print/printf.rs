@@ -5,11 +5,13 @@ use super::value::HostValue;
 
 macro_rules! conversion {
     ($function:ident, $class:ident, $message:literal: $($type:ty),*) => {
+        /// What one class of conversions prints.
         #[diagnostic::on_unimplemented(message = $message)]
         pub trait $class: HostValue {}
         $(impl $class for $type {})*
         impl<T: $class + ?Sized> $class for &T {}
 
+        /// Prints `piece` with `value`.
         #[inline(always)]
         pub fn $function<T: $class + ?Sized>(piece: Piece, value: &T) {
             value.send(piece);

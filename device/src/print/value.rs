@@ -32,10 +32,12 @@ macro_rules! scalars {
 }
 
 scalars!(|value, number, piece| request_with_two(number, piece, *value as u32);
-    u8: U8, u16: U16, u32: U32, usize: U32, i8: I8, i16: I16, i32: I32, isize: I32,
+    u8: U8, u16: U16, usize: U32, i8: I8, i16: I16, i32: I32, isize: I32,
     bool: Bool, char: Char);
 scalars!(|value, number, piece| request_with_two(number, piece, value.to_bits()); f32: F32);
-scalars!(|value, number, piece| send_double(number, piece, *value as u64); u64: U64, i64: I64);
+scalars!(|value, number, piece| request_with_two(number, piece, *value); u32: U32);
+scalars!(|value, number, piece| send_double(number, piece, *value); u64: U64);
+scalars!(|value, number, piece| send_double(number, piece, *value as u64); i64: I64);
 scalars!(|value, number, piece| send_double(number, piece, value.to_bits()); f64: F64);
 scalars!(|value, number, piece| request_with_two(number, piece, address_of(value) as u32);
     u128: U128, i128: I128);
