@@ -1,3 +1,48 @@
-//! The repository's own chores.
+//! The repository's own chores: `cargo xtask --help`.
 
-fn main() {}
+mod checks;
+mod process;
+mod run;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The chores of the eshmem repository.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Chore {
+    /// Build an example and run it on the emulator
+    Run {
+        /// The name of a file in device/examples or examples, or the path of any program
+        program: OsString,
+        /// Options for `eshmem run`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        options: Vec<OsString>,
+    },
+    /// Set up what the tests need, and run them
+    Test {
+        /// Also run the long checks, and those that need big outside tools
+        #[arg(long)]
+        full: bool,
+    },
+    /// Check formatting, clippy and rustdoc on host and device code, with warnings denied
+    Lint,
+    /// Format host and device code
+    Format,
+}
+
+fn main() -> ExitCode {
+    let succeeded = |()| ExitCode::SUCCESS;
+    let result = match Chore::parse() {
+        Chore::Run { program, options } => run::run(&program, &options),
+        Chore::Test { full } => checks::test(full).map(succeeded),
+        Chore::Lint => checks::lint().map(succeeded),
+        Chore::Format => checks::format(&[]).map(succeeded),
+    };
+    result.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,44 @@
+//! `cargo xtask test`, `lint` and `format`.
+
+use anyhow::Result;
+
+use crate::process::{cargo, check, eshmem, root};
+
+/// The workspaces whose code runs on the cores, and what to check in each beside the defaults.
+const DEVICE_WORKSPACES: [(&str, &[&str]); 2] = [
+    ("device/Cargo.toml", &["--workspace", "--exclude=eshmem-macros", "--lib", "--examples"]),
+    ("tests/programs/Cargo.toml", &[]),
+];
+
+pub fn test(full: bool) -> Result<()> {
+    let mut tests = cargo();
+    tests.args(["test", "--workspace", "--no-fail-fast"]);
+    check(if full { tests.args(["--", "--include-ignored"]) } else { &mut tests })
+}
+
+pub fn format(options: &[&str]) -> Result<()> {
+    for manifest in ["Cargo.toml"].into_iter().chain(DEVICE_WORKSPACES.map(|(path, _)| path)) {
+        check(cargo().args(["fmt", "--all", "--manifest-path", manifest]).args(options))?;
+    }
+    Ok(())
+}
+
+pub fn lint() -> Result<()> {
+    const DENY: [&str; 2] = ["--", "-Dwarnings"];
+    format(&["--check"])?;
+    check(cargo().args(["clippy", "--workspace", "--all-targets"]).args(DENY))?;
+
+    // One folder for all device workspaces, so that they share their dependencies.
+    let device_cargo = |chore: &str, manifest: &str| {
+        let mut cargo = eshmem();
+        cargo.current_dir(root()).args(["cargo", chore, "--manifest-path", manifest]);
+        cargo.args(["--release", "--target-dir", "target/device"]);
+        cargo
+    };
+    for (manifest, selection) in DEVICE_WORKSPACES {
+        check(device_cargo("clippy", manifest).args(selection).args(DENY))?;
+    }
+    check(
+        device_cargo("doc", "device/Cargo.toml").arg("--no-deps").env("RUSTDOCFLAGS", "-Dwarnings"),
+    )
+}
