@@ -121,7 +121,7 @@ fn write_address(
     let elements =
         |offset: i32| format!("{}{:#x}", sign(offset < 0), offset.unsigned_abs() / element_bytes);
     match address {
-        Address::Offset { base, offset: 0 } => write!(f, "[{base}]"),
+        Address::Offset { base, offset: 0 } if width == Width::Short => write!(f, "[{base}]"),
         Address::Offset { base, offset } => write!(f, "[{base},{}]", elements(offset)),
         Address::PostOffset { base, offset } => write!(f, "[{base}],{}", elements(offset)),
         Address::Index { base, index, subtract } => write!(f, "[{base},{}{index}]", sign(subtract)),

@@ -83,14 +83,16 @@ pub enum EncodeError {
     Misaligned { operand: &'static str, value: i64, multiple: u32 },
     #[error("a doubleword needs an even register, not {0}")]
     OddRegister(Register),
+    #[error("{0} cannot be both loaded and post-modified")]
+    LoadsItsBase(Register),
     #[error("this instruction has no {}-bit form with these operands", .0.bytes() * 8)]
     NoSuchWidth(Width),
 }
 
 impl Instruction {
     /// The instruction that `bits` encodes, if any. The top half of a 16-bit one is ignored:
-    /// [`Width::of`] tells which it is. A doubleword access may name an odd register here,
-    /// though [`encode`](Self::encode) refuses that.
+    /// [`Width::of`] tells which it is. A doubleword access may name an odd register here, and
+    /// a load may post-modify its destination, though [`encode`](Self::encode) refuses both.
     pub fn decode(bits: u32) -> Option<Self> {
         let mut patterns = Width::of(bits as u16).patterns().iter();
         let (form, fields) =
@@ -234,8 +236,15 @@ fn access(
     if size == Size::Double && !rd.number().is_multiple_of(2) {
         return Err(EncodeError::OddRegister(rd));
     }
+    let base = address.base();
+    if !is_store
+        && address.modifies_base()
+        && (base == rd || size == Size::Double && base == rd.next())
+    {
+        return Err(EncodeError::LoadsItsBase(base));
+    }
     let selector = (size as u32) << 1 | u32::from(is_store);
-    let fields = Fields::default().rd(rd).rn(address.base()).selector(selector);
+    let fields = Fields::default().rd(rd).rn(base).selector(selector);
     let displaced = |offset| {
         let elements = scaled("byte offset", offset, size.bytes(), -2047..=2047)?;
         Ok(fields.immediate(elements.abs()).subtract(elements < 0))

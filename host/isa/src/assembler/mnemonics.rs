@@ -1,7 +1,7 @@
 //! Parses one instruction.
 
 use super::scanner::Scanner;
-use super::{Expression, Problem, within};
+use super::{Expression, Operator, Problem, within};
 use crate::{Address, AluOp, Condition, Control, EncodeError, FpuOp, FpuUnaryOp, Instruction};
 use crate::{Register, Shift, Size, Width};
 
@@ -110,12 +110,17 @@ impl Operands<'_, '_> {
         }
         self.scanner.expect(",")?;
         self.scanner.eat("#");
-        self.is_long = self.scanner.rest().starts_with(['+', '-']);
+        let is_signed = self.scanner.rest().starts_with(['+', '-']);
         let mut ahead = *self.scanner;
         let subtract = !ahead.eat("+") && ahead.eat("-");
+        if ahead.eat("#") {
+            // In `-#1`, the sign stands before the whole constant.
+            *self.scanner = ahead;
+        }
+        let is_negated = subtract && self.scanner.rest() == ahead.rest();
         let address = match ahead.word_as(Register::from_name) {
             Some(index) => {
-                *self.scanner = ahead;
+                (*self.scanner, self.is_long) = (ahead, is_signed);
                 match is_post {
                     true => Address::PostIndex { base, index, subtract },
                     false => Address::Index { base, index, subtract },
@@ -124,6 +129,10 @@ impl Operands<'_, '_> {
             None if is_post => Address::PostOffset { base, offset: self.constant()? },
             None => Address::Offset { base, offset: self.constant()? },
         };
+        if is_negated && let Some(constant) = self.constant.take() {
+            let zero = Expression::Number(0).into();
+            self.constant = Some(Expression::Binary(Operator::Subtract, zero, constant.into()));
+        }
         if !is_post {
             self.scanner.expect("]")?;
         }

@@ -28,7 +28,7 @@
 //!
 //! As with GNU's assembler, a load's or store's offset counts elements, a branch to a plain
 //! number goes that many bytes ahead, and an instruction is 32 bits long if it has a label in a
-//! constant, a symbol from outside the text, `%low` or `%high`, or a sign before an offset or index.
+//! constant, a symbol from outside the text, `%low` or `%high`, or a sign before an index.
 
 mod directives;
 mod expression;
