@@ -1,1 +1,41 @@
 //! Loads and runs Epiphany programs, relays their prints and collects their results.
+//!
+//! A [`Program`] is an ELF file. A [`Job`] says how to run it, and gives an [`Outcome`].
+//!
+//! ```no_run
+//! use eshmem_host::{Job, Program};
+//!
+//! let program = Program::open("sum.elf")?;
+//! let mut job = Job::new(&program).pes(4).set("SCALE", &[0.5_f32]).collect("TOTAL");
+//! for pe in 0..4 {
+//!     job = job.set_on(pe, "INPUT", &[pe as f32; 256]);
+//! }
+//! let outcome = job.run()?;
+//! assert!(outcome.success(), "{}", outcome.diagnosis());
+//! let total: f32 = outcome.pes[0].value("TOTAL")?;
+//! println!("{total} in {} cycles", outcome.cycles);
+//! # Ok::<(), eshmem_host::Error>(())
+//! ```
+//!
+//! [`Job::run`] and [`Job::capture`] use the emulator. [`Job::run_on`] takes any [`Chip`].
+
+mod chip;
+mod console;
+mod diagnosis;
+mod error;
+mod format;
+mod job;
+mod loader;
+mod memory;
+mod outcome;
+mod program;
+mod relay;
+
+pub use bytemuck::{Pod, Zeroable};
+pub use chip::{Chip, ChipError, Counters, Event, Exception};
+pub use console::Console;
+pub use error::{Error, ProgramError};
+pub use eshmem_emulator::{Mesh, MeshError};
+pub use job::{Captured, Job};
+pub use outcome::{Ending, Location, Outcome, PeOutcome, PeState};
+pub use program::{Contents, Footprint, Program, Section, Symbol, Usage};

@@ -1,0 +1,89 @@
+//! The program's standard streams.
+
+use std::io::{self, Read, Write};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+/// The longest line that is held back until it is whole.
+const MAX_LINE_BYTES: usize = 1 << 20;
+
+/// Where a program's input comes from and its output goes.
+pub struct Console<'a> {
+    /// What PE 0 reads. The others find their input empty.
+    pub stdin: &'a mut dyn Read,
+    /// Gets whole lines of standard output.
+    pub stdout: &'a mut dyn Write,
+    /// Gets whole lines of standard error.
+    pub stderr: &'a mut dyn Write,
+}
+
+/// One stream that all the PEs write to, a whole line at a time.
+pub(crate) struct Lines<'a> {
+    sink: &'a mut dyn Write,
+    /// The start of each PE's next line.
+    held: Vec<Vec<u8>>,
+    /// The PE whose unfinished line is the last thing in the sink.
+    open: Option<usize>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(sink: &'a mut dyn Write, pes: usize) -> Self {
+        Self { sink, held: vec![Vec::new(); pes], open: None }
+    }
+
+    pub fn write(&mut self, pe: usize, text: &[u8]) -> io::Result<()> {
+        let whole = text.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+        let (lines, rest) = text.split_at(whole);
+        if !lines.is_empty() {
+            self.held[pe].extend(lines);
+            self.release(pe)?;
+        }
+        self.held[pe].extend(rest);
+        if self.held[pe].len() > MAX_LINE_BYTES { self.release(pe) } else { Ok(()) }
+    }
+
+    /// Writes out every unfinished line, each apart from the next.
+    pub fn release_all(&mut self) -> io::Result<()> {
+        (0..self.held.len()).try_for_each(|pe| self.release(pe))?;
+        self.sink.flush()
+    }
+
+    /// Makes sure that what is written next starts a line.
+    pub fn end_line(&mut self) -> io::Result<()> {
+        self.open.take().map_or(Ok(()), |_| self.sink.write_all(b"\n"))
+    }
+
+    fn release(&mut self, pe: usize) -> io::Result<()> {
+        let text = std::mem::take(&mut self.held[pe]);
+        let Some(&last) = text.last() else { return Ok(()) };
+        if self.open != Some(pe) {
+            self.end_line()?;
+        }
+        self.open = (last != b'\n').then_some(pe);
+        self.sink.write_all(&text)
+    }
+}
+
+/// This process's standard input, which gives up at a deadline so that a timeout still holds.
+pub(crate) struct TimedStdin {
+    deadline: Option<Instant>,
+}
+
+impl TimedStdin {
+    pub fn new(timeout: Option<Duration>) -> Self {
+        Self { deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)) }
+    }
+}
+
+impl Read for TimedStdin {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Some(deadline) = self.deadline else { return io::stdin().read(buffer) };
+        let (sender, receiver) = mpsc::channel();
+        let mut bytes = vec![0; buffer.len()];
+        std::thread::spawn(move || sender.send(io::stdin().read(&mut bytes).map(|n| (n, bytes))));
+        let answer = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+        let (count, bytes) = answer.map_err(|_| io::ErrorKind::TimedOut)??;
+        buffer[..count].copy_from_slice(&bytes[..count]);
+        Ok(count)
+    }
+}

@@ -1,0 +1,98 @@
+//! What keeps a program from running. How a run ends is an [`Ending`](crate::Ending) instead.
+
+use std::io;
+use std::path::PathBuf;
+
+use crate::{ChipError, MeshError};
+
+/// Why a job cannot start, go on, or give a result.
+#[allow(missing_docs)]
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot read {}", path.display())]
+    Read { path: PathBuf, source: io::Error },
+    #[error("cannot load {name}")]
+    Program { name: String, source: ProgramError },
+    #[error(transparent)]
+    Mesh(#[from] MeshError),
+    #[error("a job needs at least one PE")]
+    NoPes,
+    #[error("{pes} PEs do not fit the {cores} cores of the mesh; use fewer PEs or a larger mesh")]
+    TooManyPes { pes: usize, cores: usize },
+    #[error("there is no PE {pe} in a job of {pes}")]
+    NoSuchPe { pe: usize, pes: usize },
+    #[error(
+        "the table of {pes} PEs needs {needed} bytes of SRAM, and the program leaves {free}; \
+         use fewer PEs or a smaller program"
+    )]
+    NoRoomForPeTable { pes: usize, needed: usize, free: u32 },
+    #[error("the program's arguments do not fit the shared DRAM that it leaves free")]
+    NoRoomForArguments,
+    #[error("{name} was not built by eshmem, and its start-up code takes no arguments")]
+    ArgumentsNotTaken { name: String },
+    #[error(
+        "{name} has contents for address {address:#010x}, which is neither in a core of this mesh \
+         nor in shared DRAM; link it with a script for the Parallella"
+    )]
+    OutsideMesh { name: String, address: u32 },
+    #[error(
+        "{name} and another program of the job have different contents for {address:#010x}; \
+         link each for its own part of shared DRAM"
+    )]
+    ProgramsOverlap { name: String, address: u32 },
+    #[error("the program has no variable called `{name}`; {}", suggest(similar))]
+    UnknownSymbol { name: String, similar: Vec<String> },
+    #[error("`{name}` could be any of {}; give the whole path", paths.join(", "))]
+    AmbiguousSymbol { name: String, paths: Vec<String> },
+    #[error("`{name}` has no size, or lies outside SRAM and DRAM, so it holds no data")]
+    NotAVariable { name: String },
+    #[error("{given} bytes do not fit `{name}`, which holds {size}")]
+    DataTooBig { name: String, given: usize, size: u32 },
+    #[error("the program's start-up code would clear `{name}`; give it a value other than zero")]
+    ClearedAtStart { name: String },
+    #[error("`{name}` was not collected from this PE")]
+    NotCollected { name: String },
+    #[error("the {size} bytes of `{name}` cannot be read as `{wanted}`")]
+    WrongType { name: String, size: usize, wanted: &'static str },
+    #[error("cannot write the program's output")]
+    Output(#[source] io::Error),
+    #[error(transparent)]
+    Chip(#[from] ChipError),
+}
+
+fn suggest(similar: &[String]) -> String {
+    match similar {
+        [] => "one that the program never uses is left out of it".to_owned(),
+        _ => format!("did you mean {}?", similar.join(" or ")),
+    }
+}
+
+/// What is wrong with an ELF file.
+#[allow(missing_docs)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ProgramError {
+    #[error("it is not an ELF file")]
+    NotElf,
+    #[error("it is built for {machine}, not for the Epiphany; build it with `eshmem build`")]
+    Foreign { machine: String },
+    #[error("it is an object file or a library; link it into a program first")]
+    NotLinked,
+    #[error("it is truncated or damaged ({0}); build or copy it again")]
+    Damaged(String),
+    #[error(
+        "it has nothing for address 0, where a core starts; link it with a script for the \
+         Parallella, such as the eSDK's fast.ldf"
+    )]
+    NoStart,
+    #[error("it is larger than the limit of {} MiB", limit >> 20)]
+    FileTooBig { limit: usize },
+    #[error(
+        "it is too big: {size} bytes at {address:#x} pass the end of {memory} by {excess}; \
+         make it smaller or link it with another layout"
+    )]
+    TooBig { address: u32, size: u64, memory: &'static str, excess: u64 },
+    #[error("it was built by a newer eshmem; update this one, or build the program again")]
+    TooNew,
+}

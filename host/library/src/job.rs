@@ -1,0 +1,241 @@
+//! How to run a program.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytemuck::Pod;
+use eshmem_emulator::{Emulator, Options};
+
+use crate::console::TimedStdin;
+use crate::memory::{Core, Region};
+use crate::relay::{Files, Limits, Relay};
+use crate::{Chip, Console, Error, Mesh, Outcome, Program, Symbol, loader};
+
+/// A program with its PEs, input and limits. It can run any number of times.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Job {
+    program: Program,
+    other_programs: BTreeMap<usize, Program>,
+    pes: Option<usize>,
+    mesh: Mesh,
+    chaos: Option<u64>,
+    arguments: Vec<String>,
+    inputs: Vec<Input>,
+    collected: Vec<String>,
+    folder: Option<PathBuf>,
+    limits: Limits,
+}
+
+#[derive(Clone, Debug)]
+struct Input {
+    /// With none, every PE that has the variable.
+    pe: Option<usize>,
+    name: String,
+    bytes: Vec<u8>,
+}
+
+/// An outcome together with what the program printed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Captured {
+    /// How the run went.
+    pub outcome: Outcome,
+    /// Standard output. Bytes that are not UTF-8 become U+FFFD.
+    pub stdout: String,
+    /// Standard error, likewise.
+    pub stderr: String,
+}
+
+impl Job {
+    /// Runs `program` on every core of a 4×4 mesh, with no limits.
+    pub fn new(program: &Program) -> Self {
+        Self {
+            program: program.clone(),
+            other_programs: BTreeMap::new(),
+            pes: None,
+            mesh: Mesh::default(),
+            chaos: None,
+            arguments: Vec::new(),
+            inputs: Vec::new(),
+            collected: Vec::new(),
+            folder: None,
+            limits: Limits::default(),
+        }
+    }
+
+    /// Uses only the first `count` cores, row by row.
+    pub fn pes(self, count: usize) -> Self {
+        Self { pes: Some(count), ..self }
+    }
+
+    /// Emulates this mesh.
+    pub fn mesh(self, mesh: Mesh) -> Self {
+        Self { mesh, ..self }
+    }
+
+    /// Has the emulator add delays and reorderings that the hardware allows, drawn from `seed`.
+    pub fn chaos(self, seed: u64) -> Self {
+        Self { chaos: Some(seed), ..self }
+    }
+
+    /// Runs another program on one PE.
+    pub fn program_on(mut self, pe: usize, program: &Program) -> Self {
+        self.other_programs.insert(pe, program.clone());
+        self
+    }
+
+    /// Adds arguments, which follow the program's name.
+    pub fn arguments(mut self, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.arguments.extend(arguments.into_iter().map(Into::into));
+        self
+    }
+
+    /// Copies `data` to the start of a [variable](Program::variable) in every PE, before any runs.
+    pub fn set<T: Pod>(self, name: &str, data: &[T]) -> Self {
+        self.input(None, name, data)
+    }
+
+    /// Like [`set`](Self::set), for one PE. Later input overwrites earlier.
+    pub fn set_on<T: Pod>(self, pe: usize, name: &str, data: &[T]) -> Self {
+        self.input(Some(pe), name, data)
+    }
+
+    fn input<T: Pod>(mut self, pe: Option<usize>, name: &str, data: &[T]) -> Self {
+        let bytes = bytemuck::cast_slice(data).to_vec();
+        self.inputs.push(Input { pe, name: name.to_owned(), bytes });
+        self
+    }
+
+    /// Reads a [variable](Program::variable) from every PE when the run ends, however it ends.
+    pub fn collect(mut self, name: &str) -> Self {
+        self.collected.push(name.to_owned());
+        self
+    }
+
+    /// Lets a program built with newlib open files inside `folder`. Otherwise it can open none.
+    pub fn files_in(self, folder: impl Into<PathBuf>) -> Self {
+        Self { folder: Some(folder.into()), ..self }
+    }
+
+    /// Ends the run after this much of the host's time.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.limits.time = Some(timeout);
+        self
+    }
+
+    /// Ends the run after this many cycles. On the emulator that is the same point every time.
+    pub fn max_cycles(mut self, cycles: u64) -> Self {
+        self.limits.cycles = Some(cycles);
+        self
+    }
+
+    /// Runs on the emulator, with this process's standard input, output and error.
+    pub fn run(&self) -> Result<Outcome, Error> {
+        let stdin = &mut TimedStdin::new(self.limits.time);
+        let console = Console { stdin, stdout: &mut io::stdout(), stderr: &mut io::stderr() };
+        self.run_on(&mut self.emulator(), console)
+    }
+
+    /// Runs on the emulator with no input, and keeps the output.
+    pub fn capture(&self) -> Result<Captured, Error> {
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let console = Console { stdin: &mut io::empty(), stdout: &mut stdout, stderr: &mut stderr };
+        let outcome = self.run_on(&mut self.emulator(), console)?;
+        let [stdout, stderr] = [stdout, stderr].map(|text| String::from_utf8_lossy(&text).into());
+        Ok(Captured { outcome, stdout, stderr })
+    }
+
+    /// An emulator with this job's [`mesh`](Self::mesh) and [`chaos`](Self::chaos).
+    pub fn emulator(&self) -> Emulator {
+        let mut options = Options::default();
+        options.chaos = self.chaos;
+        Emulator::new(self.mesh, options)
+    }
+
+    /// Resets `chip` and runs on it. The mesh is the chip's own.
+    pub fn run_on(&self, chip: &mut dyn Chip, console: Console) -> Result<Outcome, Error> {
+        let mesh = chip.mesh();
+        let programs = self.programs(mesh)?;
+        let inputs = self.inputs.iter().map(|Input { pe, name, bytes }| {
+            find(&programs, *pe, |program| loader::input_address(program, mesh, name, bytes.len()))
+        });
+        let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
+        let outputs = self
+            .collected
+            .iter()
+            .map(|name| find(&programs, None, |program| loader::variable(program, mesh, name)));
+        let outputs = outputs.collect::<Result<Vec<_>, _>>()?;
+        let files = Files::new(self.folder.as_deref())?;
+
+        log::debug!("loading {} into {} PEs", self.program.name(), programs.len());
+        loader::load(chip, &programs, &self.arguments)?;
+        for (input, mut places) in self.inputs.iter().zip(inputs) {
+            places.dedup_by(|a, b| a.1 == b.1 && Region::of(a.1) != Region::Local);
+            for (index, address) in places {
+                Core { chip, index }.write(address, &input.bytes)?;
+            }
+        }
+        let mut outcome = Relay::new(chip, &programs, console, files).run(self.limits)?;
+        log::debug!("ended after {} cycles: {:?}", outcome.cycles, outcome.ending);
+        for (name, places) in self.collected.iter().zip(outputs) {
+            collect(chip, name, &places, &mut outcome)?;
+        }
+        Ok(outcome)
+    }
+
+    /// Each PE's program.
+    fn programs(&self, mesh: Mesh) -> Result<Vec<&Program>, Error> {
+        let (pes, cores) = (self.pes.unwrap_or(mesh.cores()), mesh.cores());
+        let named = self.other_programs.keys().copied();
+        match named.chain(self.inputs.iter().filter_map(|input| input.pe)).max() {
+            _ if pes == 0 => Err(Error::NoPes),
+            _ if pes > cores => Err(Error::TooManyPes { pes, cores }),
+            Some(pe) if pe >= pes => Err(Error::NoSuchPe { pe, pes }),
+            _ => Ok((0..pes)
+                .map(|pe| self.other_programs.get(&pe).unwrap_or(&self.program))
+                .collect()),
+        }
+    }
+}
+
+/// Looks a variable up for one PE or for all. Not every program of a job need have it.
+fn find<'a, T>(
+    programs: &[&'a Program],
+    only: Option<usize>,
+    look_up: impl Fn(&'a Program) -> Result<T, Error>,
+) -> Result<Vec<(usize, T)>, Error> {
+    let (mut found, mut unknown) = (Vec::new(), None);
+    for pe in only.map_or(0..programs.len(), |pe| pe..pe + 1) {
+        match look_up(programs[pe]) {
+            Ok(place) => found.push((pe, place)),
+            Err(error @ Error::UnknownSymbol { .. }) => unknown = Some(error),
+            Err(error) => return Err(error),
+        }
+    }
+    unknown.filter(|_| found.is_empty()).map_or(Ok(found), Err)
+}
+
+/// Reads a variable from each PE. One with a global address is read once and shared.
+fn collect(
+    chip: &mut dyn Chip,
+    name: &str,
+    places: &[(usize, &Symbol)],
+    outcome: &mut Outcome,
+) -> Result<(), Error> {
+    let mut shared: HashMap<_, Arc<[u8]>> = HashMap::new();
+    for &(index, &Symbol { address, size, .. }) in places {
+        let bytes = match shared.get(&(address, size)) {
+            Some(bytes) => Arc::clone(bytes),
+            None => Core { chip, index }.read(address, size.into())?.unwrap_or_default().into(),
+        };
+        if Region::of(address) != Region::Local {
+            shared.insert((address, size), Arc::clone(&bytes));
+        }
+        outcome.pes[index].variables.insert(name.to_owned(), bytes);
+    }
+    Ok(())
+}

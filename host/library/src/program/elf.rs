@@ -1,0 +1,194 @@
+//! Reads an ELF file, and checks all that the rest of the library relies on.
+
+use std::ops::Range;
+
+use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
+use eshmem_contract::{VERSIONS_SECTION, Versions, launch, piece};
+use goblin::elf::section_header::{SHN_ABS, SHN_UNDEF, SHT_NOBITS};
+use goblin::elf::sym::{STT_FUNC, STT_NOTYPE, STT_OBJECT};
+use goblin::elf::{Elf, header, program_header::PT_LOAD};
+
+use super::{Contents, Image, Runtime, Section, Segment, Symbol};
+use crate::ProgramError;
+use crate::memory::Region;
+
+/// newlib's `time_t` has had 64 bits since before this GCC, and has 32 in the eSDK's older ones.
+const FIRST_GCC_WITH_LONG_TIME: u32 = 9;
+
+pub(super) fn read(file: Vec<u8>) -> Result<Image, ProgramError> {
+    check_header(&file)?;
+    let elf = Elf::parse(&file).map_err(|_| damaged("its tables cannot be read"))?;
+    let reader = Reader { elf, file: &file };
+    let segments = reader.segments()?;
+    let sections = reader.sections(&segments)?;
+    let symbols = reader.symbols();
+    let runtime = reader.runtime()?;
+    let has_long_time = reader.newest_gcc() >= Some(FIRST_GCC_WITH_LONG_TIME);
+    Ok(Image { file, segments, sections, symbols, runtime, has_long_time })
+}
+
+fn check_header(file: &[u8]) -> Result<(), ProgramError> {
+    if !file.starts_with(header::ELFMAG) {
+        return Err(ProgramError::NotElf);
+    }
+    let header = Elf::parse_header(file).map_err(|_| damaged("its header cannot be read"))?;
+    let layout = (header.e_ident[header::EI_CLASS], header.e_ident[header::EI_DATA]);
+    if header.e_machine != eshmem_isa::ELF_MACHINE {
+        let machine = match header::machine_to_str(header.e_machine) {
+            name if name.contains("UNKNOWN") => format!("machine {:#x}", header.e_machine),
+            name => name.to_owned(),
+        };
+        Err(ProgramError::Foreign { machine })
+    } else if layout != (header::ELFCLASS32, header::ELFDATA2LSB) {
+        Err(damaged("it is not 32-bit and little-endian"))
+    } else if header.e_type != header::ET_EXEC {
+        Err(ProgramError::NotLinked)
+    } else {
+        Ok(())
+    }
+}
+
+fn damaged(reason: &str) -> ProgramError {
+    ProgramError::Damaged(reason.to_owned())
+}
+
+struct Reader<'a> {
+    elf: Elf<'a>,
+    file: &'a [u8],
+}
+
+impl Reader<'_> {
+    fn range(&self, offset: u64, size: u64) -> Result<Range<usize>, ProgramError> {
+        match offset + size {
+            _ if size == 0 => Ok(0..0),
+            end if end <= self.file.len() as u64 => Ok(offset as usize..end as usize),
+            _ => Err(damaged("it ends before its contents do")),
+        }
+    }
+
+    /// Like the eSDK's loader, this goes by virtual addresses.
+    fn segments(&self) -> Result<Vec<Segment>, ProgramError> {
+        let mut segments = Vec::new();
+        for header in &self.elf.program_headers {
+            let (address, size) = (header.p_vaddr as u32, header.p_memsz);
+            if header.p_type != PT_LOAD || size == 0 {
+                continue;
+            }
+            let bytes = self.range(header.p_offset, header.p_filesz.min(size))?;
+            let region = Region::of(address);
+            let excess = (header.p_vaddr + size).saturating_sub(region.end().into());
+            // Whether another core exists is for the loader to say, which knows the mesh.
+            if excess > 0 && !matches!(region, Region::Core(_)) {
+                let memory = match region {
+                    Region::Dram => "the 32 MiB of shared DRAM",
+                    _ => "a core's 32 KiB of SRAM",
+                };
+                return Err(ProgramError::TooBig { address, size, memory, excess });
+            }
+            segments.push(Segment { address, size: size as u32, bytes });
+        }
+        segments.sort_by_key(|segment| segment.address);
+        if segments.windows(2).any(|pair| pair[1].address - pair[0].address < pair[0].size) {
+            return Err(damaged("its segments overlap"));
+        }
+        match segments.first() {
+            Some(first) if first.address == 0 => Ok(segments),
+            _ => Err(ProgramError::NoStart),
+        }
+    }
+
+    /// A file stripped of its sections gets one for each segment.
+    fn sections(&self, segments: &[Segment]) -> Result<Vec<Section>, ProgramError> {
+        let mut sections = Vec::new();
+        for header in self.elf.section_headers.iter().filter(|h| h.is_alloc() && h.sh_size > 0) {
+            let (contents, stored) = match header.sh_type {
+                SHT_NOBITS => (Contents::Zeroed, 0),
+                _ if header.is_executable() => (Contents::Code, header.sh_size),
+                _ => (Contents::Data, header.sh_size),
+            };
+            sections.push(Section {
+                name: self.elf.shdr_strtab.get_at(header.sh_name).unwrap_or_default().to_owned(),
+                address: header.sh_addr as u32,
+                size: header.sh_size as u32,
+                contents,
+                bytes: self.range(header.sh_offset, stored)?,
+            });
+        }
+        if sections.is_empty() {
+            sections.extend(segments.iter().map(|segment| Section {
+                name: "segment".to_owned(),
+                address: segment.address,
+                size: segment.size,
+                contents: Contents::Code,
+                bytes: segment.bytes.clone(),
+            }));
+        }
+        sections.sort_by_key(|section| section.address);
+        Ok(sections)
+    }
+
+    fn symbols(&self) -> Vec<Symbol> {
+        let symbols = self.elf.syms.iter().filter_map(|symbol| {
+            let name = self.elf.strtab.get_at(symbol.st_name).filter(|name| !name.is_empty())?;
+            let section = self.elf.section_headers.get(symbol.st_shndx);
+            let takes_memory = match symbol.st_shndx as u32 {
+                SHN_UNDEF => false,
+                SHN_ABS => symbol.st_size > 0,
+                _ => section?.is_alloc(),
+            };
+            let is_code = match symbol.st_type() {
+                STT_FUNC => true,
+                STT_OBJECT => false,
+                STT_NOTYPE => section.is_some_and(|section| section.is_executable()),
+                _ => return None,
+            };
+            takes_memory
+                .then(|| Symbol::new(name, symbol.st_value as u32, symbol.st_size as u32, is_code))
+        });
+        let mut symbols: Vec<_> = symbols.collect();
+        symbols.sort_by_key(|symbol| (symbol.address, symbol.size));
+        symbols
+    }
+
+    fn unloaded(&self, name: &str) -> Result<Option<Range<usize>>, ProgramError> {
+        let mut headers = self.elf.section_headers.iter();
+        let header = headers.find(|h| self.elf.shdr_strtab.get_at(h.sh_name) == Some(name));
+        header.map(|header| self.range(header.sh_offset, header.sh_size)).transpose()
+    }
+
+    fn runtime(&self) -> Result<Option<Runtime>, ProgramError> {
+        let Some(versions) = self.unloaded(VERSIONS_SECTION)? else { return Ok(None) };
+        let ([launch, mailbox, ..], _) = self.file[versions].as_chunks() else {
+            return Err(damaged("its format versions are missing"));
+        };
+        if u32::from_le_bytes(*launch) > Versions::CURRENT.launch
+            || u32::from_le_bytes(*mailbox) > Versions::CURRENT.mailbox
+        {
+            return Err(ProgramError::TooNew);
+        }
+        let address = |name: &str, base: u32, size: u32| {
+            let mut symbols = self.elf.syms.iter();
+            let symbol = symbols.find(|s| self.elf.strtab.get_at(s.st_name) == Some(name));
+            let address = symbol.map(|symbol| symbol.st_value as u32);
+            address
+                .filter(|address| (base..=base + size).contains(address))
+                .ok_or_else(|| damaged(&format!("`{name}` is stripped or out of place")))
+        };
+        Ok(Some(Runtime {
+            pe_table: address(launch::PE_TABLE_SYMBOL, 0, SRAM_SIZE)?,
+            stack_limit: address(launch::STACK_LIMIT_SYMBOL, 0, SRAM_SIZE)?,
+            dram_free: address(launch::DRAM_FREE_SYMBOL, DRAM_BASE, DRAM_SIZE)?,
+            pieces: self.unloaded(piece::SECTION)?.unwrap_or_default(),
+        }))
+    }
+
+    /// The major version in notes such as `GCC: (GNU) 12.2.0`.
+    fn newest_gcc(&self) -> Option<u32> {
+        let notes = String::from_utf8_lossy(&self.file[self.unloaded(".comment").ok()??]);
+        let versions = notes.split('\0').filter_map(|note| {
+            let (_, version) = note.strip_prefix("GCC:")?.rsplit_once(") ")?;
+            version.split('.').next()?.parse().ok()
+        });
+        versions.max()
+    }
+}

@@ -1,0 +1,151 @@
+//! A checked Epiphany ELF file.
+
+mod elf;
+mod footprint;
+mod symbols;
+
+use std::fs::File;
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use footprint::{Footprint, Usage};
+pub use symbols::Symbol;
+
+use crate::memory::Region;
+use crate::{Error, ProgramError};
+
+/// The largest file, debugging information included.
+const MAX_FILE_BYTES: usize = 256 << 20;
+
+/// An Epiphany program, from eshmem, GCC or the eSDK. Clones share its contents.
+#[derive(Clone)]
+pub struct Program {
+    name: String,
+    pub(crate) image: Arc<Image>,
+}
+
+/// What the host needs of an ELF file.
+pub(crate) struct Image {
+    pub file: Vec<u8>,
+    /// By address, with no overlap.
+    pub segments: Vec<Segment>,
+    sections: Vec<Section>,
+    /// By address.
+    symbols: Vec<Symbol>,
+    /// Only programs built by eshmem have it.
+    pub runtime: Option<Runtime>,
+    /// Whether its C library has a 64-bit `time_t`.
+    pub has_long_time: bool,
+}
+
+/// Something to load. Zeros follow its bytes from the file.
+pub(crate) struct Segment {
+    pub address: u32,
+    pub size: u32,
+    pub bytes: Range<usize>,
+}
+
+/// A program's side of [`eshmem_contract`].
+pub(crate) struct Runtime {
+    pub pe_table: u32,
+    pub stack_limit: u32,
+    pub dram_free: u32,
+    pub pieces: Range<usize>,
+}
+
+/// A part of a program that takes up memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Section {
+    /// Its name in the ELF file.
+    pub name: String,
+    /// Where it starts, as a core sees it.
+    pub address: u32,
+    /// Its length in bytes.
+    pub size: u32,
+    /// What it holds.
+    pub contents: Contents,
+    bytes: Range<usize>,
+}
+
+/// What a section holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Contents {
+    /// Instructions.
+    Code,
+    /// Constants, and variables with initial values.
+    Data,
+    /// Variables that start as zero.
+    Zeroed,
+}
+
+impl Section {
+    /// Whether it lies in shared DRAM.
+    pub fn is_in_dram(&self) -> bool {
+        Region::of(self.address) == Region::Dram
+    }
+
+    /// Whether `address` lies in it.
+    pub fn contains(&self, address: u32) -> bool {
+        address.wrapping_sub(self.address) < self.size
+    }
+}
+
+impl Program {
+    /// Reads an ELF file. The program is named after it.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let mut file = Vec::new();
+        File::open(path)
+            .and_then(|source| source.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut file))
+            .map_err(|source| Error::Read { path: path.to_owned(), source })?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        Ok(Self::from_bytes(&path.to_string_lossy(), file)?.named(&name))
+    }
+
+    /// Takes the contents of an ELF file.
+    pub fn from_bytes(name: &str, file: impl Into<Vec<u8>>) -> Result<Self, Error> {
+        let (name, file) = (name.to_owned(), file.into());
+        let image = match file.len() {
+            ..=MAX_FILE_BYTES => elf::read(file),
+            _ => Err(ProgramError::FileTooBig { limit: MAX_FILE_BYTES }),
+        };
+        match image {
+            Ok(image) => Ok(Self { name, image: Arc::new(image) }),
+            Err(source) => Err(Error::Program { name, source }),
+        }
+    }
+
+    /// Changes its name, which messages use and which it gets as its first argument.
+    pub fn named(self, name: &str) -> Self {
+        Self { name: name.to_owned(), ..self }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its sections that take up memory, by address.
+    pub fn sections(&self) -> &[Section] {
+        &self.image.sections
+    }
+
+    /// The contents of one of its sections. A zeroed one has none.
+    pub fn bytes_of(&self, section: &Section) -> &[u8] {
+        self.image.file.get(section.bytes.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn section(&self, names: &[&str]) -> Option<&Section> {
+        self.sections().iter().find(|section| names.contains(&section.name.as_str()))
+    }
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Program").field("name", &self.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,108 @@
+//! Serves the requests of programs built by eshmem.
+
+use eshmem_contract::mailbox::{Kind, PRINT_SLICE, PRINT_VALUE, Request, Stream};
+use eshmem_contract::piece::Piece;
+
+use super::{Refusal, Relay};
+use crate::format::{self, Counts, Value};
+use crate::{Ending, Error, PeState};
+
+/// How much of a panic's message is kept.
+const MAX_PANIC_BYTES: usize = 64 << 10;
+
+impl<'a> Relay<'a> {
+    pub(super) fn serve_mailbox(&mut self, pe: usize) -> Result<(), Refusal> {
+        let [code, r1, r2, r3] = self.core(pe).operands()?;
+        match Request::from_number(code) {
+            Some(Request::Exit) => self.finish(pe, PeState::Exited(r1 as i32)),
+            Some(Request::GlobalExit) => {
+                self.end_run(Ending::GlobalExit { pe, status: r1 as i32 });
+                self.finish(pe, PeState::Exited(r1 as i32));
+                return Ok(());
+            }
+            Some(Request::Panic) => {
+                // A panic is worth reporting even when its file's name is out of reach.
+                let file = self.core(pe).read(r1, r2.into())?.unwrap_or_else(|| b"?".into());
+                let file = String::from_utf8_lossy(&file).into();
+                let message = String::from_utf8_lossy(&self.pes[pe].panic_message).into();
+                self.end_run(Ending::Panic { pe });
+                self.finish(pe, PeState::Panicked { file, line: r3, message });
+                return Ok(());
+            }
+            Some(Request::Write) => {
+                let stream = Stream::from_number(r1).ok_or_else(|| bad("names no stream"))?;
+                let text = self.operand_bytes(pe, r2, r3.into())?;
+                self.print(pe, stream, &text)?;
+            }
+            Some(Request::PrintText) => self.print_piece(pe, self.piece(pe, r1)?, &[])?,
+            Some(Request::SetCounts) => self.pes[pe].counts = Counts { width: r1, precision: r2 },
+            None => {
+                let text = self.format(pe, [code, r1, r2, r3])?;
+                self.print_piece(pe, self.piece(pe, r1)?, &text)?;
+            }
+        }
+        Ok(self.core(pe).set_halted(false)?)
+    }
+
+    /// The text for the placeholder of a print with a value or a slice.
+    fn format(&mut self, pe: usize, [code, r1, r2, r3]: [u32; 4]) -> Result<Vec<u8>, Refusal> {
+        let kind = |base| Kind::from_number(code.wrapping_sub(base));
+        let counts = std::mem::take(&mut self.pes[pe].counts);
+        let text = match (kind(PRINT_VALUE), kind(PRINT_SLICE)) {
+            (Some(kind), _) => {
+                let bytes = match format::size_of_kind(kind) {
+                    None => self.operand_bytes(pe, r2, r3.into())?,
+                    Some(size @ 9..) => self.operand_bytes(pe, r2, size as u64)?,
+                    Some(size) => {
+                        (u64::from(r3) << 32 | u64::from(r2)).to_le_bytes()[..size].into()
+                    }
+                };
+                format::value(self.piece(pe, r1)?.placeholder, counts, Value::new(kind, &bytes))
+            }
+            (_, Some(kind)) if let Some(size) = format::size_of_kind(kind) => {
+                let bytes = self.operand_bytes(pe, r2, u64::from(r3) * size as u64)?;
+                let values = bytes.chunks(size).map(|bytes| Value::new(kind, bytes));
+                format::slice(self.piece(pe, r1)?.placeholder, counts, values)
+            }
+            _ => return Err(bad(&format!("has the unknown number {code:#x}"))),
+        };
+        text.map_err(|problem| Refusal::Fault(problem.to_string()))
+    }
+
+    fn piece(&self, pe: usize, offset: u32) -> Result<Piece<'a>, Refusal> {
+        let image = &self.pes[pe].program.image;
+        let pieces = image.runtime.as_ref().map(|runtime| &image.file[runtime.pieces.clone()]);
+        let piece = pieces.and_then(|pieces| Piece::decode(pieces.get(offset as usize..)?));
+        piece.ok_or_else(|| bad("names text that is not in the ELF file"))
+    }
+
+    fn operand_bytes(&mut self, pe: usize, address: u32, length: u64) -> Result<Vec<u8>, Refusal> {
+        let missing = || bad(&format!("names {length} bytes at {address:#x}, outside memory"));
+        self.core(pe).read(address, length)?.ok_or_else(missing)
+    }
+
+    fn print_piece(&mut self, pe: usize, piece: Piece, value: &[u8]) -> Result<(), Refusal> {
+        self.print(
+            pe,
+            piece.stream,
+            &[piece.before.as_bytes(), value, piece.after.as_bytes()].concat(),
+        )
+    }
+
+    pub(super) fn print(&mut self, pe: usize, stream: Stream, text: &[u8]) -> Result<(), Refusal> {
+        let written = match stream {
+            Stream::Out => self.stdout.write(pe, text),
+            Stream::Error => self.stderr.write(pe, text),
+            Stream::Panic => {
+                let message = &mut self.pes[pe].panic_message;
+                message.extend(text.iter().take(MAX_PANIC_BYTES - message.len()));
+                Ok(())
+            }
+        };
+        written.map_err(|error| Refusal::Host(Error::Output(error)))
+    }
+}
+
+fn bad(problem: &str) -> Refusal {
+    Refusal::Fault(format!("its request to the host {problem}"))
+}

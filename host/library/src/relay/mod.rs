@@ -1,0 +1,266 @@
+//! Starts the PEs and serves their TRAPs until the run ends.
+
+mod files;
+mod mailbox;
+mod newlib;
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::time::{Duration, Instant};
+
+use eshmem_contract::mailbox::{TRAP, UNHANDLED_INTERRUPT_TRAP};
+use eshmem_isa::{Control, Instruction, Special};
+pub(crate) use files::Files;
+
+use crate::console::Lines;
+use crate::format::Counts;
+use crate::memory::Core;
+use crate::{Chip, ChipError, Console, Counters, Ending, Error, Event, Exception};
+use crate::{Outcome, PeOutcome, PeState, Program};
+
+/// Cycles of one PE between two looks at the host's clock.
+const SLICE_CYCLES: u64 = 1 << 22;
+
+/// Once one PE has ended the run, the others go on until none has needed the host for this long.
+/// So their output is not lost, and a panic that they all have coming is seen in all of them.
+const QUIET_CYCLES: u64 = 200_000;
+
+/// The longest that they go on for.
+const GRACE_CYCLES: u64 = 5_000_000;
+
+/// What raises each interrupt.
+const INTERRUPTS: [&str; 10] = [
+    "sync",
+    "software exception",
+    "memory fault",
+    "timer 0",
+    "timer 1",
+    "message",
+    "DMA 0",
+    "DMA 1",
+    "WAND",
+    "user",
+];
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Limits {
+    pub time: Option<Duration>,
+    pub cycles: Option<u64>,
+}
+
+/// A run in progress.
+pub(crate) struct Relay<'a> {
+    chip: &'a mut dyn Chip,
+    pes: Vec<Pe<'a>>,
+    unfinished: usize,
+    stdin: &'a mut dyn Read,
+    stdout: Lines<'a>,
+    stderr: Lines<'a>,
+    files: Files,
+    /// The chip's clock when the first PE started.
+    start: u64,
+    /// What has ended the run and when, while the other PEs have their grace.
+    ending: Option<(Ending, u64)>,
+}
+
+struct Pe<'a> {
+    program: &'a Program,
+    finished: Option<(PeState, Option<Counters>)>,
+    panic_message: Vec<u8>,
+    counts: Counts,
+}
+
+/// Why a TRAP was not served.
+enum Refusal {
+    /// The PE asked for something impossible, described here.
+    Fault(String),
+    Host(Error),
+}
+
+impl From<ChipError> for Refusal {
+    fn from(error: ChipError) -> Self {
+        Self::Host(error.into())
+    }
+}
+
+impl<'a> Relay<'a> {
+    pub fn new<'console: 'a>(
+        chip: &'a mut dyn Chip,
+        programs: &[&'a Program],
+        console: Console<'console>,
+        files: Files,
+    ) -> Self {
+        let pes = programs.iter().map(|&program| Pe {
+            program,
+            finished: None,
+            panic_message: Vec::new(),
+            counts: Counts::default(),
+        });
+        Self {
+            start: chip.now(),
+            chip,
+            pes: pes.collect(),
+            unfinished: programs.len(),
+            stdin: console.stdin,
+            stdout: Lines::new(console.stdout, programs.len()),
+            stderr: Lines::new(console.stderr, programs.len()),
+            files,
+            ending: None,
+        }
+    }
+
+    /// Runs the loaded PEs. Whatever happens, they end up halted with their output written.
+    pub fn run(mut self, limits: Limits) -> Result<Outcome, Error> {
+        let outcome = self.serve_until_end(limits).and_then(|ending| self.outcome(ending));
+        let halted = (0..self.pes.len()).try_for_each(|pe| self.core(pe).set_halted(true));
+        let written = self.stdout.release_all().and(self.stderr.release_all());
+        let outcome = outcome?;
+        halted?;
+        written.map_err(Error::Output)?;
+        if !outcome.success() {
+            self.stderr.end_line().map_err(Error::Output)?;
+        }
+        Ok(outcome)
+    }
+
+    fn serve_until_end(&mut self, limits: Limits) -> Result<Ending, Error> {
+        let started = Instant::now();
+        (0..self.pes.len()).try_for_each(|pe| self.core(pe).start())?;
+        let slice = SLICE_CYCLES / self.pes.len() as u64;
+        let mut last_served = 0;
+        let ending = loop {
+            let mut last_cycle = limits.cycles.unwrap_or(u64::MAX);
+            if let Some((_, ended)) = self.ending {
+                last_cycle = last_cycle.min(ended + GRACE_CYCLES).min(last_served + QUIET_CYCLES);
+            }
+            let budget = last_cycle.saturating_sub(self.cycles());
+            if self.unfinished == 0 {
+                break Ending::Exited;
+            } else if budget == 0 {
+                break Ending::OutOfCycles;
+            } else if limits.time.is_some_and(|limit| started.elapsed() >= limit) {
+                break Ending::TimedOut;
+            }
+            match self.chip.wait(budget.min(slice))? {
+                Event::Halted(cores) => cores.into_iter().try_for_each(|pe| self.serve(pe))?,
+                Event::Fault(pe, exception) => self.fault(pe, exception),
+                Event::Stuck => break Ending::Stuck,
+                Event::TimePassed => continue,
+            }
+            last_served = self.cycles();
+        };
+        Ok(self.ending.map_or(ending, |(first, _)| first))
+    }
+
+    /// Serves a core that has halted.
+    fn serve(&mut self, pe: usize) -> Result<(), Error> {
+        if pe >= self.pes.len() {
+            self.fault(pe, Exception { pc: 0, cause: "it halted".to_owned() });
+            return Ok(());
+        }
+        let pc = self.core(pe).special(Special::PC)?.wrapping_sub(2);
+        let bytes = self.core(pe).read(pc, 2)?.unwrap_or_default();
+        let bits = bytes.first_chunk().map(|&bytes| u16::from_le_bytes(bytes));
+        let is_ours = self.pes[pe].program.image.runtime.is_some();
+        let served = match bits.and_then(|bits| Instruction::decode(bits.into())) {
+            Some(Instruction::Trap { number: TRAP }) if is_ours => self.serve_mailbox(pe),
+            Some(Instruction::Trap { number: UNHANDLED_INTERRUPT_TRAP }) if is_ours => {
+                let exception = self.unhandled_interrupt(pe, pc)?;
+                self.fault(pe, exception);
+                return Ok(());
+            }
+            Some(Instruction::Trap { number }) => self.serve_newlib(pe, number),
+            Some(Instruction::Control(Control::Bkpt | Control::Mbkpt)) => {
+                Err(Refusal::Fault("a breakpoint, with no debugger".to_owned()))
+            }
+            _ => {
+                let cause = "halted through DEBUGCMD or by another core's MBKPT".to_owned();
+                self.fault(pe, Exception { pc: pc.wrapping_add(2), cause });
+                return Ok(());
+            }
+        };
+        match served {
+            Ok(()) => {}
+            Err(Refusal::Fault(cause)) => self.fault(pe, Exception { pc, cause }),
+            Err(Refusal::Host(error)) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// Explains the TRAP in an interrupt vector at `vector`.
+    fn unhandled_interrupt(&mut self, pe: usize, vector: u32) -> Result<Exception, ChipError> {
+        let number = vector as usize / 4;
+        let pc = self.core(pe).special(Special::IRET)?;
+        if number != 1 {
+            let source = INTERRUPTS.get(number).unwrap_or(&"unknown");
+            return Ok(Exception {
+                pc,
+                cause: format!("interrupt {number} ({source}) has no handler"),
+            });
+        }
+        let cause = match self.core(pe).special(Special::STATUS)? >> 16 & 0xF {
+            1 => "SWI",
+            2 => "a misaligned access",
+            3 => "a floating-point exception",
+            4 => "an unimplemented instruction",
+            5 => "an illegal access",
+            _ => "a software exception",
+        };
+        let from_registers = || Exception { pc, cause: format!("{cause}, just before this PC") };
+        Ok(self.chip.exception(pe).unwrap_or_else(from_registers))
+    }
+
+    fn fault(&mut self, core: usize, Exception { pc, mut cause }: Exception) {
+        // A program can start a core outside its job. PE 0 answers for that.
+        let pe = if core < self.pes.len() { core } else { 0 };
+        if pe != core {
+            let id = self.chip.mesh().core_id(core);
+            cause = format!("core {id:#05x}, which is outside the job, was started: {cause}");
+        }
+        let location = self.pes[pe].program.locate(pc);
+        self.end_run(Ending::Fault { pe });
+        self.finish(pe, PeState::Faulted { location, cause });
+    }
+
+    /// Records how a PE ended. One that has exited can still fail, in an interrupt handler.
+    fn finish(&mut self, pe: usize, state: PeState) {
+        let counters = self.chip.counters(pe);
+        if self.pes[pe].finished.replace((state, counters)).is_none() {
+            self.unfinished -= 1;
+        }
+    }
+
+    fn end_run(&mut self, ending: Ending) {
+        let now = self.cycles();
+        self.ending.get_or_insert((ending, now));
+    }
+
+    fn outcome(&mut self, ending: Ending) -> Result<Outcome, Error> {
+        let (mesh, cycles) = (self.chip.mesh(), self.cycles());
+        let pes = (0..self.pes.len()).map(|pe| {
+            let (state, counters) = match self.pes[pe].finished.take() {
+                Some(finished) => finished,
+                None => {
+                    let pc = self.core(pe).special(Special::PC)?;
+                    (PeState::Unfinished(self.pes[pe].program.locate(pc)), self.chip.counters(pe))
+                }
+            };
+            Ok(PeOutcome {
+                pe,
+                core: mesh.core_id(pe),
+                state,
+                counters,
+                variables: BTreeMap::new(),
+            })
+        });
+        Ok(Outcome { ending, mesh, cycles, pes: pes.collect::<Result<_, Error>>()? })
+    }
+
+    fn core(&mut self, index: usize) -> Core<'_> {
+        Core { chip: self.chip, index }
+    }
+
+    fn cycles(&self) -> u64 {
+        self.chip.now() - self.start
+    }
+}
