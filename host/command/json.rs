@@ -1,0 +1,61 @@
+//! The file that `eshmem run --json` writes.
+
+use std::io::{self, Write};
+
+use eshmem_host::{Ending, Location, Outcome, PeOutcome, PeState};
+use serde_json::{Map, Value, json};
+
+/// Fields may be added within a version. Any other change raises it.
+const VERSION: u32 = 1;
+
+pub fn write(mut out: impl Write, outcome: &Outcome) -> io::Result<()> {
+    let (ending, ended_by) = match outcome.ending {
+        Ending::Exited => ("exit", None),
+        Ending::GlobalExit { pe, .. } => ("global_exit", Some(pe)),
+        Ending::Panic { pe } => ("panic", Some(pe)),
+        Ending::Fault { pe } => ("fault", Some(pe)),
+        Ending::Stuck => ("deadlock", None),
+        Ending::TimedOut => ("timeout", None),
+        Ending::OutOfCycles => ("cycle_limit", None),
+        _ => ("other", None),
+    };
+    let result = json!({
+        "version": VERSION,
+        "status": outcome.status(),
+        "ending": ending,
+        "ended_by": ended_by,
+        "cycles": outcome.cycles,
+        "mesh": { "rows": outcome.mesh.rows(), "columns": outcome.mesh.columns() },
+        "pes": outcome.pes.iter().map(pe).collect::<Value>(),
+    });
+    serde_json::to_writer_pretty(&mut out, &result)?;
+    writeln!(out).and_then(|()| out.flush())
+}
+
+fn pe(pe: &PeOutcome) -> Value {
+    let symbols = pe.variables().map(|(name, bytes)| (name.to_owned(), hex::encode(bytes).into()));
+    let mut entry = json!({
+        "pe": pe.pe,
+        "core": pe.core,
+        "exit": pe.exit(),
+        "cycles": pe.counters.map(|counters| counters.cycles),
+        "instructions": pe.counters.map(|counters| counters.instructions),
+        "symbols": symbols.collect::<Map<_, _>>(),
+    });
+    match &pe.state {
+        PeState::Panicked { file, line, message } => {
+            entry["panic"] = json!({ "file": file, "line": line, "message": message });
+        }
+        PeState::Faulted { location, cause } => {
+            entry["fault"] = place(location);
+            entry["fault"]["cause"] = json!(cause);
+        }
+        PeState::Unfinished(location) => entry["unfinished"] = place(location),
+        _ => {}
+    }
+    entry
+}
+
+fn place(location: &Location) -> Value {
+    json!({ "pc": location.pc, "symbol": location.symbol })
+}

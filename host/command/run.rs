@@ -1,0 +1,131 @@
+//! `eshmem run`.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use eshmem_contract::memory::DRAM_SIZE;
+use eshmem_host::{Job, Mesh, Outcome};
+
+use crate::json;
+use crate::program::ProgramOptions;
+
+/// What to run, and how.
+#[derive(clap::Args)]
+pub struct RunOptions {
+    /// How many PEs to run; -np works too [default: every core]
+    #[arg(short = 'n', long, alias = "np", value_name = "PES", value_parser = parse_pes)]
+    pes: Option<NonZeroUsize>,
+    /// The rows and columns of the emulated mesh
+    #[arg(long, value_name = "RxC", default_value = "4x4", value_parser = parse_mesh)]
+    mesh: Mesh,
+    /// Add delays and reorderings that the hardware allows, drawn from this seed
+    #[arg(long, value_name = "SEED")]
+    chaos: Option<u64>,
+    /// Stop after this many seconds, and say where each PE is
+    #[arg(long, value_name = "SECS", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
+    /// Stop likewise after this many emulated cycles
+    #[arg(long, value_name = "CYCLES")]
+    max_cycles: Option<u64>,
+    /// Copy a file's bytes into a variable of every PE before the run
+    #[arg(long, value_name = "SYMBOL=FILE", value_parser = parse_input)]
+    set: Vec<(String, PathBuf)>,
+    /// Read a variable from every PE after the run, into the JSON file or else standard error
+    #[arg(long, value_name = "SYMBOL")]
+    collect: Vec<String>,
+    /// Write each PE's exit status, cycles, instructions and collected variables here
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Let a program built with newlib open files inside this folder
+    #[arg(long, value_name = "FOLDER")]
+    files: Option<PathBuf>,
+    #[command(flatten)]
+    program: ProgramOptions,
+    /// The program's arguments; put -- before them
+    #[arg(value_name = "ARGS", help_heading = "Arguments")]
+    arguments: Vec<String>,
+}
+
+pub fn run(options: &RunOptions) -> Result<ExitCode> {
+    let job = options.job()?;
+    let cannot_write = |path: &Path| format!("cannot write {}", path.display());
+    // A long run should not be lost to a mistyped path, nor an old result to a run that fails.
+    if let Some(path) = &options.json {
+        let existed = path.symlink_metadata().is_ok();
+        File::options().append(true).create(true).open(path).with_context(|| cannot_write(path))?;
+        if !existed {
+            std::fs::remove_file(path)?;
+        }
+    }
+
+    let outcome = job.run()?;
+
+    // Nobody may be reading standard error, and the status must still be the program's.
+    let _ = report(&outcome, options.json.is_none());
+    if let Some(path) = &options.json {
+        File::create(path)
+            .and_then(|file| json::write(BufWriter::new(file), &outcome))
+            .with_context(|| cannot_write(path))?;
+    }
+    Ok(outcome.status().into())
+}
+
+impl RunOptions {
+    fn job(&self) -> Result<Job> {
+        let mut job = Job::new(&self.program.open()?).mesh(self.mesh).arguments(&self.arguments);
+        job = self.pes.map(NonZeroUsize::get).into_iter().fold(job, Job::pes);
+        job = self.chaos.into_iter().fold(job, Job::chaos);
+        job = self.timeout.into_iter().fold(job, Job::timeout);
+        job = self.max_cycles.into_iter().fold(job, Job::max_cycles);
+        job = self.files.iter().fold(job, Job::files_in);
+        job = self.collect.iter().map(String::as_str).fold(job, Job::collect);
+        self.set.iter().try_fold(job, |job, (name, path)| Ok(job.set(name, &read_input(path)?)))
+    }
+}
+
+fn read_input(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(u64::from(DRAM_SIZE) + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(bytes.len() <= DRAM_SIZE as usize, "{} is larger than shared DRAM", path.display());
+    Ok(bytes)
+}
+
+fn report(outcome: &Outcome, shows_variables: bool) -> io::Result<()> {
+    let mut stderr = BufWriter::new(io::stderr().lock());
+    stderr.write_all(outcome.diagnosis().as_bytes())?;
+    for pe in outcome.pes.iter().filter(|_| shows_variables) {
+        for (name, bytes) in pe.variables() {
+            writeln!(stderr, "PE {} {name}: {}", pe.pe, hex::encode(bytes))?;
+        }
+    }
+    stderr.flush()
+}
+
+fn parse_pes(text: &str) -> Result<NonZeroUsize> {
+    text.parse().map_err(|_| anyhow!("give a whole number from 1 up"))
+}
+
+fn parse_mesh(text: &str) -> Result<Mesh> {
+    let (rows, columns) = text
+        .split_once(['x', 'X', '×'])
+        .and_then(|(rows, columns)| rows.parse().ok().zip(columns.parse().ok()))
+        .context("give rows and columns, such as 8x8")?;
+    Ok(Mesh::new(rows, columns)?)
+}
+
+fn parse_seconds(text: &str) -> Result<Duration> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.filter(|time| !time.is_zero()).context("give a number of seconds above 0, such as 2.5")
+}
+
+fn parse_input(text: &str) -> Result<(String, PathBuf)> {
+    let (name, path) = text.split_once('=').context("give SYMBOL=FILE, such as INPUT=data.bin")?;
+    Ok((name.to_owned(), path.into()))
+}
