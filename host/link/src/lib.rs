@@ -2,7 +2,20 @@
 //!
 //! `docs/link-stage.md` describes the passes, the registers and the memory layouts.
 
+mod builtins;
 mod error;
+mod flow;
+mod image;
+mod ir;
+mod lift;
+mod lld;
+mod machine;
+mod optimise;
+mod output;
+mod program;
+mod registers;
+mod routine;
+mod webs;
 
 use std::{ffi::OsString, path::PathBuf};
 
@@ -57,8 +70,13 @@ pub struct Report {
 }
 
 /// Links as a GNU-flavoured lld would with these `arguments`, and writes an Epiphany ELF file.
-pub fn link(_arguments: &[OsString], options: &Options) -> Result<Report, LinkError> {
-    Err(LinkError::io("translate the output of", &options.lld)(
-        std::io::ErrorKind::Unsupported.into(),
-    ))
+pub fn link(arguments: &[OsString], options: &Options) -> Result<Report, LinkError> {
+    let lld::Linked { bytes, output, warnings } = lld::run(arguments, options)?;
+    let image = image::Image::read(&bytes)?;
+    let mut program = lift::lift(&image)?;
+    let context = machine::compile(&mut program, &image, options.optimise_for_size)?;
+    let output::Output { bytes, sram_bytes, dram_bytes, stack_bytes } =
+        output::write(&image, &mut program, &context, options.layout)?;
+    std::fs::write(&output, bytes).map_err(LinkError::io("write", &output))?;
+    Ok(Report { output, sram_bytes, dram_bytes, stack_bytes, warnings })
 }

@@ -1,0 +1,28 @@
+; Copies r2 bytes from r1 to r0, upwards, in the widest units that both addresses allow.
+        mov r3, r0
+        orr r4, r0, r1
+        lsl r5, r4, #30
+        bne 4f
+        lsl r5, r4, #29
+        bne 2f
+        sub r2, r2, #8
+        bltu 6f
+1:      ldrd r4, [r1], #1
+        sub r2, r2, #8
+        strd r4, [r3], #1
+        bgteu 1b
+6:      add r2, r2, #8
+2:      sub r2, r2, #4
+        bltu 7f
+3:      ldr r4, [r1], #1
+        sub r2, r2, #4
+        str r4, [r3], #1
+        bgteu 3b
+7:      sub r2, r2, #-4
+4:      sub r2, r2, #0
+        beq 8f
+5:      ldrb r4, [r1], #1
+        sub r2, r2, #1
+        strb r4, [r3], #1
+        bne 5b
+8:      rts

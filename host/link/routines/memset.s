@@ -1,0 +1,23 @@
+; Fills r2 bytes at r0 with the low byte of r1: downwards, by doublewords between the ragged ends.
+        lsl r4, r1, #24
+        lsr r5, r4, #8
+        orr r4, r4, r5
+        lsr r5, r4, #16
+        orr r4, r4, r5
+        mov r5, r4
+        sub r2, r2, #0
+        beq 4f
+1:      add r3, r0, r2
+        lsl r3, r3, #29
+        bne 3f
+        sub r2, r2, #8
+        bltu 5f
+2:      strd r4, [r0, r2]
+        sub r2, r2, #8
+        bgteu 2b
+5:      add r2, r2, #8
+        beq 4f
+3:      sub r2, r2, #1
+        strb r4, [r0, r2]
+        bne 1b
+4:      rts

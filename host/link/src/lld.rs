@@ -1,0 +1,87 @@
+//! Runs lld, which links the RV32 program and keeps its relocations.
+
+use std::{
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use crate::{Layout, LinkError, Options};
+
+macro_rules! script {
+    ($name:literal) => {
+        include_str!(concat!("../../../linker-scripts/", $name))
+    };
+}
+
+/// What lld made.
+pub struct Linked {
+    /// The RV32 ELF file.
+    pub bytes: Vec<u8>,
+    /// Where the caller wants the result.
+    pub output: PathBuf,
+    pub warnings: String,
+}
+
+pub fn run(arguments: &[OsString], options: &Options) -> Result<Linked, LinkError> {
+    let directory =
+        tempfile::tempdir().map_err(LinkError::io("make a directory in", std::env::temp_dir()))?;
+    let (script_path, rv32_path) =
+        (directory.path().join("link.ld"), directory.path().join("rv32"));
+    fs::write(&script_path, script(options.layout))
+        .map_err(LinkError::io("write", &script_path))?;
+
+    let mut output = PathBuf::from("a.out");
+    let mut command = Command::new(&options.lld);
+    command.args(["-flavor", "gnu"]);
+    let mut arguments = expand_files(arguments)?.into_iter();
+    while let Some(argument) = arguments.next() {
+        match argument.to_str() {
+            Some("-o") => output = arguments.next().unwrap_or_default().into(),
+            Some("-flavor") => drop(arguments.next()),
+            // Translation needs the symbols and their relocations.
+            Some("-s" | "--strip-all" | "-x" | "--discard-all" | "-X" | "--discard-locals") => {}
+            _ => drop(command.arg(argument)),
+        }
+    }
+    command.args(["--emit-relocs", "--no-relax", "--gc-sections", "--discard-none", "--nmagic"]);
+    command.args(["-mllvm", "-enable-machine-outliner=never"]);
+    command.arg("-T").arg(&script_path).arg("-o").arg(&rv32_path);
+
+    let result = command.output().map_err(LinkError::io("run", &options.lld))?;
+    let messages = String::from_utf8_lossy(&result.stderr).trim_end().to_owned();
+    if !result.status.success() {
+        let silent = || format!("lld failed with {}", result.status);
+        return Err(LinkError::Lld(if messages.is_empty() { silent() } else { messages }));
+    }
+    let bytes = fs::read(&rv32_path).map_err(LinkError::io("read", &rv32_path))?;
+    Ok(Linked { bytes, output, warnings: messages })
+}
+
+/// The layout's script as one text, so that lld need not search for its parts.
+fn script(layout: Layout) -> String {
+    let top = match layout {
+        Layout::Sram => script!("sram.ld"),
+        Layout::ColdInDram => script!("cold-in-dram.ld"),
+        Layout::AllInDram => script!("all-in-dram.ld"),
+    };
+    top.replace("INCLUDE memory.ld", script!("memory.ld"))
+        .replace("INCLUDE common.ld", script!("common.ld"))
+}
+
+/// Replaces each `@file` by the arguments in it.
+fn expand_files(arguments: &[OsString]) -> Result<Vec<OsString>, LinkError> {
+    let mut expanded = Vec::new();
+    for argument in arguments {
+        let Some(path) = argument.to_str().and_then(|text| text.strip_prefix('@')) else {
+            expanded.push(argument.clone());
+            continue;
+        };
+        let text = fs::read_to_string(path).map_err(LinkError::io("read", Path::new(path)))?;
+        let words = shlex::split(&text)
+            .ok_or_else(|| LinkError::Input(format!("{path} has an unclosed quotation")))?;
+        expanded.extend(words.into_iter().map(OsString::from));
+    }
+    Ok(expanded)
+}

@@ -1,0 +1,206 @@
+//! Builds the stack frame, once it is known what must be saved.
+//!
+//! Saves and spills go where the compiler's saves were: above its locals and below the caller's
+//! arguments. That area grows or shrinks to fit, unless a pointer might cross it.
+
+use eshmem_isa::Size;
+
+use super::Context;
+use crate::{
+    flow,
+    ir::{BlockId, Body, Indexing, Inst, Op, Operand, Operand::Int, Reg},
+    registers::{CALLEE_SAVED, CALLER_SAVED, Mask, members},
+};
+
+/// LLVM relies on this for locals that are aligned to it.
+const STACK_ALIGNMENT: u32 = 16;
+
+/// Returns the registers that the function changes, or `None` if its frame is too small.
+pub fn build(body: &mut Body, context: &Context, spill_slots: u32) -> Option<Mask> {
+    // What happens on the way to a panic matters to no caller.
+    let returns = flow::reaches_exit(body);
+    let returning =
+        || body.order.iter().filter(|&&id| returns[id]).flat_map(|&id| &body.blocks[id].insts);
+    let written = returning().filter(|inst| !matches!(inst.op, Op::Enter(_)));
+    let written = written.fold(0, |mask, inst| mask | defined(inst) | context.clobbers(inst.op));
+    let mut saved = written & CALLEE_SAVED;
+    let mut link = Reg::LR;
+    if returning().any(|inst| matches!(inst.op, Op::Call(_))) {
+        let named =
+            body.insts().flat_map(Inst::registers).fold(0, |mask, register| mask | register.bit());
+        match members(CALLER_SAVED & !written & !named).last().filter(|_| saved & 1 << 15 == 0) {
+            Some(spare) => link = Reg(spare),
+            None => saved |= Reg::LR.bit(),
+        }
+    }
+
+    let pairs = saved & saved >> 1 & 0x5555_5555_5555_5555;
+    let singles = saved & !pairs & !(pairs << 1);
+    let needed = 4 * (saved.count_ones() + spill_slots) as i32;
+    if spill_slots > 0 && body.frame.is_dynamic {
+        return None;
+    }
+    resize(body, needed)?;
+    let mut free: Vec<i32> = body.frame.save_area.clone().step_by(4).collect();
+    let mut saves = Vec::new();
+    let mut words: Vec<u32> = members(singles).collect();
+    for low in members(pairs) {
+        match free.windows(2).position(|slots| slots[0] % 8 == 0 && slots[1] == slots[0] + 4) {
+            Some(at) => saves.push((
+                Size::Double,
+                vec![Reg(low), Reg(low + 1)],
+                free.drain(at..at + 2).next()?,
+            )),
+            None => words.extend([low, low + 1]),
+        }
+    }
+    saves.extend(words.into_iter().map(|number| (Size::Word, vec![Reg(number)], free.remove(0))));
+    for inst in body.insts_mut() {
+        let (op, slot) = match inst.op {
+            Op::Spill(slot) => (Op::Store(Size::Word, Indexing::Offset), slot),
+            Op::Reload(slot) => (Op::Load(Size::Word, Indexing::Offset), slot),
+            _ => continue,
+        };
+        inst.op = op;
+        inst.args.splice(0..0, [Reg::SP.into(), Int(free[slot as usize])]);
+    }
+
+    let frame = Saves { size: body.frame.size, saves, link };
+    let (heads, is_open) = open_region(body, &returns, saved == 0 && link == Reg::LR);
+    for id in body.order.clone() {
+        let block = &mut body.blocks[id];
+        let (exit, origin) = (block.terminator().op, block.terminator().origin);
+        let link = if is_open[id] { link } else { Reg::LR };
+        if is_open[id] && matches!(exit, Op::Return(_) | Op::TailCall(_)) {
+            block.append(frame.epilogue(origin));
+        }
+        match exit {
+            Op::Return(_) => block.terminator_mut().args.push(link.into()),
+            Op::TailCall(_) if link != Reg::LR => {
+                block.append([Inst::new(Op::Move, &[Reg::LR], &[link.into()], origin)]);
+            }
+            _ => {}
+        }
+        if heads.contains(&id) {
+            block.insts.splice(0..0, frame.prologue(block.insts[0].origin, returns[id]));
+        }
+    }
+    Some((written | link.bit()) & CALLER_SAVED)
+}
+
+fn defined(inst: &Inst) -> Mask {
+    inst.defs.iter().fold(0, |mask, register| mask | register.bit())
+}
+
+/// Makes the save area hold `needed` bytes.
+fn resize(body: &mut Body, needed: i32) -> Option<()> {
+    let (size, bottom) = (body.frame.size, body.frame.save_area.start);
+    let (mut locals, mut is_pinned) = (0, body.frame.is_pinned);
+    for inst in body.insts().filter(|inst| inst.reads(Reg::SP)) {
+        let is_stored = inst.op.access().is_some() && inst.args[2..].contains(&Reg::SP.into());
+        match (inst.op, inst.frame_offset(), inst.args.get(1)) {
+            (Op::Load(size, _) | Op::Store(size, _), Some(offset), _) if !is_stored => {
+                if offset < bottom {
+                    locals = locals.max(offset + size.bytes() as i32);
+                }
+            }
+            // An address above the frame is that of an argument, or a local's end overshot.
+            (Op::ADD, _, Some(&Int(offset))) if offset >= size => is_pinned = true,
+            (Op::ADD, _, Some(Operand::Reg(_))) | (Op::Load(..) | Op::Store(..), None, _) => {
+                is_pinned = true
+            }
+            _ if size == 0 => is_pinned = true,
+            _ => locals = bottom,
+        }
+    }
+    if is_pinned {
+        return (needed <= body.frame.save_area.len() as i32).then_some(());
+    }
+    let locals = (locals as u32).next_multiple_of(4);
+    let new_size = (locals + needed as u32).next_multiple_of(STACK_ALIGNMENT) as i32;
+    for inst in body.insts_mut() {
+        if let Some(offset) = inst.frame_offset().filter(|&offset| offset >= size) {
+            inst.args[1] = Int(offset - size + new_size);
+        }
+    }
+    body.frame.size = new_size;
+    body.frame.save_area = locals as i32..new_size;
+    Some(())
+}
+
+/// The blocks that open the frame, and for each block whether it runs with the frame open.
+/// Where `is_cheap`, opening is one instruction and may be repeated.
+fn open_region(body: &Body, returns: &[bool], is_cheap: bool) -> (Vec<BlockId>, Vec<bool>) {
+    let needs_frame = |&id: &BlockId| {
+        body.blocks[id].insts.iter().any(|inst| {
+            inst.reads(Reg::SP)
+                || (returns[id]
+                    && (matches!(inst.op, Op::Call(_)) || defined(inst) & CALLEE_SAVED != 0))
+        })
+    };
+    let needing = body.order.iter().copied().filter(needs_frame);
+    let mut is_open = vec![false; body.blocks.len()];
+    for id in flow::postorder(body.blocks.len(), needing, |id| body.blocks[id].successors.clone()) {
+        is_open[id] = true;
+    }
+    let predecessors = flow::predecessors(body);
+    let is_head =
+        |&id: &BlockId| is_open[id] && predecessors[id].iter().any(|&from| !is_open[from]);
+    let heads: Vec<BlockId> = body.order.iter().copied().filter(is_head).collect();
+    let is_clean = heads.iter().all(|&id| predecessors[id].iter().all(|&from| !is_open[from]));
+    let full_prologues = heads.iter().filter(|&&id| returns[id] && !is_cheap).count();
+    if !is_open[0] && is_clean && full_prologues <= 1 && heads.len() <= 2 {
+        (heads, is_open)
+    } else {
+        (vec![0], vec![true; body.blocks.len()])
+    }
+}
+
+struct Saves {
+    size: i32,
+    /// What is saved, and at which offset.
+    saves: Vec<(Size, Vec<Reg>, i32)>,
+    /// Where the return address waits, if not on the stack.
+    link: Reg,
+}
+
+impl Saves {
+    fn adjust(by: i32, origin: u32) -> Option<Inst> {
+        (by != 0).then(|| Inst::new(Op::ADD, &[Reg::SP], &[Reg::SP.into(), Int(by)], origin))
+    }
+
+    fn prologue(&self, origin: u32, may_return: bool) -> Vec<Inst> {
+        let mut insts = Vec::from_iter(Self::adjust(-self.size, origin));
+        for (size, registers, offset) in self.saves.iter().filter(|_| may_return) {
+            let mut args = vec![Reg::SP.into(), Int(*offset)];
+            args.extend(registers.iter().map(|&register| Operand::Reg(register)));
+            insts.push(Inst::new(Op::Store(*size, Indexing::Offset), &[], &args, origin));
+        }
+        if self.link != Reg::LR && may_return {
+            insts.push(Inst::new(Op::Move, &[self.link], &[Reg::LR.into()], origin));
+        }
+        insts
+    }
+
+    fn epilogue(&self, origin: u32) -> Vec<Inst> {
+        let restore = |(size, registers, offset): &(Size, Vec<Reg>, i32)| {
+            Inst::new(
+                Op::Load(*size, Indexing::Offset),
+                registers,
+                &[Reg::SP.into(), Int(*offset)],
+                origin,
+            )
+        };
+        let mut insts: Vec<Inst> = self.saves.iter().rev().map(restore).collect();
+        match (insts.last_mut(), self.saves.first()) {
+            // The last load can close the frame.
+            (Some(last), Some(&(size, _, 0))) if self.size < 2048 => {
+                last.op = Op::Load(size, Indexing::PostModify);
+                last.args[1] = Int(self.size);
+                last.defs.push(Reg::SP);
+            }
+            _ => insts.extend(Self::adjust(self.size, origin)),
+        }
+        insts
+    }
+}

@@ -1,0 +1,34 @@
+//! Undoes what RV32 forced on the compiler, before instructions are selected.
+
+mod branches;
+pub mod dead_code;
+mod facts;
+mod narrow;
+mod simplify;
+
+use crate::{ir::Body, webs};
+
+pub use branches::add_preheaders;
+
+/// More rounds than this find next to nothing.
+const ROUNDS: usize = 3;
+
+pub fn optimise(body: &mut Body, for_size: bool) {
+    for _ in 0..ROUNDS {
+        simplify::simplify(body);
+        dead_code::remove(body);
+        narrow::drop_unseen_sign_extensions(body);
+        branches::tidy(body);
+        branches::convert_to_selects(body, for_size);
+        webs::rename(body);
+    }
+    simplify::simplify(body);
+    dead_code::remove(body);
+    branches::tidy(body);
+}
+
+/// Removes what lifting left behind, and keeps no value longer than the compiler did.
+pub fn only_tidy(body: &mut Body) {
+    dead_code::remove(body);
+    branches::tidy(body);
+}

@@ -1,0 +1,76 @@
+//! Lays the translated program out in memory, and writes the ELF file.
+
+mod contents;
+mod elf;
+mod emit;
+mod item;
+mod layout;
+mod stack;
+mod startup;
+
+use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
+
+use crate::{
+    Layout, LinkError, Overflow, flow,
+    image::{Image, Memory, demangle},
+    machine::Context,
+    program::Program,
+};
+
+/// How many symbols an overflow's message names.
+const BIGGEST_SHOWN: usize = 10;
+
+pub struct Output {
+    pub bytes: Vec<u8>,
+    pub sram_bytes: u32,
+    pub dram_bytes: u32,
+    pub stack_bytes: u32,
+}
+
+pub fn write(
+    image: &Image,
+    program: &mut Program,
+    context: &Context,
+    layout: Layout,
+) -> Result<Output, LinkError> {
+    if layout == Layout::ColdInDram {
+        move_what_only_cold_code_uses(program);
+    }
+    let stack = stack::analyse(program);
+    let placed = layout::place(image, program, context, &stack);
+
+    let dram_bytes = placed.dram_end - u64::from(DRAM_BASE);
+    if dram_bytes > DRAM_SIZE.into() {
+        return Err(LinkError::DramOverflow(dram_bytes));
+    }
+    let symbols = contents::symbols(image, program, &placed);
+    if placed.sram_end + stack.least() > SRAM_SIZE {
+        let in_sram = symbols.iter().filter(|symbol| symbol.address < DRAM_BASE && symbol.size > 0);
+        let mut biggest: Vec<_> =
+            in_sram.map(|symbol| (demangle(symbol.name), symbol.size)).collect();
+        biggest.sort_by_key(|&(_, size)| std::cmp::Reverse(size));
+        biggest.truncate(BIGGEST_SHOWN);
+        let overflow = Overflow { used: placed.sram_end, stack: stack.least(), layout, biggest };
+        return Err(LinkError::SramOverflow(overflow));
+    }
+    Ok(Output {
+        bytes: elf::write(&contents::sections(image, program, &placed)?, symbols),
+        sram_bytes: placed.sram_end,
+        dram_bytes: dram_bytes as u32,
+        stack_bytes: SRAM_SIZE - placed.stack_limit,
+    })
+}
+
+fn move_what_only_cold_code_uses(program: &mut Program) {
+    let is_hot = |id: &usize| program.functions[*id].memory == Memory::Sram;
+    let onward = |id| if is_hot(&id) { program.references(id) } else { Vec::new() };
+    let mut is_reached = vec![false; program.functions.len()];
+    flow::postorder(is_reached.len(), program.roots(), onward)
+        .into_iter()
+        .for_each(|id| is_reached[id] = true);
+    for (function, is_reached) in program.functions.iter_mut().zip(is_reached) {
+        if !is_reached && function.body().is_some() {
+            function.memory = Memory::Dram;
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Bounds the stack by the deepest chain of calls.
+//!
+//! A call through a pointer may reach any function whose address is taken. Each interrupt
+//! handler may run on top of the deepest chain, and of the other handlers.
+
+use crate::{
+    flow,
+    ir::{Callee, FunctionId},
+    program::{Code, Program},
+};
+
+/// What an unbounded stack gets beyond its deepest chain without repetition, if there is room.
+const UNBOUNDED_EXTRA: u32 = 2048;
+/// What it must get.
+const UNBOUNDED_LEAST_EXTRA: u32 = 256;
+
+pub struct Stack {
+    /// The bytes of the deepest chain in which no function repeats.
+    pub bytes: u32,
+    /// That chain, from the entry on.
+    #[expect(dead_code)]
+    pub chain: Vec<FunctionId>,
+    /// A function that may call itself, or whose frame has no fixed size.
+    pub unbounded_by: Option<FunctionId>,
+}
+
+impl Stack {
+    pub fn least(&self) -> u32 {
+        self.bytes + self.unbounded_by.map_or(0, |_| UNBOUNDED_LEAST_EXTRA)
+    }
+
+    pub fn wanted(&self) -> u32 {
+        self.bytes + self.unbounded_by.map_or(0, |_| UNBOUNDED_EXTRA)
+    }
+}
+
+pub fn frame_size(code: &Code) -> u32 {
+    match code {
+        Code::Compiled(body) => body.frame.size as u32,
+        Code::Routine(routine) => routine.stack,
+        Code::Unread => 0,
+    }
+}
+
+pub fn analyse(program: &Program) -> Stack {
+    let address_taken = program.address_taken();
+    let callees = |id: FunctionId| {
+        let is_indirect = match &program.functions[id].code {
+            Code::Compiled(body) => body
+                .insts()
+                .any(|inst| inst.op.call().is_some_and(|call| call.callee == Callee::Indirect)),
+            code => matches!(code, Code::Routine(routine) if routine.calls_through_pointer),
+        };
+        let mut callees = program.callees(id);
+        callees.extend(address_taken.iter().filter(|_| is_indirect));
+        callees
+    };
+
+    let roots = || program.vectors.iter().flatten().copied();
+    // For each function, the bytes that it and its callees take, and its deepest callee.
+    let mut depths: Vec<Option<(u32, Option<FunctionId>)>> = vec![None; program.functions.len()];
+    let mut unbounded_by = None;
+    for id in flow::postorder(depths.len(), roots(), callees) {
+        let (function, callees) = (&program.functions[id], callees(id));
+        let is_recursive = callees.iter().any(|&callee| depths[callee].is_none());
+        if is_recursive || function.body().is_some_and(|body| body.frame.is_dynamic) {
+            unbounded_by.get_or_insert(id);
+        }
+        let deepest =
+            callees.into_iter().filter_map(|callee| Some((depths[callee]?.0, callee))).max();
+        let bytes = frame_size(&function.code) + deepest.map_or(0, |(bytes, _)| bytes);
+        depths[id] = Some((bytes, deepest.map(|(_, callee)| callee)));
+    }
+    Stack {
+        bytes: roots().filter_map(|id| Some(depths[id]?.0)).sum(),
+        chain: std::iter::successors(program.vectors[0], |&id| depths[id]?.1).collect(),
+        unbounded_by,
+    }
+}
