@@ -108,7 +108,8 @@ impl Core {
         self.ahead.checkpoint = (self.cpu, self.clock, self.last_access);
         self.ahead.is_ahead = true;
 
-        self.ahead.banks = 0;
+        // DMA has yet to act in this cycle, and yields to an access made in it.
+        self.ahead.banks = u8::from(self.last_access.0 == now) << self.last_access.1;
 
         let mut probe: Option<Probe> = None;
         let mut banks_before_probe = 0;

@@ -68,7 +68,9 @@ impl Cpu {
         let (a, b) = terms(widen(d), widen(n), widen(m));
         let exact = sum_rounded_to_odd(a, b);
         let (bits, flags) = if exact.is_nan() {
-            let sign = if is_nan(d) || is_nan(n) || is_nan(m) { (n ^ m) & SIGN } else { 0 };
+            let accumulates = matches!(op.kind, Kind::FpuMulAdd | Kind::FpuMulSub);
+            let sign =
+                if accumulates && is_nan(d) || is_nan(n) || is_nan(m) { (n ^ m) & SIGN } else { 0 };
             (QUIET_NAN | sign, status::BIS)
         } else {
             narrow(exact, self.config & config::TRUNCATE != 0)

@@ -1,0 +1,10 @@
+//! Small assembly programs on the emulator.
+
+mod dma;
+mod fast_paths;
+mod faults;
+mod fpu;
+mod interrupts;
+mod mesh;
+mod pipeline;
+mod support;
