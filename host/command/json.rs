@@ -3,10 +3,28 @@
 use std::io::{self, Write};
 
 use eshmem_host::{Ending, Location, Outcome, PeOutcome, PeState};
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 /// Fields may be added within a version. Any other change raises it.
 const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Run<'a> {
+    version: u32,
+    status: u8,
+    ending: &'a str,
+    ended_by: Option<usize>,
+    cycles: u64,
+    mesh: Value,
+    #[serde(serialize_with = "one_by_one")]
+    pes: &'a [PeOutcome],
+}
+
+/// All PEs' variables as text at once could be a thousand copies of DRAM.
+fn one_by_one<S: Serializer>(pes: &[PeOutcome], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(pes.iter().map(pe))
+}
 
 pub fn write(mut out: impl Write, outcome: &Outcome) -> io::Result<()> {
     let (ending, ended_by) = match outcome.ending {
@@ -19,15 +37,15 @@ pub fn write(mut out: impl Write, outcome: &Outcome) -> io::Result<()> {
         Ending::OutOfCycles => ("cycle_limit", None),
         _ => ("other", None),
     };
-    let result = json!({
-        "version": VERSION,
-        "status": outcome.status(),
-        "ending": ending,
-        "ended_by": ended_by,
-        "cycles": outcome.cycles,
-        "mesh": { "rows": outcome.mesh.rows(), "columns": outcome.mesh.columns() },
-        "pes": outcome.pes.iter().map(pe).collect::<Value>(),
-    });
+    let result = Run {
+        version: VERSION,
+        status: outcome.status(),
+        ending,
+        ended_by,
+        cycles: outcome.cycles,
+        mesh: json!({ "rows": outcome.mesh.rows(), "columns": outcome.mesh.columns() }),
+        pes: &outcome.pes,
+    };
     serde_json::to_writer_pretty(&mut out, &result)?;
     writeln!(out).and_then(|()| out.flush())
 }

@@ -47,7 +47,7 @@ pub struct RunOptions {
     #[command(flatten)]
     program: ProgramOptions,
     /// The program's arguments; put -- before them
-    #[arg(value_name = "ARGS", help_heading = "Arguments")]
+    #[arg(value_name = "ARGS", help_heading = None)]
     arguments: Vec<String>,
 }
 
