@@ -39,3 +39,8 @@ pub use eshmem_emulator::{Mesh, MeshError};
 pub use job::{Captured, Job};
 pub use outcome::{Ending, Location, Outcome, PeOutcome, PeState};
 pub use program::{Contents, Footprint, Program, Section, Symbol, Usage};
+
+/// Compiles the manual's example.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/host-library.md")]
+struct Manual;
