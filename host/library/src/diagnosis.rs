@@ -3,7 +3,14 @@
 use std::collections::HashMap;
 use std::fmt::{self, Display};
 
-use crate::{Ending, Outcome, PeOutcome, PeState};
+use crate::{Ending, Location, Outcome, PeOutcome, PeState};
+
+/// What the PEs of a group share. Those in one polling loop are seldom at one instruction.
+#[derive(PartialEq, Eq, Hash)]
+enum Likeness<'a> {
+    Ended(&'a PeState),
+    In(&'a str),
+}
 
 impl Outcome {
     /// Lines that say what went wrong and where, with like PEs grouped. There are none when the
@@ -42,7 +49,7 @@ impl Outcome {
                 PeState::Exited(status) => {
                     writeln!(f, "  {}: exited with status {status}", name(group))?;
                 }
-                PeState::Unfinished(location) => writeln!(f, "  {}: at {location}", name(group))?,
+                PeState::Unfinished(_) => writeln!(f, "  {}: at {}", name(group), span(group))?,
                 _ => {}
             }
         }
@@ -53,7 +60,11 @@ impl Outcome {
     fn groups(&self) -> Vec<Vec<&PeOutcome>> {
         let mut groups: HashMap<_, Vec<_>> = HashMap::new();
         for pe in &self.pes {
-            groups.entry(&pe.state).or_default().push(pe);
+            let likeness = match &pe.state {
+                PeState::Unfinished(Location { symbol: Some(symbol), .. }) => Likeness::In(symbol),
+                state => Likeness::Ended(state),
+            };
+            groups.entry(likeness).or_default().push(pe);
         }
         let first = match self.ending {
             Ending::Panic { pe } | Ending::Fault { pe } => Some(&self.pes[pe].state),
@@ -62,6 +73,20 @@ impl Outcome {
         let mut groups: Vec<_> = groups.into_values().collect();
         groups.sort_by_key(|group| (Some(&group[0].state) != first, group[0].pe));
         groups
+    }
+}
+
+/// Where a group of unfinished PEs is.
+fn span(group: &[&PeOutcome]) -> String {
+    let locations = group.iter().filter_map(|pe| match &pe.state {
+        PeState::Unfinished(location) => Some(location),
+        _ => None,
+    });
+    match (locations.clone().min_by_key(|at| at.pc), locations.max_by_key(|at| at.pc)) {
+        (Some(first), Some(Location { pc, symbol: Some(symbol), .. })) if first.pc != *pc => {
+            format!("PC {:#06x} to {pc:#06x} in {symbol}", first.pc)
+        }
+        (first, _) => first.map(Location::to_string).unwrap_or_default(),
     }
 }
 

@@ -139,6 +139,13 @@ fn a_deadlock_says_where_each_pe_is() {
 }
 
 #[test]
+fn pes_in_one_function_are_grouped() {
+    let text = "wait: sub r0, r20, 1 ` beq 2f ` 1: idle ` b 1b ` 2: idle ` b 2b";
+    let diagnosis = run(Elf::ours(text), 3).outcome.diagnosis();
+    assert!(diagnosis.ends_with("\n  PEs 0-2: at PC 0x011a to 0x011e in wait\n"), "{diagnosis}");
+}
+
+#[test]
 fn limits_end_an_endless_run() {
     let job = Job::new(&Elf::ours(SPIN).program()).pes(2);
     let outcome = job.clone().max_cycles(123_456).capture().unwrap().outcome;
