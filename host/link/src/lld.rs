@@ -79,7 +79,7 @@ fn expand_files(arguments: &[OsString]) -> Result<Vec<OsString>, LinkError> {
             continue;
         };
         let text = fs::read_to_string(path).map_err(LinkError::io("read", Path::new(path)))?;
-        let words = shlex::split(&text)
+        let words = shlex::split(&text.replace("\r\n", "\n"))
             .ok_or_else(|| LinkError::Input(format!("{path} has an unclosed quotation")))?;
         expanded.extend(words.into_iter().map(OsString::from));
     }
