@@ -29,7 +29,8 @@ pub fn try_build(source: impl AsRef<Path>, options: &[&str]) -> Result<Program, 
     let folder = tempfile::tempdir().unwrap();
     let source = source.as_ref();
     let elf = folder.path().join(source.file_stem().unwrap()).with_extension("elf");
-    let built = eshmem().arg("build").args(options).arg(source).arg("-o").arg(&elf).output().unwrap();
+    let built =
+        eshmem().arg("build").args(options).arg(source).arg("-o").arg(&elf).output().unwrap();
     if !built.status.success() {
         return Err(String::from_utf8_lossy(&built.stderr).into());
     }
@@ -54,7 +55,13 @@ pub fn job(program: &Program) -> Job {
 /// Runs a job that must succeed. `case` says which one it is if it does not.
 pub fn succeed(job: &Job, case: &str) -> Captured {
     let run = job.capture().unwrap();
-    assert!(run.outcome.success(), "{case}: {}\n{}{}", run.outcome.diagnosis(), run.stdout, run.stderr);
+    assert!(
+        run.outcome.success(),
+        "{case}: {}\n{}{}",
+        run.outcome.diagnosis(),
+        run.stdout,
+        run.stderr
+    );
     run
 }
 

@@ -69,14 +69,16 @@ pub fn find(image: &Image) -> Result<Program, LinkError> {
 }
 
 /// Words of data that hold addresses inside one function.
+#[derive(Clone)]
 pub struct JumpTable {
     pub function: FunctionId,
     pub address: u32,
     pub labels: Vec<u32>,
 }
 
-/// A table starts where a function's code points, and ends where anything else does. Its entries
-/// may equal the function's first address or the next function's, and still mean labels.
+/// A table starts where a function's code points, and may run on into the function's next table.
+/// An entry that equals the function's first address, or the next function's, means a label too,
+/// unless something else points at it.
 pub fn jump_tables(image: &Image, program: &mut Program) -> Vec<JumpTable> {
     let pointed_to: BTreeSet<u32> = (image.relocations.values())
         .filter_map(|relocation| image.data_address(relocation.target))
@@ -84,6 +86,7 @@ pub fn jump_tables(image: &Image, program: &mut Program) -> Vec<JumpTable> {
     let mut tables = Vec::new();
     for (id, function) in program.functions.iter().enumerate() {
         let span = &function.span;
+        let is_inside = |label: u32| span.start < label && label < span.end;
         let candidates: BTreeSet<u32> = (image.relocations.range(span.clone()))
             .filter_map(|(_, relocation)| image.data_address(relocation.target))
             .collect();
@@ -94,11 +97,11 @@ pub fn jump_tables(image: &Image, program: &mut Program) -> Vec<JumpTable> {
                 let Operand::Address(Base::Code(label), _) = relocation.target else { return None };
                 let belongs = relocation.kind == elf::R_RISCV_32
                     && (span.start..=span.end).contains(&label)
-                    && (index == 0 || !pointed_to.contains(&at));
+                    && (index == 0 || is_inside(label) || !pointed_to.contains(&at));
                 belongs.then_some(label)
             };
             let labels: Vec<u32> = (0..).map_while(entry).collect();
-            if labels.iter().any(|&label| span.start < label && label < span.end) {
+            if labels.iter().copied().any(is_inside) {
                 let words = (address..).step_by(4).take(labels.len());
                 program.table_entries.extend(words.map(|word| (word, id)));
                 tables.push(JumpTable { function: id, address, labels });

@@ -59,8 +59,8 @@ pub fn lift(image: &Image) -> Result<Program, LinkError> {
     returns::cut_after_calls_that_never_return(&mut program);
     for (id, function) in program.functions.iter_mut().enumerate() {
         let Some(body) = function.body_mut() else { continue };
-        let tables: Vec<_> = tables.iter().filter(|table| table.function == id).collect();
-        let states = trace::trace(body, image, &tables);
+        let tables: Vec<_> = tables.iter().filter(|table| table.function == id).cloned().collect();
+        let states = trace::trace(body, image, tables);
         flow::remove_unreachable(body);
         frame::take_over(body, &states);
     }

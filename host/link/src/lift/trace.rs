@@ -109,7 +109,27 @@ impl State {
 }
 
 /// Completes the control flow, and returns the state at the start of each block that it reaches.
-pub fn trace(body: &mut Body, image: &Image, tables: &[&JumpTable]) -> Vec<Option<State>> {
+pub fn trace(body: &mut Body, image: &Image, mut tables: Vec<JumpTable>) -> Vec<Option<State>> {
+    // A table ends where the next begins. But a pointer into one may be just another array's
+    // address less an offset, so only those count that a jump goes through.
+    if tables.len() > 1 {
+        let (_, starts) = follow(&mut body.clone(), image, &tables);
+        for table in &mut tables {
+            if let Some(next) = starts.range(table.address + 1..).next() {
+                table.labels.truncate((next - table.address) as usize / 4);
+            }
+        }
+    }
+    follow(body, image, &tables).0
+}
+
+/// Also returns the addresses of the tables that jumps go through.
+fn follow(
+    body: &mut Body,
+    image: &Image,
+    tables: &[JumpTable],
+) -> (Vec<Option<State>>, BTreeSet<u32>) {
+    let mut used = BTreeSet::new();
     let labelled: Vec<(u32, BlockId)> =
         body.blocks.iter().enumerate().filter_map(|(id, block)| Some((block.label?, id))).collect();
     let address = |operand: Operand| {
@@ -144,6 +164,7 @@ pub fn trace(body: &mut Body, image: &Image, tables: &[&JumpTable]) -> Vec<Optio
             let all = labelled.iter().map(|&(_, id)| id);
             block.successors = match state.get(block.terminator().args[0]) {
                 Known::Table(table) => {
+                    used.insert(tables[table].address);
                     let listed = labelled.iter().filter(|(l, _)| tables[table].labels.contains(l));
                     listed.map(|&(_, id)| id).collect()
                 }
@@ -190,5 +211,5 @@ pub fn trace(body: &mut Body, image: &Image, tables: &[&JumpTable]) -> Vec<Optio
             block.terminator_mut().op = Op::TailCall(Call::to(Callee::Indirect));
         }
     }
-    states
+    (states, used)
 }

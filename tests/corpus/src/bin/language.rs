@@ -1,0 +1,4 @@
+#![no_std]
+#![no_main]
+
+corpus::program!(language::run);
