@@ -1,11 +1,13 @@
-//! SRAM and DRAM, as 8-byte lines that start out full of junk.
+//! SRAM and DRAM, which start out full of junk. A line is 8 aligned bytes.
+
+use std::ops::Range;
 
 use eshmem_contract::memory::{BANK_SIZE, DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
 
 use crate::chaos::Random;
 
 const SRAM_LINES: usize = SRAM_SIZE as usize / 8;
-const PAGE_LINES: usize = 2048;
+const PAGE_SIZE: usize = 0x4000;
 
 /// The SRAM bank of a local or global address.
 #[inline(always)]
@@ -19,36 +21,57 @@ pub(crate) fn is_local(address: u32, bytes: u32) -> bool {
     address & (!(SRAM_SIZE - 1) | (bytes - 1)) == 0
 }
 
+/// The little-endian value of up to 8 bytes.
 #[inline(always)]
-fn ones(bytes: u32) -> u64 {
-    u64::MAX >> (64 - 8 * bytes)
+fn get(bytes: &[u8]) -> u64 {
+    match *bytes {
+        [a, b] => u16::from_le_bytes([a, b]).into(),
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+        [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+        _ => bytes.iter().rfold(0, |value, &byte| value << 8 | u64::from(byte)),
+    }
 }
 
 #[inline(always)]
-fn extract(line: u64, address: u32, bytes: u32) -> u64 {
-    line >> (address % 8 * 8) & ones(bytes)
+fn put(bytes: &mut [u8], value: u64) {
+    let value = value.to_le_bytes();
+    // Constant lengths make single moves, where a varying one makes a call.
+    match bytes.len() {
+        4 => bytes.copy_from_slice(&value[..4]),
+        8 => bytes.copy_from_slice(&value),
+        length => bytes.copy_from_slice(&value[..length]),
+    }
 }
 
-#[inline(always)]
-fn insert(line: u64, address: u32, bytes: u32, value: u64) -> u64 {
-    let shift = address % 8 * 8;
-    line & !(ones(bytes) << shift) | (value & ones(bytes)) << shift
-}
-
-fn junk<const LINES: usize>(seed: u64) -> Box<[u64; LINES]> {
+fn fill_with_junk(bytes: &mut [u8], seed: u64) {
     let mut random = Random(seed);
-    let lines: Box<[u64]> = (0..LINES).map(|_| random.next()).collect();
-    lines.try_into().expect("the length is LINES")
+    for line in bytes.as_chunks_mut().0 {
+        *line = random.next().to_le_bytes();
+    }
+}
+
+/// What a store overwrote.
+#[derive(Clone, Copy)]
+struct Overwritten {
+    address: u16,
+    bytes: u8,
+    value: u64,
+}
+
+struct Arrays {
+    /// The padding lets any address be read as an instruction.
+    bytes: [u8; SRAM_SIZE as usize + 8],
+    /// For each line, a bit for each byte that a predecoded block was made from.
+    code: [u8; SRAM_LINES],
+    undo: [Overwritten; Sram::MOST_CHANGES + 1],
 }
 
 /// One core's memory. An access must lie within one line; the address's upper bits are ignored.
 pub(crate) struct Sram {
-    lines: Box<[u64; SRAM_LINES]>,
-    /// For each line, a bit for each byte that a predecoded block was made from.
-    code: Box<[u8; SRAM_LINES]>,
+    arrays: Box<Arrays>,
     code_changed: bool,
-    /// What the core's own stores overwrote since the last [`commit`](Self::commit).
-    undo: Vec<(u32, u64)>,
+    /// How many of the core's own stores have changed memory since the last commit.
+    changes: u8,
 }
 
 #[inline(always)]
@@ -57,79 +80,86 @@ fn line_of(address: u32) -> usize {
 }
 
 #[inline(always)]
+fn span(address: u32, bytes: u32) -> Range<usize> {
+    let start = (address % SRAM_SIZE) as usize;
+    start..start + bytes as usize
+}
+
+#[inline(always)]
 fn byte_bits(address: u32, bytes: u32) -> u8 {
     (((1u32 << bytes) - 1) << (address % 8)) as u8
 }
 
 impl Sram {
+    /// How many changes can be undone.
+    pub const MOST_CHANGES: usize = u8::MAX as usize;
+
     pub fn new(seed: u64) -> Self {
-        let code = Box::new([0; SRAM_LINES]);
-        Self { lines: junk(seed), code, code_changed: false, undo: Vec::new() }
+        let nothing = Overwritten { address: 0, bytes: 0, value: 0 };
+        let mut arrays = Box::new(Arrays { bytes: [0; _], code: [0; _], undo: [nothing; _] });
+        fill_with_junk(&mut arrays.bytes, seed);
+        Self { arrays, code_changed: false, changes: 0 }
     }
 
     #[inline(always)]
     pub fn read(&self, address: u32, bytes: u32) -> u64 {
-        extract(self.lines[line_of(address)], address, bytes)
+        get(&self.arrays.bytes[span(address, bytes)])
     }
 
     /// The 32 bits at an even address.
     #[inline(always)]
     pub fn instruction(&self, address: u32) -> u32 {
-        (self.read(address, 2) | self.read(address + 2, 2) << 16) as u32
+        self.read(address, 4) as u32
     }
 
     /// A write that will never be undone.
     pub fn write(&mut self, address: u32, bytes: u32, value: u64) {
         self.code_changed |= self.holds_code(address, bytes);
-        let line = &mut self.lines[line_of(address)];
-        *line = insert(*line, address, bytes, value);
+        put(&mut self.arrays.bytes[span(address, bytes)], value);
     }
 
     /// The core's own store. It is refused, with `false`, if it would change predecoded code.
     #[inline(always)]
     pub fn store(&mut self, address: u32, bytes: u32, value: u64) -> bool {
-        let old = self.lines[line_of(address)];
-        let new = insert(old, address, bytes, value);
-        if new != old {
-            if self.holds_code(address, bytes) {
-                return false;
-            }
-            self.undo.push((address, old));
-            self.lines[line_of(address)] = new;
+        if self.holds_code(address, bytes) {
+            return false;
         }
+        let old = self.read(address, bytes);
+        let arrays = &mut *self.arrays;
+        arrays.undo[usize::from(self.changes)] =
+            Overwritten { address: address as u16, bytes: bytes as u8, value: old };
+        put(&mut arrays.bytes[span(address, bytes)], value);
+        self.changes += u8::from((old ^ value) << (64 - 8 * bytes) != 0);
         true
     }
 
     /// How many stores have changed memory since the last commit.
     pub fn changes(&self) -> usize {
-        self.undo.len()
+        self.changes.into()
     }
 
     pub fn commit(&mut self) {
-        self.undo.clear();
+        self.changes = 0;
     }
 
     pub fn roll_back(&mut self) {
-        while let Some((address, old)) = self.undo.pop() {
-            let changed = (old ^ self.lines[line_of(address)]).to_le_bytes();
-            let code = self.code[line_of(address)];
-            self.code_changed |= code != 0 && (0..8).any(|n| changed[n] != 0 && code >> n & 1 != 0);
-            self.lines[line_of(address)] = old;
+        for change in (0..std::mem::take(&mut self.changes)).rev() {
+            let Overwritten { address, bytes, value } = self.arrays.undo[usize::from(change)];
+            self.write(address.into(), bytes.into(), value);
         }
     }
 
     #[inline(always)]
     pub fn holds_code(&self, address: u32, bytes: u32) -> bool {
-        let code = self.code[line_of(address)];
+        let code = self.arrays.code[line_of(address)];
         code != 0 && code & byte_bits(address, bytes) != 0
     }
 
     pub fn mark_code(&mut self, start: u32, end: u32) {
         for address in (start..end).step_by(2) {
-            self.code[line_of(address)] |= byte_bits(address, 2);
+            self.arrays.code[line_of(address)] |= byte_bits(address, 2);
         }
     }
-
     /// Whether some predecoded block may no longer match this memory.
     #[inline(always)]
     pub fn code_changed(&self) -> bool {
@@ -138,13 +168,13 @@ impl Sram {
 
     /// Marks no byte as code, and every block as stale.
     pub fn forget_code(&mut self) {
-        self.code.fill(0);
+        self.arrays.code.fill(0);
         self.code_changed = true;
     }
 
     /// Notes that the stale blocks are gone.
     pub fn restart_code(&mut self) {
-        self.code.fill(0);
+        self.arrays.code.fill(0);
         self.code_changed = false;
     }
 }
@@ -152,26 +182,29 @@ impl Sram {
 /// Shared DRAM. A page takes host memory once it is touched.
 pub(crate) struct Dram {
     seed: u64,
-    pages: Vec<Option<Box<[u64; PAGE_LINES]>>>,
+    pages: Vec<Option<Box<[u8]>>>,
 }
 
 impl Dram {
     pub fn new(seed: u64) -> Self {
-        Self { seed, pages: vec![None; DRAM_SIZE as usize / 8 / PAGE_LINES] }
+        Self { seed, pages: vec![None; DRAM_SIZE as usize / PAGE_SIZE] }
     }
 
-    fn line(&mut self, address: u32) -> &mut u64 {
-        let line = (address - DRAM_BASE) as usize / 8;
-        let seed = !self.seed ^ ((line / PAGE_LINES) as u64) << 32;
-        &mut self.pages[line / PAGE_LINES].get_or_insert_with(|| junk(seed))[line % PAGE_LINES]
+    fn at(&mut self, address: u32, bytes: u32) -> &mut [u8] {
+        let offset = (address - DRAM_BASE) as usize;
+        let page = self.pages[offset / PAGE_SIZE].get_or_insert_with(|| {
+            let mut page = vec![0; PAGE_SIZE];
+            fill_with_junk(&mut page, !self.seed ^ ((offset / PAGE_SIZE) as u64) << 32);
+            page.into()
+        });
+        &mut page[offset % PAGE_SIZE..][..bytes as usize]
     }
 
     pub fn read(&mut self, address: u32, bytes: u32) -> u64 {
-        extract(*self.line(address), address, bytes)
+        get(self.at(address, bytes))
     }
 
     pub fn write(&mut self, address: u32, bytes: u32, value: u64) {
-        let line = self.line(address);
-        *line = insert(*line, address, bytes, value);
+        put(self.at(address, bytes), value);
     }
 }

@@ -1,14 +1,17 @@
 //! What a packet does when it reaches its node.
 
+use eshmem_isa::Special;
+
 use super::events::Event;
 use super::packet::{Agent, Kind, Packet, destination};
+use super::registers::dma_register;
 use super::router::URGENT;
 use super::{Chip, Part};
 use crate::core::Wait;
 use crate::counters::Count;
 use crate::cpu::interrupt;
 use crate::mesh::{OFFSET_MASK, REGISTERS};
-use crate::timing::{HOP_HALF_CYCLES, READ_RETURN, READ_SERVICE};
+use crate::timing::{HOP_HALF_CYCLES, READ_RETURN, READ_SERVICE, SIGNAL_BASE};
 
 /// The bit of MEMSTATUS that a write to a protected page sets.
 const PROTECTION_FAULT: u32 = 1 << 2;
@@ -101,6 +104,9 @@ impl Chip {
         if offset >= REGISTERS {
             self.reach(node, self.now);
             answer.data = self.read_register(node, offset).unwrap_or(0).into();
+            if let Some((channel, _)) = Special::from_offset(offset).and_then(dma_register) {
+                self.nodes[node].channels[channel].note_poll(self.now);
+            }
         } else if self.nodes[node].core.is_bank_taken(offset, self.now) {
             self.wake(Part::Router(self.router_at(request.network(), node)), self.now + 1);
             return false;
@@ -141,6 +147,6 @@ impl Chip {
     /// Sends a chip-wide signal, which is gathered and then spread over the mesh.
     pub(super) fn signal(&mut self, event: Event) {
         let diameter = u64::from(self.mesh.rows() + self.mesh.columns() - 2);
-        self.post(self.now + crate::timing::SIGNAL_BASE + diameter * HOP_HALF_CYCLES, event);
+        self.post(self.now + SIGNAL_BASE + diameter * HOP_HALF_CYCLES, event);
     }
 }

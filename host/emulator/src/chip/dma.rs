@@ -10,7 +10,7 @@ use crate::cpu::{config, interrupt};
 use crate::fault::Cause;
 use crate::memory::is_local;
 use crate::mesh::Target;
-use crate::timing::{DMA_INTERVAL, DMA_READS, DMA_START, READ_ENTRY, WRITE_ENTRY};
+use crate::timing::{DMA_INTERVAL, DMA_POLL_HOLD, DMA_READS, DMA_START, READ_ENTRY, WRITE_ENTRY};
 
 const ENABLE: u32 = 1;
 const MASTER: u32 = 1 << 1;
@@ -54,6 +54,8 @@ pub(super) struct Channel {
     reads_in_flight: u32,
     /// It does nothing before this cycle.
     busy_until: u64,
+    /// Whether it has moved an element since it was last held up by a poll.
+    has_moved: bool,
 }
 
 impl Channel {
@@ -79,6 +81,13 @@ impl Channel {
                 };
                 self.descriptor << 16 | state
             }
+        }
+    }
+
+    /// One of its registers is read over the mesh in `cycle`.
+    pub fn note_poll(&mut self, cycle: u64) {
+        if self.state == State::Moving && std::mem::take(&mut self.has_moved) {
+            self.busy_until = self.busy_until.max(cycle) + DMA_POLL_HOLD;
         }
     }
 
@@ -292,6 +301,7 @@ impl Chip {
         }
         channel.reads_in_flight += u32::from(is_read);
         channel.busy_until = self.now + DMA_INTERVAL;
+        channel.has_moved = true;
         channel.advance();
         if channel.count == 0 && is_read && stays && config & MESSAGE != 0 {
             channel.state = State::Draining;

@@ -15,7 +15,7 @@ const GENERAL_END: u32 = REGISTERS + 4 * 64;
 const DMA_GROUP: u8 = 1;
 
 /// The channel and the register within it, if `special` is a DMA register.
-fn dma_register(special: Special) -> Option<(usize, u8)> {
+pub(super) fn dma_register(special: Special) -> Option<(usize, u8)> {
     let number = special.number();
     (special.group() == DMA_GROUP && number < 16).then_some((usize::from(number / 8), number % 8))
 }

@@ -111,6 +111,10 @@ impl Chip {
             OFF_CHIP => (0, u8::MAX),
             node => (self.routers[usize::from(node)].row, self.routers[usize::from(node)].column),
         };
+        if input == NODE {
+            // A hop ends on the other clock edge, so neighbours work half a cycle apart.
+            packet.ready += u64::from(self.routers[router].row ^ self.routers[router].column) % 2;
+        }
         self.enqueue(router, input, packet);
         true
     }

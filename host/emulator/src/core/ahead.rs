@@ -7,11 +7,12 @@
 //! A core that comes back to the very same state, with memory unchanged, will do so for ever. It
 //! sleeps, and when something reaches it, whole periods are added by multiplication.
 
+use super::blocks::LONGEST_BLOCK;
 use super::{Code, Core, Step};
 use crate::agenda::NEVER;
 use crate::counters::Counts;
 use crate::cpu::{Clock, Cpu};
-use crate::memory::bank;
+use crate::memory::{Sram, bank};
 
 /// A core runs ahead as far as it has been left alone, within these bounds, so that the work
 /// thrown away is no more than the work kept.
@@ -19,8 +20,8 @@ const SHORTEST_LEAD: u64 = 48;
 const LONGEST_LEAD: u64 = 1 << 15;
 /// A core that was reached less than this long ago is likely to be reached again at once.
 const CALM: u64 = 3;
-/// Bounds the memory for undoing stores.
-const MOST_CHANGES: usize = 1000;
+/// Leaves room to undo the stores of one more block and the steps that follow it.
+const MOST_CHANGES: usize = Sram::MOST_CHANGES - 2 * LONGEST_BLOCK;
 
 struct Spin {
     period: u64,
@@ -56,30 +57,62 @@ impl Ahead {
     }
 }
 
-/// A state to compare later ones with.
+/// Looks for a spin by comparing the state after each jump with a sample, taken ever more rarely.
+#[derive(Default)]
 struct Probe {
-    cpu: Cpu,
-    clock: Clock,
+    jumps: u32,
+    sampled_at: u32,
+    sample: Option<(Cpu, Clock)>,
+    /// The sample's count of memory changes.
     changes: usize,
     /// The register that differed last time, and so is likely to differ again.
-    suspect: usize,
+    suspect: u8,
+    /// The banks used before the sample.
+    earlier_banks: u8,
 }
 
 impl Probe {
     #[inline(always)]
-    fn matches(&mut self, core: &Core) -> bool {
-        let (then, now) = (&self.cpu.registers, &core.cpu.registers);
-        if self.cpu.pc != core.cpu.pc
-            || self.changes != core.sram.changes()
-            || then[self.suspect % 64] != now[self.suspect % 64]
+    fn is_due(&self) -> bool {
+        self.jumps > 3 * self.sampled_at
+    }
+
+    #[inline(always)]
+    fn may_match(&self, core: &Core) -> bool {
+        self.changes == core.sram.changes()
+            && self.sample.as_ref().is_some_and(|(cpu, _)| {
+                cpu.pc == core.cpu.pc && cpu.get(self.suspect) == core.cpu.get(self.suspect)
+            })
+    }
+
+    /// Counts a jump, and tells whether [`look`](Self::look) has anything to do after it.
+    #[inline(always)]
+    fn needs_a_look(&mut self, core: &Core) -> bool {
+        self.jumps += 1;
+        self.is_due() || self.may_match(core)
+    }
+
+    fn look(&mut self, core: &mut Core) -> Option<Spin> {
+        if self.may_match(core)
+            && let Some((cpu, clock)) = &self.sample
         {
-            return false;
+            let registers = cpu.registers.iter().zip(&core.cpu.registers);
+            if cpu.registers != core.cpu.registers {
+                self.suspect = registers.take_while(|(then, now)| then == now).count() as u8;
+            } else if *cpu == core.cpu && clock.pipeline == core.clock.pipeline {
+                let gained = |count: usize| core.clock.counts.0[count] - clock.counts.0[count];
+                let (period, counts) =
+                    (core.clock.cycle - clock.cycle, Counts(std::array::from_fn(gained)));
+                return Some(Spin { period, counts, banks: core.ahead.banks });
+            }
         }
-        if then != now {
-            self.suspect = then.iter().zip(now).take_while(|(then, now)| then == now).count();
-            return false;
+        if self.is_due() {
+            self.sampled_at = self.jumps;
+            self.sample = Some((core.cpu, core.clock));
+            self.changes = core.sram.changes();
+            self.earlier_banks |= std::mem::take(&mut core.ahead.banks);
         }
-        self.cpu == core.cpu && self.clock.pipeline == core.clock.pipeline
+        None
     }
 }
 
@@ -111,46 +144,29 @@ impl Core {
         // DMA has yet to act in this cycle, and yields to an access made in it.
         self.ahead.banks = u8::from(self.last_access.0 == now) << self.last_access.1;
 
-        let mut probe: Option<Probe> = None;
-        let mut banks_before_probe = 0;
-        let (mut jumps, mut next_probe) = (0u32, 1);
-        let mut may_run_blocks = false;
+        let mut probe = Probe::default();
+        let is_far_enough =
+            |core: &Self| core.clock.cycle >= until || core.sram.changes() >= MOST_CHANGES;
         let turn = loop {
-            if !may_run_blocks {
-                may_run_blocks = self.may_run_blocks();
-            }
-            if !(may_run_blocks && self.run_block(code, NEVER)) {
-                may_run_blocks = false;
+            let goes_on =
+                |core: &Self, jumped| !(jumped && probe.needs_a_look(core) || is_far_enough(core));
+            if !self.run_blocks(code, NEVER, goes_on) {
                 if let Step::Public(cycle, _) = self.step(&mut code.decoder, NEVER) {
                     break cycle;
                 }
+                probe.jumps += u32::from(self.clock.pipeline.jumped);
             }
             if self.clock.pipeline.jumped {
-                if let Some(probe) = &mut probe
-                    && probe.matches(self)
-                {
-                    let gained =
-                        |count: usize| self.clock.counts.0[count] - probe.clock.counts.0[count];
-                    self.ahead.spin = Some(Spin {
-                        period: self.clock.cycle - probe.clock.cycle,
-                        counts: Counts(std::array::from_fn(gained)),
-                        banks: self.ahead.banks,
-                    });
+                self.ahead.spin = probe.look(self);
+                if self.ahead.spin.is_some() {
                     break self.clock.cycle + 1;
                 }
-                jumps += 1;
-                if jumps == next_probe {
-                    next_probe *= 3;
-                    let changes = self.sram.changes();
-                    probe = Some(Probe { cpu: self.cpu, clock: self.clock, changes, suspect: 0 });
-                    banks_before_probe |= std::mem::take(&mut self.ahead.banks);
-                }
             }
-            if self.clock.cycle >= until || self.sram.changes() >= MOST_CHANGES {
+            if is_far_enough(self) {
                 break self.finish_cycle(code);
             }
         };
-        self.ahead.banks |= banks_before_probe;
+        self.ahead.banks |= probe.earlier_banks;
         self.ahead.frontier = self.clock.cycle + 1;
         turn
     }
@@ -194,11 +210,10 @@ impl Core {
     }
 
     fn replay(&mut self, code: &mut Code, limit: u64) {
-        // The last cycle is left to the plain stepper, which records its access for `uses_bank`.
-        let block_limit = limit.saturating_sub(1);
         loop {
-            let ran_block = self.may_run_blocks() && self.run_block(code, block_limit);
-            if !ran_block && !matches!(self.step(&mut code.decoder, limit), Step::Done) {
+            // The last cycle is left to the plain stepper, which records its access for `uses_bank`.
+            self.run_blocks(code, limit.saturating_sub(1), |_, _| true);
+            if !matches!(self.step(&mut code.decoder, limit), Step::Done) {
                 return;
             }
         }

@@ -6,16 +6,18 @@
 
 use std::collections::HashMap;
 
-use eshmem_contract::memory::{BANK_SIZE, SRAM_SIZE};
+use eshmem_contract::memory::BANK_SIZE;
 use eshmem_isa::IssueClass;
 
 use super::Core;
+use super::thread::{self, Run, Threaded};
+use crate::agenda::NEVER;
 use crate::counters::{Count, Counts, LOCAL_COUNTS};
-use crate::cpu::{Accesses, Clock, Decoded, Decoder, Flow, Kind, Op, Pipeline, config};
+use crate::cpu::{Accesses, Clock, Decoded, Decoder, Kind, Op, PackedPipeline, config};
 use crate::memory::{Sram, is_local};
 
 /// No more than the bits of [`Accesses::in_code_bank`].
-const LONGEST_BLOCK: usize = 32;
+pub(super) const LONGEST_BLOCK: usize = 32;
 const MOST_BLOCKS: usize = 16_384;
 const MOST_TIMINGS: usize = 12;
 
@@ -23,20 +25,27 @@ const MOST_TIMINGS: usize = 12;
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Passage {
     in_code_bank: u32,
-    executed: u8,
-    jumped: bool,
-    entry: Pipeline,
+    /// Twice the instructions executed, plus one if the last jumped.
+    end: u32,
+    entry: PackedPipeline,
+}
+
+impl Passage {
+    #[inline(always)]
+    fn new(entry: PackedPipeline, in_code_bank: u32, executed: usize, jumped: bool) -> Self {
+        Self { in_code_bank, end: 2 * executed as u32 + u32::from(jumped), entry }
+    }
 }
 
 struct Timing {
     passage: Passage,
-    exit: Pipeline,
+    exit: PackedPipeline,
     cycles: u64,
-    counts: [u64; LOCAL_COUNTS],
+    counts: [u32; LOCAL_COUNTS],
 }
 
 struct Block {
-    ops: Box<[Op]>,
+    ops: Box<[Threaded]>,
     timings: Vec<Timing>,
     /// How many of the first instructions are 32 bits long, as a hardware loop's are.
     long_prefix: usize,
@@ -86,7 +95,7 @@ impl Code {
         let bits = decoded.iter().map(|decoded| decoded.bits).collect();
         *self.numbers.entry((start, bits)).or_insert_with(|| {
             self.blocks.push(Block {
-                ops: decoded.iter().map(|decoded| decoded.op).collect(),
+                ops: decoded.iter().map(|decoded| decoded.op.into()).collect(),
                 timings: Vec::new(),
                 long_prefix: decoded.iter().take_while(|decoded| decoded.op.bytes == 4).count(),
                 decoded: decoded.into(),
@@ -100,15 +109,21 @@ impl Code {
 impl Block {
     #[inline(always)]
     fn timing(&mut self, start: u32, passage: Passage) -> &Timing {
-        let known = self.timings.iter().position(|timing| timing.passage == passage);
-        let index = known.unwrap_or_else(|| self.learn(start, passage));
+        let mut index = 0;
+        while self.timings.get(index).is_some_and(|timing| timing.passage != passage) {
+            index += 1;
+        }
+        if index == self.timings.len() {
+            index = self.learn(start, passage);
+        }
         &self.timings[index]
     }
 
     #[cold]
     fn learn(&mut self, start: u32, passage: Passage) -> usize {
-        let mut clock = Clock { pipeline: passage.entry, cycle: 0, counts: Counts::default() };
-        let executed = &self.decoded[..passage.executed.into()];
+        let mut clock =
+            Clock { pipeline: passage.entry.unpack(), cycle: 0, counts: Counts::default() };
+        let executed = &self.decoded[..passage.end as usize / 2];
         let mut accesses = executed.iter().filter(|decoded| decoded.op.access_bytes != 0).count();
         for Decoded { op, demand, .. } in executed {
             let lines = clock.lines_needed(start + u32::from(op.place), op.bytes.into());
@@ -118,11 +133,11 @@ impl Block {
             };
             clock.issue(demand, clock.plan(demand, lines), uses_code_bank);
         }
-        if passage.jumped {
+        if passage.end % 2 == 1 {
             clock.jump(Count::Branch);
         }
-        let counts = std::array::from_fn(|count| clock.counts.0[count]);
-        let timing = Timing { passage, exit: clock.pipeline, cycles: clock.cycle, counts };
+        let counts = std::array::from_fn(|count| clock.counts.0[count] as u32);
+        let timing = Timing { passage, exit: clock.pipeline.pack(), cycles: clock.cycle, counts };
         if self.timings.len() < MOST_TIMINGS {
             self.timings.push(timing);
             return self.timings.len() - 1;
@@ -136,7 +151,7 @@ impl Block {
 impl Core {
     /// Whether blocks behave as the plain stepper would. Running a block never changes this.
     #[inline(always)]
-    pub(super) fn may_run_blocks(&self) -> bool {
+    fn may_run_blocks(&self) -> bool {
         self.cpu.takeable(self.cpu.ilat) == 0
             && self.cpu.config & config::FPU_EXCEPTIONS == 0
             && self.protected_pages == 0
@@ -172,59 +187,67 @@ impl Core {
         number.into()
     }
 
-    /// Runs as much of the block at PC as it can, unless that could reach cycle `limit`. Gives
-    /// `false` if the next instruction needs the plain stepper.
+    /// Runs blocks for as long as `goes_on`, which is asked after each, and none that could reach
+    /// cycle `limit`. Gives `false` if it stops because the plain stepper is needed.
     #[inline(always)]
-    pub(super) fn run_block(&mut self, code: &mut Code, limit: u64) -> bool {
-        let start = self.cpu.pc;
-        if !is_local(start, 2) {
+    pub(super) fn run_blocks(
+        &mut self,
+        code: &mut Code,
+        limit: u64,
+        mut goes_on: impl FnMut(&Self, bool) -> bool,
+    ) -> bool {
+        if !self.may_run_blocks() {
             return false;
         }
-        let number = self.block_at(code, start);
-        let block = &mut code.blocks[number];
-        let mut ops = &block.ops[..];
-        if self.cpu.loop_count != 0 {
-            let distance = self.cpu.loop_end.wrapping_sub(start);
-            if distance < SRAM_SIZE && (distance as usize) < 4 * ops.len() {
-                let length = distance as usize / 4 + 1;
-                let is_sound = self.cpu.loop_checked && self.has_interrupts_off();
-                if !is_sound || length > block.long_prefix {
-                    return false;
-                }
-                ops = &ops[..length];
+        let mut pipeline = self.clock.pipeline.pack();
+        let mut counts = [0u32; LOCAL_COUNTS];
+        let was_stopped = loop {
+            let start = self.cpu.pc;
+            if !is_local(start, 2) {
+                break false;
             }
-        }
-        if self.clock.latest_issue(ops.len()) >= limit {
-            return false;
-        }
+            let number = self.block_at(code, start);
+            let block = &mut code.blocks[number];
+            let Some(length) = self.runnable_length(block) else { break false };
+            if limit != NEVER && self.clock.cycle + pipeline.longest_run(length) >= limit {
+                break false;
+            }
 
-        let mut accesses = Accesses::near(start);
-        let mut rest = ops.iter();
-        let (executed, jump) = loop {
-            let Some(op) = rest.next() else { break (ops.len(), None) };
-            match self.cpu.execute(op, start, &mut self.sram, &mut accesses) {
-                Flow::Next => {}
-                Flow::Jump(target) => break (ops.len(), Some(target)),
-                Flow::Refused => break (ops.len() - rest.len() - 1, None),
+            let mut run = Run { start, accesses: Accesses::near(start), jump: None };
+            let left = thread::run(&mut self.cpu, &mut self.sram, &mut run, &block.ops[..length]);
+            let executed = length - left;
+            let Some(last) = block.ops[..executed].last() else { break false };
+            self.cpu.move_on(start + u32::from(last.op.place), last.op.bytes.into(), run.jump);
+            self.ahead.banks |= run.accesses.banks;
+
+            let passage =
+                Passage::new(pipeline, run.accesses.in_code_bank, executed, run.jump.is_some());
+            let timing = block.timing(start, passage);
+            pipeline = timing.exit;
+            self.clock.cycle += timing.cycles;
+            counts = std::array::from_fn(|count| counts[count].wrapping_add(timing.counts[count]));
+            if left != 0 {
+                break false;
+            }
+            if !goes_on(self, run.jump.is_some()) {
+                break true;
             }
         };
-        let Some(last) = ops[..executed].last() else { return false };
-        self.cpu.move_on(start + u32::from(last.place), last.bytes.into(), jump);
-        self.ahead.banks |= accesses.banks;
-        let is_whole = executed == ops.len();
-
-        let passage = Passage {
-            in_code_bank: accesses.in_code_bank,
-            executed: executed as u8,
-            jumped: jump.is_some(),
-            entry: self.clock.pipeline,
-        };
-        let timing = block.timing(start, passage);
-        self.clock.pipeline = timing.exit;
-        self.clock.cycle += timing.cycles;
-        for (total, count) in self.clock.counts.0.iter_mut().zip(timing.counts) {
-            *total += count;
+        self.clock.pipeline = pipeline.unpack();
+        for (total, count) in self.clock.counts.0.iter_mut().zip(counts) {
+            *total += u64::from(count);
         }
-        is_whole
+        was_stopped
+    }
+
+    /// How many of the instructions of the block at PC come before a hardware loop turns back.
+    #[inline(always)]
+    fn runnable_length(&self, block: &Block) -> Option<usize> {
+        let before_end = self.cpu.loop_end.wrapping_sub(self.cpu.pc) as usize / 4;
+        if self.cpu.loop_count == 0 || before_end >= block.ops.len() {
+            return Some(block.ops.len());
+        }
+        let is_sound = self.cpu.loop_checked && self.has_interrupts_off();
+        (is_sound && before_end < block.long_prefix).then_some(before_end + 1)
     }
 }

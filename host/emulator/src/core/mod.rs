@@ -6,6 +6,7 @@
 mod ahead;
 mod blocks;
 mod step;
+mod thread;
 
 pub(crate) use blocks::Code;
 pub(crate) use step::{Public, Step};

@@ -1,6 +1,6 @@
 //! What the common instructions do. The plain stepper and the block runner share this.
 
-use super::{Cpu, IntegerFlags, Kind, Op, status};
+use super::{Cpu, IntegerFlags, Kind, Op};
 use crate::memory::{Sram, bank, is_local};
 
 /// Where execution goes after an instruction.
@@ -161,8 +161,7 @@ impl Cpu {
     #[inline(always)]
     fn arithmetic(&mut self, rd: u8, result: u32, carry: bool, overflow: bool) {
         self.set(rd, result);
-        self.flags =
-            IntegerFlags { zero: result == 0, negative: (result as i32) < 0, carry, overflow };
-        self.status |= u32::from(overflow) * status::AVS;
+        self.flags = IntegerFlags { result: (result as i32).into(), carry, overflow };
+        self.has_overflowed |= overflow;
     }
 }

@@ -7,7 +7,7 @@ mod pipeline;
 
 pub(crate) use execute::{Accesses, Flow};
 pub(crate) use op::{Decoded, Decoder, Kind, Op};
-pub(crate) use pipeline::{Clock, Issue, Pipeline};
+pub(crate) use pipeline::{Clock, Issue, PackedPipeline};
 
 use eshmem_isa::Condition;
 
@@ -69,13 +69,26 @@ pub(crate) enum Exception {
 }
 
 /// The integer unit's flags, unpacked because nearly every instruction sets them.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct IntegerFlags {
-    zero: bool,
-    negative: bool,
+    /// AZ is whether the low word is zero, and AN is the sign.
+    result: i64,
     carry: bool,
     overflow: bool,
+}
+
+impl IntegerFlags {
+    fn from_status(value: u32) -> Self {
+        let sign = if value & status::AN != 0 { i64::MIN } else { 0 };
+        let result = sign | i64::from(value & status::AZ == 0);
+        Self { result, carry: value & status::AC != 0, overflow: value & status::AV != 0 }
+    }
+
+    /// AZ, AN, AC and AV.
+    #[inline(always)]
+    fn get(self) -> [bool; 4] {
+        [self.result as u32 == 0, self.result < 0, self.carry, self.overflow]
+    }
 }
 
 /// Instruction lines fetched from DRAM or another core: the latest, and the one before it.
@@ -87,7 +100,9 @@ pub(crate) struct RemoteLines(pub [Option<(u32, u64)>; 2]);
 pub(crate) struct Cpu {
     pub pc: u32,
     flags: IntegerFlags,
-    /// STATUS, without `flags`.
+    /// AVS.
+    has_overflowed: bool,
+    /// The rest of STATUS.
     pub status: u32,
     pub config: u32,
     pub loop_count: u32,
@@ -109,7 +124,8 @@ impl Cpu {
         let mut random = Random(!seed);
         Self {
             pc: 0,
-            flags: IntegerFlags::default(),
+            flags: IntegerFlags::from_status(0),
+            has_overflowed: false,
             status: 0,
             config: 0,
             loop_count: 0,
@@ -152,27 +168,24 @@ impl Cpu {
     }
 
     pub fn read_status(&self) -> u32 {
-        let IntegerFlags { zero, negative, carry, overflow } = self.flags;
+        let [zero, negative, carry, overflow] = self.flags.get();
         let bit = |is_set, bit| if is_set { bit } else { 0 };
         let unsigned = bit(zero, status::AZ) | bit(carry, status::AC);
-        self.status | unsigned | bit(negative, status::AN) | bit(overflow, status::AV)
+        let signed = bit(negative, status::AN) | bit(overflow, status::AV);
+        self.status | unsigned | signed | bit(self.has_overflowed, status::AVS)
     }
 
     /// Writes STATUS, except for the bits in `kept`.
     pub fn write_status(&mut self, value: u32, kept: u32) {
         let value = value & !kept | self.read_status() & kept;
-        self.flags = IntegerFlags {
-            zero: value & status::AZ != 0,
-            negative: value & status::AN != 0,
-            carry: value & status::AC != 0,
-            overflow: value & status::AV != 0,
-        };
-        self.status = value & !(status::AZ | status::AN | status::AC | status::AV);
+        self.flags = IntegerFlags::from_status(value);
+        self.has_overflowed = value & status::AVS != 0;
+        self.status = value & !(status::AZ | status::AN | status::AC | status::AV | status::AVS);
     }
 
     #[inline(always)]
     pub fn holds(&self, condition: Condition) -> bool {
-        let IntegerFlags { zero, negative, carry, overflow } = self.flags;
+        let [zero, negative, carry, overflow] = self.flags.get();
         match condition {
             Condition::Eq => zero,
             Condition::Ne => !zero,
@@ -245,7 +258,7 @@ impl Cpu {
         }
         if let Some(target) = jump {
             self.pc = target;
-            self.remote_lines = RemoteLines::default();
+            self.remote_lines.0 = [None; 2];
         }
     }
 }

@@ -30,6 +30,29 @@ pub(crate) struct Demand {
     pub integer_result: u8,
 }
 
+/// One of the two places in a dual issue.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Slot {
+    Neither,
+    /// The integer unit, loads and stores.
+    Integer,
+    Fpu,
+}
+
+impl Slot {
+    /// The slot that an instruction takes, and the one that it leaves.
+    #[inline(always)]
+    fn of(class: IssueClass) -> (Self, Self) {
+        match class {
+            IssueClass::Integer | IssueClass::Load | IssueClass::Store => {
+                (Self::Integer, Self::Fpu)
+            }
+            IssueClass::Fpu => (Self::Fpu, Self::Integer),
+            IssueClass::Branch | IssueClass::Control => (Self::Neither, Self::Neither),
+        }
+    }
+}
+
 /// Results on their way. Byte *n* is the [`tag`] of the one that is ready in *n* + 1 cycles.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Results(u64);
@@ -67,20 +90,114 @@ impl Results {
     }
 }
 
+/// Cycles from reading a line out of SRAM to the first chance of executing it.
+const FETCH_LEAD: u32 = TAKEN_BRANCH + 1;
+
+/// The supply of instructions, which is a line a cycle unless the bank is taken.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Fetch {
+    /// Lines waiting to execute.
+    lines: u8,
+    /// Bit *n* says that no line comes in *n* + 1 cycles.
+    lost: u16,
+}
+
+impl Fetch {
+    #[inline(always)]
+    fn advance(&mut self, cycles: u64) {
+        let cycles = cycles.min(24) as u32;
+        let mut arrivals = cycles;
+        if self.lost != 0 {
+            arrivals -= (u32::from(self.lost) & ((1 << cycles) - 1)).count_ones();
+            self.lost = (u32::from(self.lost) >> cycles) as u16;
+        }
+        self.lines = (self.lines + arrivals as u8).min(PREFETCH_LINES);
+    }
+
+    /// Cycles until there are `lines`.
+    #[inline(always)]
+    fn wait_for(self, lines: u8) -> u32 {
+        let mut arrivals = !u32::from(self.lost);
+        let mut wait = 0;
+        for _ in self.lines..lines {
+            wait = arrivals.trailing_zeros() + 1;
+            arrivals &= arrivals - 1;
+        }
+        wait
+    }
+
+    /// Something else takes the bank in `ahead` cycles.
+    #[inline(always)]
+    fn lose(&mut self, ahead: u32) {
+        self.lost |= 1 << (ahead + FETCH_LEAD - 1);
+    }
+
+    #[inline(always)]
+    fn restart(&mut self) {
+        self.lines = 0;
+        self.lost |= (1 << TAKEN_BRANCH) - 1;
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Pipeline {
     fpu: Results,
     loads: Results,
     integers: Results,
-    /// Lines fetched ahead. It is negative while the fetch after a jump is on its way.
-    lines: i32,
+    fetch: Fetch,
     /// Cycles until an instruction can issue alone.
     gap: u8,
-    /// The class of the latest instruction, if another may still join it.
-    unpaired: Option<IssueClass>,
+    /// The slot that the latest cycle has left empty.
+    slot: Slot,
     /// Whether the next instruction is a jump's target.
     pub jumped: bool,
     pub truncates: bool,
+}
+
+/// A [`Pipeline`] in a form that is quick to compare and copy.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct PackedPipeline {
+    results: u64,
+    rest: u64,
+}
+
+const _: () = assert!(FPU_LATENCY + ROUNDING <= 5 && LOAD_TO_FPU <= 3 && INTEGER_TO_FPU <= 2);
+
+impl Pipeline {
+    #[inline(always)]
+    pub fn pack(self) -> PackedPipeline {
+        let flags = self.slot as u8 | u8::from(self.jumped) << 2 | u8::from(self.truncates) << 3;
+        let small = self.integers.0 | u64::from(self.gap) << 16 | u64::from(flags) << 24;
+        PackedPipeline {
+            results: self.fpu.0 << 24 | self.loads.0,
+            rest: small | u64::from(self.fetch.lines) << 32 | u64::from(self.fetch.lost) << 48,
+        }
+    }
+}
+
+impl PackedPipeline {
+    #[inline(always)]
+    pub fn unpack(self) -> Pipeline {
+        let flags = self.rest >> 24;
+        Pipeline {
+            fpu: Results(self.results >> 24),
+            loads: Results(self.results & 0xFF_FFFF),
+            integers: Results(self.rest & 0xFFFF),
+            fetch: Fetch { lines: (self.rest >> 32) as u8, lost: (self.rest >> 48) as u16 },
+            gap: (self.rest >> 16) as u8,
+            slot: [Slot::Neither, Slot::Integer, Slot::Fpu, Slot::Neither][flags as usize & 3],
+            jumped: flags & 4 != 0,
+            truncates: flags & 8 != 0,
+        }
+    }
+
+    /// The most cycles that `count` local instructions can take, if the mesh leaves them alone.
+    #[inline(always)]
+    pub fn longest_run(self, count: usize) -> u64 {
+        const LONGEST_DELAY: u64 = (FPU_LATENCY + ROUNDING) as u64;
+        LONGEST_DELAY * count as u64
+            + u64::from(u16::BITS - self.unpack().fetch.lost.leading_zeros())
+    }
 }
 
 /// When an instruction can issue, in cycles after the latest one, and what it waits for.
@@ -89,7 +206,7 @@ pub(crate) struct Issue {
     pub delay: u32,
     dependence_stall: u32,
     fetch_stall: u32,
-    lines: i32,
+    lines: u8,
 }
 
 /// A pipeline, with the cycle of its latest issue and what it has counted.
@@ -107,9 +224,9 @@ impl Clock {
             fpu: empty,
             loads: empty,
             integers: empty,
-            lines: 0,
+            fetch: Fetch::default(),
             gap: 1,
-            unpaired: None,
+            slot: Slot::Neither,
             jumped: false,
             truncates: false,
         };
@@ -122,22 +239,15 @@ impl Clock {
         self.cycle + u64::from(self.pipeline.gap)
     }
 
-    /// No run of `count` local instructions issues later than this, if the mesh leaves it alone.
-    #[inline(always)]
-    pub fn latest_issue(&self, count: usize) -> u64 {
-        const LONGEST_DELAY: u64 = (FPU_LATENCY + ROUNDING + 1) as u64;
-        self.cycle + LONGEST_DELAY * count as u64 + u64::from(self.pipeline.lines.unsigned_abs())
-    }
-
     /// How many new lines the instruction of `bytes` at `pc` needs from SRAM.
     #[inline(always)]
-    pub fn lines_needed(&self, pc: u32, bytes: u32) -> i32 {
+    pub fn lines_needed(&self, pc: u32, bytes: u32) -> u8 {
         let enters_line = self.pipeline.jumped || pc.is_multiple_of(8);
-        i32::from(enters_line) + i32::from(pc % 8 + bytes > 8)
+        u8::from(enters_line) + u8::from(pc % 8 + bytes > 8)
     }
 
     #[inline(always)]
-    pub fn plan(&self, demand: &Demand, lines: i32) -> Issue {
+    pub fn plan(&self, demand: &Demand, lines: u8) -> Issue {
         let pipeline = &self.pipeline;
         let all = demand.registers | demand.stored;
         let mut operands = pipeline.loads.wait_for(all);
@@ -145,7 +255,7 @@ impl Clock {
             operands = operands.max(pipeline.integers.wait_for(all));
         } else {
             operands = operands.saturating_sub(1);
-            if pipeline.unpaired.is_none() && pipeline.fpu.0 == 0 {
+            if pipeline.slot != Slot::Integer && pipeline.fpu.0 == 0 {
                 return self.issue_after(operands, lines, false);
             }
         }
@@ -156,13 +266,13 @@ impl Clock {
         if demand.reads_float_flags {
             operands = operands.max(pipeline.fpu.wait_for_all());
         }
-        let pairs = pipeline.unpaired.is_some_and(|class| class.pairs_with(demand.class));
+        let pairs = pipeline.slot != Slot::Neither && pipeline.slot == Slot::of(demand.class).0;
         self.issue_after(operands, lines, pairs)
     }
 
     #[inline(always)]
-    fn issue_after(&self, operands: u32, lines: i32, pairs: bool) -> Issue {
-        let fetch = (lines - self.pipeline.lines).max(0) as u32;
+    fn issue_after(&self, operands: u32, lines: u8, pairs: bool) -> Issue {
+        let fetch = self.pipeline.fetch.wait_for(lines);
         if pairs && operands == 0 && fetch == 0 {
             return Issue { delay: 0, dependence_stall: 0, fetch_stall: 0, lines };
         }
@@ -177,13 +287,16 @@ impl Clock {
     pub fn issue(&mut self, demand: &Demand, issue: Issue, uses_code_bank: bool) {
         self.reach(issue);
         let (pipeline, counts) = (&mut self.pipeline, &mut self.counts);
-        pipeline.lines -= issue.lines + i32::from(uses_code_bank);
+        pipeline.fetch.lines -= issue.lines;
+        if uses_code_bank {
+            pipeline.fetch.lose(0);
+        }
         pipeline.jumped = false;
         counts[Count::Instructions] += 1;
         if issue.delay == 0 {
             counts[Count::DualIssue] += 1;
         } else {
-            pipeline.unpaired = Some(demand.class);
+            pipeline.slot = Slot::of(demand.class).1;
         }
         if demand.integer_result != 0 {
             pipeline.integers.add(demand.integer_result, INTEGER_TO_FPU);
@@ -200,7 +313,7 @@ impl Clock {
                 if demand.is_narrow_load {
                     counts[Count::NarrowLoad] += u64::from(NARROW_LOAD);
                     pipeline.gap += NARROW_LOAD as u8;
-                    pipeline.unpaired = None;
+                    pipeline.slot = Slot::Neither;
                 }
             }
             _ => {}
@@ -212,8 +325,8 @@ impl Clock {
     pub fn jump(&mut self, cause: Count) {
         self.counts[cause] += u64::from(TAKEN_BRANCH);
         self.pipeline.gap += TAKEN_BRANCH as u8;
-        self.pipeline.lines = -(TAKEN_BRANCH as i32);
-        self.pipeline.unpaired = None;
+        self.pipeline.fetch.restart();
+        self.pipeline.slot = Slot::Neither;
         self.pipeline.jumped = true;
     }
 
@@ -230,24 +343,25 @@ impl Clock {
             self.advance(cycle - 1 - self.cycle);
         }
         if cycle > self.cycle {
-            self.pipeline.unpaired = None;
+            self.pipeline.slot = Slot::Neither;
         }
     }
 
-    /// The mesh takes the code's bank in `cycle`.
+    /// The mesh takes the code's bank in `cycle`, before which all that could issue has.
     pub fn lose_fetch(&mut self, cycle: u64) {
-        let Some(ahead) = cycle.checked_sub(self.cycle) else { return };
-        let ahead = ahead.min(1 << 30) as i32;
-        let lines = (self.pipeline.lines + ahead).min(PREFETCH_LINES + 1);
-        if ahead > 0 && (1..=PREFETCH_LINES).contains(&lines) {
-            self.pipeline.lines -= 1;
+        if cycle > self.cycle + u64::from(u16::BITS - FETCH_LEAD) {
+            self.wait_until(cycle, Count::Fetch);
+        }
+        if let Some(ahead) = cycle.checked_sub(self.cycle) {
+            self.pipeline.fetch.lose(ahead as u32);
         }
     }
 
     /// Whether fetch uses the code's bank in `cycle`, all instructions up to which have issued.
     pub fn is_fetching(&self, cycle: u64) -> bool {
-        let ahead = cycle.saturating_sub(self.cycle).min(1 << 30) as i32;
-        (0..PREFETCH_LINES).contains(&(self.pipeline.lines + ahead))
+        let mut fetch = self.pipeline.fetch;
+        fetch.advance(cycle.saturating_sub(self.cycle));
+        fetch.lines < PREFETCH_LINES && fetch.lost & 1 == 0
     }
 
     #[inline(always)]
@@ -264,8 +378,8 @@ impl Clock {
         pipeline.fpu.advance(cycles);
         pipeline.loads.advance(cycles);
         pipeline.integers.advance(cycles);
-        pipeline.lines = (pipeline.lines + cycles.min(1 << 30) as i32).min(PREFETCH_LINES);
+        pipeline.fetch.advance(cycles);
         pipeline.gap = 1;
-        pipeline.unpaired = None;
+        pipeline.slot = Slot::Neither;
     }
 }
