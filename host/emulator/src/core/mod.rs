@@ -193,7 +193,7 @@ impl Core {
             Special::LS => (cpu.loop_start, cpu.loop_checked) = (value, false),
             Special::LE => (cpu.loop_end, cpu.loop_checked) = (value, false),
             Special::IRET => cpu.iret = value,
-            Special::IMASK => cpu.imask = value & interrupt::ALL,
+            Special::IMASK => cpu.imask = value,
             Special::ILAT => cpu.ilat = value & interrupt::ALL,
             Special::ILATST => cpu.ilat |= value & interrupt::ALL,
             Special::ILATCL => cpu.ilat &= !value,

@@ -188,7 +188,7 @@ impl Core {
     }
 
     pub(super) fn has_interrupts_off(&self) -> bool {
-        self.cpu.status & status::GID != 0 || self.cpu.imask == interrupt::ALL
+        self.cpu.status & status::GID != 0 || !self.cpu.imask & interrupt::ALL == 0
     }
 
     fn check_loop(&mut self) -> Result<(), LoopRule> {

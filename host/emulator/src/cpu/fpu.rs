@@ -93,6 +93,9 @@ impl Cpu {
             _ => (flush(n) & !SIGN, 0),
         };
         self.fpu_result(op.rd, bits, flags);
+        if op.kind == Kind::Fix && bits == SIGN {
+            self.status &= !status::BZ;
+        }
         Flow::Next
     }
 

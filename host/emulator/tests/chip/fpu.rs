@@ -83,6 +83,7 @@ fn special_values_behave_as_the_manual_says() {
         (0, "fsub r0, r1, r2", [u32::MAX, INFINITY, INFINITY], (0x7FC0_0000, BIS)),
         (0, "fmul r0, r1, r2", [0, INFINITY + 1, SIGN | one], (0xFFC0_0000, BN | BIS)),
         (0, "fix r0, r1", [0, minus_two_and_a_half, 0], (-2i32 as u32, BN)),
+        (0, "fix r0, r1", [0, SIGN | largest, 0], (SIGN, BN)),
         (0, "fix r0, r1", [0, 3.5f32.to_bits(), 0], (4, 0)),
         (TRUNCATE, "fix r0, r1", [0, 3.9f32.to_bits(), 0], (3, 0)),
         (0, "fix r0, r1", [0, INFINITY + 1, 0], (u32::MAX, BN | BIS)),
