@@ -17,11 +17,18 @@ pub fn cargo() -> Command {
     cargo
 }
 
+/// `cargo run` for a program of the top package, in the caller's folder.
+pub fn cargo_run() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["run", "--package", "eshmem-command", "--manifest-path"]);
+    cargo.arg(root().join("Cargo.toml"));
+    cargo
+}
+
 /// The `eshmem` command of this checkout, built if need be, in the caller's folder.
 pub fn eshmem() -> Command {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["run", "--package", "eshmem-command", "--bin", "eshmem", "--manifest-path"]);
-    cargo.arg(root().join("Cargo.toml")).arg("--");
+    let mut cargo = cargo_run();
+    cargo.args(["--bin", "eshmem", "--"]);
     cargo
 }
 

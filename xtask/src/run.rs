@@ -6,15 +6,21 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
-use crate::process::{cargo, eshmem, relay, root};
+use crate::process::{cargo_run, check, eshmem, relay, root};
 
 pub fn run(program: &OsStr, options: &[OsString]) -> Result<ExitCode> {
     if root().join("examples").join(program).with_extension("rs").is_file() {
-        let mut host_example = cargo();
-        host_example.args(["run", "--quiet", "--example"]).arg(program).arg("--").args(options);
-        return relay(&mut host_example);
+        return run_with_host_half(program, options);
     }
     relay(eshmem().arg("run").arg(find(program)?).args(options))
+}
+
+/// Builds the device example, and passes it to the host example of the same name.
+fn run_with_host_half(name: &OsStr, arguments: &[OsString]) -> Result<ExitCode> {
+    let elf = root().join("target").join(name).with_extension("elf");
+    std::fs::create_dir_all(root().join("target"))?;
+    check(eshmem().arg("build").arg(find(name)?).arg("-o").arg(&elf))?;
+    relay(cargo_run().arg("--example").arg(name).arg("--").arg(elf).args(arguments))
 }
 
 /// The device example with this name, or else the program at this path.

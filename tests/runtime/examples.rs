@@ -1,0 +1,75 @@
+//! The examples check their own results; these tests run them and pin what they print.
+
+use eshmem_host::Program;
+
+use crate::support::{build, job, succeed, under_chaos};
+
+#[allow(dead_code)]
+#[path = "../../examples/blur.rs"]
+mod blur;
+
+pub fn example(name: &str) -> Program {
+    build(format!("device/examples/{name}.rs"), &[])
+}
+
+/// What the example prints on 16 PEs, after it has also passed on one and under chaos.
+fn output(name: &str) -> String {
+    let program = example(name);
+    succeed(&job(&program).pes(1), "one PE");
+    for (case, job) in under_chaos(&program, 0..4) {
+        succeed(&job, &case);
+    }
+    succeed(&job(&program), "16 PEs").stdout
+}
+
+#[test]
+fn hello() {
+    let printed = output("hello");
+    assert_eq!(printed.lines().count(), 16);
+    assert!(printed.contains("Hello from PE 14 of 16, in row 3 and column 2\n"));
+}
+
+#[test]
+fn cas_latency() {
+    let printed = output("cas_latency");
+    let rows = printed.lines().filter(|line| !line.starts_with('#'));
+    let rows: Vec<Vec<u32>> = rows
+        .map(|row| row.split_whitespace().map(|cell| cell.parse().unwrap()).collect())
+        .collect();
+    assert!(rows.iter().map(|row| row[0]).eq(1..=16));
+    // A remote read alone takes 30 ns.
+    assert!(rows[1..].iter().all(|row| (30..100).contains(&row[1])), "{printed}");
+}
+
+#[test]
+fn ring() {
+    assert_eq!(output("ring"), "3 laps: 48 hops, sum 360\n");
+}
+
+#[test]
+fn pi() {
+    assert!(output("pi").starts_with("pi is about 3.1"));
+}
+
+#[test]
+fn heat() {
+    assert!(output("heat").starts_with("after 40 steps: 1000.0 in all"));
+}
+
+#[test]
+fn cannon() {
+    assert!(output("cannon").starts_with("128x128 on 4x4 PEs: "));
+}
+
+#[test]
+fn sort() {
+    assert!(output("sort").starts_with("sorted 4096 keys"));
+}
+
+#[test]
+fn blur() {
+    let (program, image) = (example("blur"), blur::chessboard());
+    for (case, job) in under_chaos(&program, 0..2) {
+        assert!(blur::blur_on_mesh(job, &image).unwrap().0 == blur::blur_here(&image), "{case}");
+    }
+}

@@ -1,0 +1,13 @@
+//! The device crate, tested by whole programs on the emulator.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod compile_errors;
+mod examples;
+mod families;
+mod figures;
+mod history;
+mod manual;
+mod misuse;
+mod printing;
