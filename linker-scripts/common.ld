@@ -40,9 +40,13 @@ SECTIONS
     __fini_array_end = .;
   } > SRAM
 
+  /* Symmetric statics move by doublewords. The runtime refuses any that needs more alignment. */
+  .data.symmetric : SUBALIGN(8) { *(.data.eshmem.symmetric.*) } > SRAM
+
   /* Small statics lie on both sides of the start of .bss, where one instruction reaches them. */
   .data : { *(SORT_BY_ALIGNMENT(.data*)) *(SORT_BY_ALIGNMENT(.sdata*)) } > SRAM
   .sbss (NOLOAD) : { *(SORT_BY_ALIGNMENT(.sbss*)) } > SRAM
+  .bss.symmetric (NOLOAD) : SUBALIGN(8) { *(.bss.eshmem.symmetric.*) } > SRAM
   .bss (NOLOAD) : { *(SORT_BY_ALIGNMENT(.bss*)) *(COMMON) } > SRAM
 
   .dram.bss (NOLOAD) : { *(.eshmem.dram.bss*) } > DRAM

@@ -13,8 +13,8 @@ use crate::delivery::{self, Route};
 /// Declares statics that every PE can reach in every other.
 ///
 /// The type is a [`Sym`], an [`Atomic`](crate::Atomic), a [`Signal`](crate::Signal), a
-/// [`Lock`](crate::Lock), or an array of one. It starts as zeros unless it is given a value. The
-/// host reaches it by name, with `--set` and `--collect`.
+/// [`Lock`](crate::Lock), or an array of one. It starts as zeros unless it is given a value, and
+/// lies on an 8-byte boundary. The host reaches it by name, with `--set` and `--collect`.
 ///
 /// ```
 /// # #![no_std]
@@ -80,6 +80,7 @@ unsafe impl<S: Symmetric, const N: usize> Symmetric for [S; N] {
 /// # Safety
 /// The result goes straight into a static in SRAM.
 pub const unsafe fn symmetric_from<S: Symmetric>(value: S::Value) -> S {
+    const { check_alignment::<S>() };
     // SAFETY: `Symmetric` promises that a `Value` is a valid `S`.
     unsafe { core::mem::transmute_copy(&ManuallyDrop::new(value)) }
 }
@@ -87,8 +88,13 @@ pub const unsafe fn symmetric_from<S: Symmetric>(value: S::Value) -> S {
 /// # Safety
 /// The result goes straight into a static in SRAM.
 pub const unsafe fn symmetric_zeroed<S: Symmetric>() -> S {
+    const { check_alignment::<S>() };
     // SAFETY: `Symmetric` promises that zeros are a valid `S`.
     unsafe { core::mem::zeroed() }
+}
+
+const fn check_alignment<S>() {
+    assert!(align_of::<S>() <= 8, "a symmetric static is 8-aligned: for more, use `Shmem::alloc`");
 }
 
 /// A symmetric value. As with a `Cell`, it is copied in and out and never borrowed, since another

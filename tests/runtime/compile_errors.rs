@@ -24,7 +24,7 @@ fn main(shmem: Shmem) {
 /// Each mistake, and part of what the compiler must say.
 const MISTAKES: &[(&str, &str)] = &[
     ("WORDS[0].put(1, 3);", "expected `Pe`, found integer"),
-    ("shmem.put(&local, &[1_u32; 4], pe);", "expected `&[Sym<_>]`"),
+    ("shmem.put(&local, &[1_u32; 4], pe);", "expected `&[Sym<u32>]`"),
     ("shmem.put(&WORDS, &[1.0_f32; 4], pe);", "a slice of `f32` cannot be sent as `u32`"),
     ("shmem.get(&local, &WORDS, pe);", "cannot receive elements of `u32`"),
     ("let forged = Sym(core::cell::UnsafeCell::new(1_u32));", "private"),

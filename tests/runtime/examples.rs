@@ -72,4 +72,7 @@ fn blur() {
     for (case, job) in under_chaos(&program, 0..2) {
         assert!(blur::blur_on_mesh(job, &image).unwrap().0 == blur::blur_here(&image), "{case}");
     }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    image.save(file.path()).unwrap();
+    assert!(blur::Image::open(file.path()).unwrap() == image);
 }

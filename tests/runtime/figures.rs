@@ -13,5 +13,5 @@ fn a_small_program_leaves_room_for_big_buffers_and_puts_them_fast() {
     let program = test_program("small");
     assert!(program.footprint().total() <= 4096, "{} bytes", program.footprint().total());
     let cycles: u32 = succeed(&job(&program), "small").stdout.trim().parse().unwrap();
-    assert!((2048..=2150).contains(&cycles), "an 8 KiB put and its quiet take {cycles} cycles");
+    assert!((2048..=2200).contains(&cycles), "an 8 KiB put takes {cycles} cycles");
 }

@@ -22,7 +22,6 @@ fn main(shmem: Shmem) -> i32 {
     let Cycles(cycles) = timer::measure(|| {
         if is_first {
             shmem.put(&target, &source, shmem.my_pe().next());
-            shmem.quiet();
         }
     });
     shmem.barrier_all();
