@@ -73,6 +73,7 @@ pub mod rv32 {
     use super::{Mask, Reg, span};
 
     pub const RA: Reg = Reg::rv32(1);
+    pub const FRAME_POINTER: Reg = Reg::rv32(8);
     /// a0 to a7.
     pub const INTEGER_ARGUMENTS: Mask = span(10, 17);
     /// a0 to a7 and fa0 to fa7.

@@ -13,9 +13,6 @@ use crate::{
     registers::rv32,
 };
 
-/// Beyond this size LLVM forms frame addresses in several steps, which hide where they point.
-const LARGEST_MOVABLE_FRAME: i32 = 2000;
-
 pub fn take_over(body: &mut Body, states: &[Option<State>]) {
     let survey = Survey::of(body, states);
     let known = survey.depths.iter().flatten().copied();
@@ -70,9 +67,11 @@ pub fn take_over(body: &mut Body, states: &[Option<State>]) {
         size,
         save_area: top - 4 * run.count() as i32..top,
         is_dynamic,
-        is_pinned: is_dynamic || survey.is_variadic || top != size || size > LARGEST_MOVABLE_FRAME,
+        is_pinned: survey.points_above
+            || top != size
+            || if is_dynamic { survey.accesses_above } else { survey.has_frame_pointer },
     };
-    if !is_dynamic {
+    if !is_dynamic && !body.frame.is_pinned {
         promote_slots(body);
     }
 }
@@ -84,7 +83,11 @@ struct Survey {
     call_depths: Vec<Option<i32>>,
     /// Where each register is saved, from the stack pointer at entry.
     saves: BTreeMap<Reg, i32>,
-    is_variadic: bool,
+    /// Whether a pointer may reach the caller's arguments, or a local's end overshoots to them.
+    points_above: bool,
+    /// Whether an access from the stack pointer reaches them.
+    accesses_above: bool,
+    has_frame_pointer: bool,
 }
 
 impl Survey {
@@ -95,7 +98,8 @@ impl Survey {
             let Some(mut state) = state.clone() else { continue };
             for inst in &block.insts {
                 if let Some((register, offset)) = save_in(inst, &state) {
-                    survey.is_variadic |= (register, offset) == (Reg::rv32(17), -4);
+                    // A variadic function stores a7 next to the arguments that follow it.
+                    survey.points_above |= (register, offset) == (Reg::rv32(17), -4);
                     let highest = survey.saves.entry(register).or_insert(offset);
                     *highest = offset.max(*highest);
                 }
@@ -103,7 +107,7 @@ impl Survey {
                     survey.call_depths.push(state.depth());
                     written |= rv32::RA.rv32_bit();
                 }
-                state.step(inst);
+                survey.step(inst, &mut state);
                 if survey.depths.last() != Some(&state.depth()) {
                     survey.depths.push(state.depth());
                 }
@@ -113,6 +117,28 @@ impl Survey {
         let needs_saving = written & (rv32::CALLEE_SAVED | rv32::RA.rv32_bit());
         survey.saves.retain(|register, _| register.rv32_bit() & needs_saving != 0);
         survey
+    }
+
+    /// Follows `inst`, noting how it refers to what lies above the frame.
+    fn step(&mut self, inst: &Inst, state: &mut State) {
+        let is_above = |state: &State, operand, more: i32| matches!(state.get(operand), Known::Stack(offset) if offset.wrapping_add(more) >= 0);
+        if let (Some(_), &[base, Int(offset), ref values @ ..]) = (inst.op.access(), &inst.args[..])
+        {
+            let is_direct = base == Reg::SP.into();
+            self.accesses_above |= is_above(state, base, offset);
+            self.points_above |= (is_above(state, base, offset) && !is_direct)
+                || values.iter().any(|&value| is_above(state, value, 0));
+        } else if !inst.defs.contains(&Reg::SP) {
+            self.points_above |= inst.reads(Reg::SP) && state.depth() == Some(0);
+        }
+        state.step(inst);
+        for &register in inst.defs.iter().filter(|&&register| register != Reg::SP) {
+            if register == rv32::FRAME_POINTER && state.get(register.into()) == Known::Stack(0) {
+                self.has_frame_pointer = true;
+            } else {
+                self.points_above |= is_above(state, register.into(), 0);
+            }
+        }
     }
 }
 

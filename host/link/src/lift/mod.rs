@@ -21,7 +21,6 @@ use crate::{
     ir::{Base, FunctionId, Operand},
     program::{Code, Program},
     routine::Routine,
-    webs,
 };
 
 pub fn lift(image: &Image) -> Result<Program, LinkError> {
@@ -65,7 +64,7 @@ pub fn lift(image: &Image) -> Result<Program, LinkError> {
         frame::take_over(body, &states);
     }
     signatures::infer(&mut program);
-    program.functions.iter_mut().filter_map(|function| function.body_mut()).for_each(webs::rename);
+
     Ok(program)
 }
 

@@ -36,6 +36,8 @@ pub fn allocate(body: &mut Body, context: &Context) -> Option<u32> {
     let (loops, mut slots) = (Loops::of(body), 0);
     // Once registers have run out, speed decides who gets one, and not size.
     let mut is_crowded = false;
+    let used =
+        body.insts().flat_map(|inst| &inst.defs).fold(0, |mask, register| mask | register.bit());
     loop {
         let (nodes, wishes) = (interference::build(body, context), wishes(body, &loops));
         let mut order: Vec<u32> =
@@ -48,7 +50,7 @@ pub fn allocate(body: &mut Body, context: &Context) -> Option<u32> {
             std::cmp::Reverse((register >= first_spill_temporary, node.partner.is_some(), merit))
         });
         let mut colouring =
-            Colouring { nodes: &nodes, wishes: &wishes, colours: vec![None; nodes.len()], used: 0 };
+            Colouring { nodes: &nodes, wishes: &wishes, colours: vec![None; nodes.len()], used };
         order.retain(|&register| !colouring.colour(register, register >= first_spill_temporary));
         if order.is_empty() {
             let colours = colouring.colours;

@@ -8,7 +8,7 @@ use eshmem_isa::Size;
 use super::Context;
 use crate::{
     flow,
-    ir::{BlockId, Body, Indexing, Inst, Op, Operand, Operand::Int, Reg},
+    ir::{BlockId, Body, Frame, Indexing, Inst, Op, Operand, Operand::Int, Reg},
     registers::{CALLEE_SAVED, CALLER_SAVED, Mask, members},
 };
 
@@ -94,32 +94,24 @@ fn defined(inst: &Inst) -> Mask {
 
 /// Makes the save area hold `needed` bytes.
 fn resize(body: &mut Body, needed: i32) -> Option<()> {
-    let (size, bottom) = (body.frame.size, body.frame.save_area.start);
-    let (mut locals, mut is_pinned) = (0, body.frame.is_pinned);
-    for inst in body.insts().filter(|inst| inst.reads(Reg::SP)) {
-        let is_stored = inst.op.access().is_some() && inst.args[2..].contains(&Reg::SP.into());
-        match (inst.op, inst.frame_offset(), inst.args.get(1)) {
-            (Op::Load(size, _) | Op::Store(size, _), Some(offset), _) if !is_stored => {
-                if offset < bottom {
-                    locals = locals.max(offset + size.bytes() as i32);
-                }
-            }
-            // An address above the frame is that of an argument, or a local's end overshot.
-            (Op::ADD, _, Some(&Int(offset))) if offset >= size => is_pinned = true,
-            (Op::ADD, _, Some(Operand::Reg(_))) | (Op::Load(..) | Op::Store(..), None, _) => {
-                is_pinned = true
-            }
-            _ if size == 0 => is_pinned = true,
-            _ => locals = bottom,
-        }
-    }
+    let Frame { size, is_dynamic, is_pinned, ref save_area } = body.frame;
     if is_pinned {
-        return (needed <= body.frame.save_area.len() as i32).then_some(());
+        return (needed <= save_area.len() as i32).then_some(());
     }
+    // Without pointers into the frame, it ends at the last byte that is used.
+    let end = |inst: &Inst| match (inst.op.access(), inst.frame_offset()) {
+        (Some((bytes, _)), Some(offset))
+            if !is_dynamic && !inst.args[2..].contains(&Reg::SP.into()) =>
+        {
+            if offset < save_area.start { offset + bytes.bytes() as i32 } else { 0 }
+        }
+        _ => save_area.start,
+    };
+    let locals = body.insts().filter(|inst| inst.reads(Reg::SP)).map(end).max().unwrap_or(0);
     let locals = (locals as u32).next_multiple_of(4);
     let new_size = (locals + needed as u32).next_multiple_of(STACK_ALIGNMENT) as i32;
     for inst in body.insts_mut() {
-        if let Some(offset) = inst.frame_offset().filter(|&offset| offset >= size) {
+        if let Some(offset) = inst.frame_offset().filter(|&offset| offset >= size && !is_dynamic) {
             inst.args[1] = Int(offset - size + new_size);
         }
     }

@@ -15,15 +15,17 @@ pub mod modes;
 mod schedule;
 mod select;
 
+use std::collections::BTreeMap;
+
 use eshmem_isa::Size;
 
 use crate::{
     LinkError,
     image::{Image, Memory},
-    ir::{Base, Body, Call, Callee, FunctionId, Op, Operand},
+    ir::{Base, Body, Call, Callee, FunctionId, Op, Operand, Reg},
     optimise::{self, dead_code},
     program::{self, Code, Program},
-    registers::{CALLER_SAVED, Mask},
+    registers::{CALLEE_SAVED, CALLER_SAVED, Mask, members, rv32},
     webs,
 };
 use modes::{ModeEffect, Modes};
@@ -43,7 +45,7 @@ impl Summary {
 pub struct Context<'a> {
     image: &'a Image<'a>,
     pub modes: Modes,
-    /// The data section at whose start [`Reg::STATICS`](crate::ir::Reg::STATICS) points.
+    /// The data section at whose start [`Reg::STATICS`] points.
     pub anchor: Option<usize>,
     pub for_size: bool,
     summaries: Vec<Summary>,
@@ -122,11 +124,19 @@ fn compile_function(
             }
             // A frame that cannot grow holds what the compiler's own use of registers needs.
             *body = lifted.expect("the function was lifted");
-            optimise::only_tidy(body);
+            keep_saved_registers(body);
             let reason = "its frame has no room for the registers that it must save; split it up";
             lower(body, context, false).ok_or_else(|| function.error(reason.into()))
         }
     }
+}
+
+/// Gives each of RV32's callee-saved registers one of ours, so that no more need saving.
+fn keep_saved_registers(body: &mut Body) {
+    let theirs = members(rv32::CALLEE_SAVED).map(Reg::rv32);
+    let ours: BTreeMap<Reg, Reg> = theirs.zip(members(CALLEE_SAVED).map(Reg)).collect();
+    dead_code::remove(body);
+    body.insts_mut().for_each(|inst| inst.rename(|r| ours.get(&r).copied().unwrap_or(r)));
 }
 
 fn lower(body: &mut Body, context: &Context, may_add_pressure: bool) -> Option<Summary> {

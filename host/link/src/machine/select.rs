@@ -217,6 +217,8 @@ impl Selector<'_, '_> {
                 let offset = low & (7 * bytes);
                 [self.in_register(address.plus(-offset).expect("it is constant")), Int(offset)]
             }
+            // An access to the frame must stay recognisable, however far it reaches.
+            (Operand::Reg(Reg::SP), Int(value)) if value % bytes == 0 => [base, offset],
             (_, Int(value)) if value % bytes == 0 && (value / bytes).unsigned_abs() < 2048 => {
                 [base, offset]
             }

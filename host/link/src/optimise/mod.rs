@@ -14,6 +14,7 @@ pub use branches::add_preheaders;
 const ROUNDS: usize = 3;
 
 pub fn optimise(body: &mut Body, for_size: bool) {
+    webs::rename(body);
     for _ in 0..ROUNDS {
         simplify::simplify(body);
         dead_code::remove(body);
@@ -23,12 +24,6 @@ pub fn optimise(body: &mut Body, for_size: bool) {
         webs::rename(body);
     }
     simplify::simplify(body);
-    dead_code::remove(body);
-    branches::tidy(body);
-}
-
-/// Removes what lifting left behind, and keeps no value longer than the compiler did.
-pub fn only_tidy(body: &mut Body) {
     dead_code::remove(body);
     branches::tidy(body);
 }

@@ -34,7 +34,6 @@ pub enum Owner {
 
 pub struct Slot {
     pub item: Item,
-    #[expect(dead_code)]
     pub origin: u32,
     pub address: u32,
     /// An index into the item's lengths.

@@ -5,6 +5,7 @@ mod elf;
 mod emit;
 mod item;
 mod layout;
+mod source_map;
 mod stack;
 mod startup;
 
@@ -53,8 +54,11 @@ pub fn write(
         let overflow = Overflow { used: placed.sram_end, stack: stack.least(), layout, biggest };
         return Err(LinkError::SramOverflow(overflow));
     }
+    let mut sections = contents::sections(image, program, &placed)?;
+    let map = source_map::build(image, program, &placed, &stack).encode();
+    sections.push(elf::Section::unloaded(eshmem_source_map::SECTION, map));
     Ok(Output {
-        bytes: elf::write(&contents::sections(image, program, &placed)?, symbols),
+        bytes: elf::write(&sections, symbols),
         sram_bytes: placed.sram_end,
         dram_bytes: dram_bytes as u32,
         stack_bytes: SRAM_SIZE - placed.stack_limit,

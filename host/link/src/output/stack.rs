@@ -18,7 +18,6 @@ pub struct Stack {
     /// The bytes of the deepest chain in which no function repeats.
     pub bytes: u32,
     /// That chain, from the entry on.
-    #[expect(dead_code)]
     pub chain: Vec<FunctionId>,
     /// A function that may call itself, or whose frame has no fixed size.
     pub unbounded_by: Option<FunctionId>,

@@ -1,0 +1,75 @@
+//! Records where each instruction comes from, by looking its RV32 origin up in the debug data.
+
+use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian, SectionId};
+use eshmem_source_map::{Builder, Function, Location, SourceMap, Stack, Unbounded};
+use object::{Object, ObjectSection};
+
+use super::{
+    layout::{Owner, Placed},
+    stack,
+};
+use crate::{
+    image::{Image, demangle},
+    program::Program,
+};
+
+type Lines<'a> = addr2line::Context<EndianSlice<'a, LittleEndian>>;
+
+pub fn build(image: &Image, program: &Program, placed: &Placed, stack: &stack::Stack) -> SourceMap {
+    let lines = read_lines(image);
+    let mut chunks: Vec<_> = placed.chunks.iter().collect();
+    chunks.sort_by_key(|chunk| chunk.address);
+    let (mut builder, mut functions) = (Builder::default(), Vec::new());
+    for chunk in chunks {
+        let Owner::Function(id) = chunk.owner else { continue };
+        let function = &program.functions[id];
+        let (name, frame_size) = (demangle(&function.name), stack::frame_size(&function.code));
+        let mut previous = None;
+        for slot in chunk.slots.iter().filter(|slot| slot.length > 0) {
+            if previous.replace(slot.origin) != Some(slot.origin) {
+                let frames =
+                    lines.as_ref().and_then(|lines| frames(lines, slot.origin)).unwrap_or_default();
+                let locations: Vec<_> = (frames.iter())
+                    .map(|(function, file, line)| Location {
+                        function: function.as_ref().unwrap_or(&name),
+                        file,
+                        line: *line,
+                    })
+                    .collect();
+                builder.row(slot.address, &locations);
+            }
+        }
+        builder.row(chunk.address + chunk.size, &[]);
+        functions.push(Function { name, address: chunk.address, size: chunk.size, frame_size });
+    }
+
+    let unbounded = stack.unbounded_by.map(|id| match program.functions[id].body() {
+        Some(body) if body.frame.is_dynamic => Unbounded::VariableFrame(placed.function(id)),
+        _ => Unbounded::Recursion(placed.function(id)),
+    });
+    let chain = stack.chain.iter().map(|&id| placed.function(id)).collect();
+    builder.finish(functions, Stack { bytes: stack.bytes, chain, unbounded })
+}
+
+/// Debug data that cannot be read costs the map its lines, and the program nothing.
+fn read_lines<'a>(image: &Image<'a>) -> Option<Lines<'a>> {
+    let load = |id: SectionId| {
+        let bytes =
+            image.file.section_by_name(id.name()).map_or(Ok(&[][..]), |section| section.data());
+        bytes.map(|bytes| EndianSlice::new(bytes, LittleEndian))
+    };
+    Lines::from_dwarf(Dwarf::load(load).ok()?).ok()
+}
+
+/// The function, file and line at an RV32 address, innermost first.
+fn frames<'a>(lines: &'a Lines, address: u32) -> Option<Vec<(Option<String>, &'a str, u32)>> {
+    let mut found = lines.find_frames(address.into()).skip_all_loads().ok()?;
+    let mut frames = Vec::new();
+    while let Some(frame) = found.next().ok()? {
+        let name = frame.function.and_then(|function| Some(demangle(&function.raw_name().ok()?)));
+        let (file, line) =
+            frame.location.map_or((None, None), |location| (location.file, location.line));
+        frames.push((name, file.unwrap_or_default(), line.unwrap_or_default()));
+    }
+    Some(frames)
+}
