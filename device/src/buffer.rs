@@ -23,7 +23,7 @@ unsafe impl<T: Pod> Element<T> for Sym<T> {}
 /// # Safety
 /// The range lies in this core's SRAM and may be written for as long as `Self` is borrowed.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot receive elements of `{T}`",
+    message = "`{Self}` cannot receive elements",
     note = "give `&mut [T]` or `&[Sym<T>]`; slice a `Vec` or a heap buffer with `[..]`"
 )]
 pub unsafe trait Destination<T: Pod> {

@@ -7,6 +7,7 @@ use crate::support::try_build;
 const TEMPLATE: &str = "
 #![no_std]
 #![no_main]
+#![forbid(unsafe_code)]
 use eshmem::prelude::*;
 symmetric! {
     static WORDS: [Sym<u32>; 4];
@@ -26,7 +27,7 @@ const MISTAKES: &[(&str, &str)] = &[
     ("WORDS[0].put(1, 3);", "expected `Pe`, found integer"),
     ("shmem.put(&local, &[1_u32; 4], pe);", "expected `&[Sym<u32>]`"),
     ("shmem.put(&WORDS, &[1.0_f32; 4], pe);", "a slice of `f32` cannot be sent as `u32`"),
-    ("shmem.get(&local, &WORDS, pe);", "cannot receive elements of `u32`"),
+    ("shmem.get(&local, &WORDS, pe);", "`&[u32; 4]` cannot receive elements"),
     ("let forged = Sym(core::cell::UnsafeCell::new(1_u32));", "private"),
     ("let moved: Atomic<u32> = COUNT;", "cannot move out of static"),
     ("symmetric! { static PLAIN: u32; }", "`u32` cannot be symmetric"),
@@ -64,10 +65,12 @@ fn each_mistake_is_refused_for_its_own_reason() {
         .unwrap();
         try_build(&source, &[])
     };
-    build("shmem.get(&mut local, &WORDS, pe);").unwrap();
-    for (mistake, reason) in MISTAKES {
-        let errors = build(mistake).err().unwrap_or_else(|| panic!("{mistake} compiles"));
-        let first = errors.split_once("error").unwrap().1;
-        assert!(first.contains(reason), "{mistake}\n{errors}");
-    }
+    build("shmem.get(&mut local, &WORDS, pe); println!(\"{pe}\");").unwrap();
+    let complaint = |&(mistake, reason): &(&'static str, &str)| {
+        let errors = build(mistake).err().unwrap_or_default();
+        let is_refused = errors.split_once("error").is_some_and(|(_, rest)| rest.contains(reason));
+        (!is_refused).then(|| format!("{mistake} is not refused with {reason:?}:\n{errors}"))
+    };
+    let complaints: Vec<_> = MISTAKES.iter().filter_map(complaint).collect();
+    assert!(complaints.is_empty(), "{}", complaints.concat());
 }
