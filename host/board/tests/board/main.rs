@@ -1,0 +1,10 @@
+//! The board code, with only the kernel's side replaced.
+
+#[allow(dead_code)]
+#[path = "../../../library/tests/support/mod.rs"]
+mod elf;
+
+mod drivers;
+mod failures;
+mod mapped_file;
+mod parallella;
