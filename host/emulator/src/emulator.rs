@@ -2,7 +2,7 @@
 
 use crate::chip::Chip;
 use crate::mesh::{OFFSET_MASK, Target};
-use crate::{AccessError, Counters, Fault, Mesh};
+use crate::{AccessError, Counters, Detail, Fault, Mesh};
 
 /// No run goes past this cycle, so that sums of cycles cannot overflow.
 const END_OF_TIME: u64 = 1 << 60;
@@ -16,6 +16,8 @@ pub struct Options {
     /// Steps every core one instruction at a time. That is far slower and gives the same cycles.
     /// It does not notice spinning cores, so they run until the budget is spent.
     pub plain_stepper: bool,
+    /// Which events to keep for [`Emulator::take_events`].
+    pub detail: Detail,
 }
 
 /// Why [`Emulator::run`] has returned.
@@ -44,7 +46,7 @@ pub enum Stop {
 /// Cores are named by their index in the [`Mesh`]; methods panic on one beyond it. SRAM, DRAM and
 /// r0 to r63 start out as junk, and each core sleeps until its first interrupt.
 pub struct Emulator {
-    chip: Chip,
+    pub(crate) chip: Chip,
     options: Options,
 }
 

@@ -46,6 +46,10 @@ pub enum Cause {
     DmaAddress { channel: usize, address: u32 },
     #[error("DMA channel {channel} was given a count of zero")]
     DmaCount { channel: usize },
+    #[error(
+        "stack overflow: the stack would reach {pointer:#x}, and memory is in use up to {limit:#x}"
+    )]
+    StackOverflow { pointer: u32, limit: u32 },
 }
 
 /// A rule of hardware loops.

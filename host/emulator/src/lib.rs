@@ -27,9 +27,11 @@ mod emulator;
 mod fault;
 mod memory;
 mod mesh;
+mod observation;
 pub mod timing;
 
 pub use counters::{Counters, Stalls};
 pub use emulator::{Emulator, Options, Stop};
 pub use fault::{AccessError, Cause, Fault, LoopRule};
 pub use mesh::{Mesh, MeshError};
+pub use observation::{Access, Detail, Event, Poll, StackBounds};

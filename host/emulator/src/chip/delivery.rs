@@ -61,6 +61,7 @@ impl Chip {
 
     /// Keeps the books of the node that caused a write.
     pub(super) fn note_landed(&mut self, packet: &Packet) {
+        self.record_arrival(packet, crate::Event::Landing { address: packet.address });
         let origin = usize::from(packet.origin);
         if packet.kind == Kind::Copy {
             self.complete_dma_read(origin, packet.agent);
@@ -122,6 +123,7 @@ impl Chip {
                 }
             }
         }
+        self.note_served(&request, answer.data);
         answer.ready += 2 * READ_SERVICE;
         self.send(node, URGENT, answer)
     }

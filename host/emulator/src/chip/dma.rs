@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::packet::{Agent, Kind, Packet};
 use super::router::NODE;
 use super::{Chip, Part};
+use crate::Event;
 use crate::agenda::NEVER;
 use crate::cpu::{config, interrupt};
 use crate::fault::Cause;
@@ -59,6 +60,10 @@ pub(super) struct Channel {
 }
 
 impl Channel {
+    pub fn is_busy(&self) -> bool {
+        !matches!(self.state, State::Idle | State::Stalled) || self.reads_in_flight != 0
+    }
+
     pub fn reset(&mut self) {
         *self = Self { reads_in_flight: self.reads_in_flight, ..Self::default() };
     }
@@ -161,6 +166,11 @@ impl Chip {
                 }
             }
             _ => {}
+        }
+        if register == 0 && value & (STARTUP | ENABLE) != 0 {
+            // The instruction that starts it has retired, and has at least two bytes.
+            let pc = self.nodes[node].core.cpu.pc.wrapping_sub(2);
+            self.record(node, Event::DmaStart { channel: number as u8, pc, cycle: self.now });
         }
         self.wake(Part::Dma(node), self.now + 1);
     }
@@ -294,6 +304,8 @@ impl Chip {
         if !self.send(node, NODE, packet) {
             return Ok(Progress::Waiting);
         }
+        let (channel, bytes) = (number as u8, bytes as u8);
+        self.record(node, Event::DmaMove { channel, bytes, from: source, to: destination });
 
         let channel = &mut self.nodes[node].channels[number];
         if config & MASTER == 0 {
@@ -312,6 +324,7 @@ impl Chip {
     }
 
     fn finish(&mut self, node: usize, number: usize) {
+        self.record(node, Event::DmaEnd { channel: number as u8, cycle: self.now });
         let channel = &mut self.nodes[node].channels[number];
         let config = channel.config;
         channel.state = State::Idle;

@@ -27,6 +27,10 @@ pub(super) struct Elink {
 }
 
 impl Elink {
+    pub fn holds_write(&self) -> bool {
+        self.gates.iter().flatten().any(|packet| packet.kind != Kind::Read)
+    }
+
     pub fn new(mesh: Mesh) -> Self {
         Self {
             gates: vec![None; 2 * mesh.rows() as usize],
@@ -128,6 +132,7 @@ impl Chip {
             return;
         }
         let data = self.dram.read(request.address, request.bytes.into());
+        self.note_served(&request, data);
         let arrival = self.now + DRAM_LATENCY;
         self.elink.inbound.push_back((arrival, Packet { data, ..self.answer(&request) }));
         self.wake(Part::Elink, arrival);

@@ -35,6 +35,13 @@ pub(super) struct Events {
     last_landing: BTreeMap<Stream, u64>,
 }
 
+impl Events {
+    /// Whether any of them changes memory or a core.
+    pub fn has_effects(&self) -> bool {
+        self.pending.values().any(|event| !matches!(event, Event::DramRead(_)))
+    }
+}
+
 impl Chip {
     pub(super) fn post(&mut self, cycle: u64, event: Event) {
         self.events.posted += 1;

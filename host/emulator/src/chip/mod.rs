@@ -7,21 +7,25 @@ mod delivery;
 mod dma;
 mod elink;
 mod events;
+mod journal;
 mod packet;
 mod registers;
 mod router;
+mod survey;
 mod timers;
 mod turn;
 
 use std::collections::VecDeque;
 
-use crate::Options;
+pub(crate) use survey::Survey;
+
 use crate::agenda::Agenda;
 use crate::chaos::Chaos;
 use crate::core::{Code, Core};
 use crate::fault::Fault;
 use crate::memory::Dram;
 use crate::mesh::Mesh;
+use crate::{Detail, Options};
 use packet::{NETWORKS, Packet};
 
 /// A core with its peripherals.
@@ -44,6 +48,7 @@ pub(crate) struct Node {
     halt_is_unreported: bool,
     /// When a host could resume it at the soonest.
     resumable_at: u64,
+    reading: Option<journal::Reading>,
 }
 
 /// Something that has a place on the agenda.
@@ -69,6 +74,9 @@ pub(crate) struct Chip {
     /// Cores that have halted since the host last heard.
     pub halted: Vec<usize>,
     pub faults: VecDeque<(usize, Fault)>,
+    pub journal: journal::Journal,
+    /// The core that a survey last found going on, and so looks at first.
+    last_seen_live: usize,
     agenda: Agenda,
     code: Code,
     chaos: Chaos,
@@ -88,7 +96,7 @@ impl Chip {
         let cores = mesh.cores();
         let junk = options.chaos.unwrap_or(0);
         let node = |index| Node {
-            core: Core::new(mesh.core_id(index), junk),
+            core: Core::new(mesh.core_id(index), junk, options.detail),
             exception: None,
             timers: Default::default(),
             channels: Default::default(),
@@ -100,6 +108,7 @@ impl Chip {
             held_read: None,
             halt_is_unreported: false,
             resumable_at: 0,
+            reading: None,
         };
         let router = |number| router::Router::new(mesh, number);
         Self {
@@ -110,7 +119,9 @@ impl Chip {
             halted: Vec::new(),
             faults: VecDeque::new(),
             agenda: Agenda::new(FIRST_ROUTER + (NETWORKS + 3) * cores),
-            code: Code::new(),
+            journal: journal::Journal::new(options.detail != Detail::Nothing),
+            last_seen_live: 0,
+            code: Code::new(options.detail != Detail::Nothing),
             chaos: Chaos::new(options.chaos),
             plain_stepper: options.plain_stepper,
             routers: (0..NETWORKS * cores).map(router).collect(),
@@ -187,6 +198,7 @@ impl Chip {
         if core.is_running() {
             self.wake(Part::Core(node), cycle);
         }
+        self.collect_events(node);
     }
 
     /// Like [`reach`](Self::reach), for a change to registers or code.

@@ -99,6 +99,11 @@ impl Queue {
         self.length.into()
     }
 
+    /// Oldest first.
+    pub fn iter(&self) -> impl Iterator<Item = Packet> {
+        (0..self.len()).map(|place| self.packets[(usize::from(self.first) + place) % Self::ROOM])
+    }
+
     /// The oldest packet. There must be one.
     #[inline(always)]
     pub fn front(&self) -> &Packet {

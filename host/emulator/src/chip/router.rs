@@ -3,7 +3,7 @@
 //! A router acts only in cycles in which a packet may be able to move. One that is blocked sleeps
 //! until the queue that blocks it gives up a packet.
 
-use super::packet::{NETWORKS, Network, OFF_CHIP, Packet, Queue};
+use super::packet::{Kind, NETWORKS, Network, OFF_CHIP, Packet, Queue};
 use super::{Chip, Part};
 use crate::agenda::NEVER;
 use crate::core::Wait;
@@ -89,6 +89,11 @@ fn members(mut set: u8) -> impl Iterator<Item = usize> {
 }
 
 impl Chip {
+    pub(super) fn writes_on_mesh(&self) -> impl Iterator<Item = Packet> {
+        let packets = self.routers.iter().flat_map(|router| &router.inputs).flat_map(Queue::iter);
+        packets.filter(|packet| !matches!(packet.kind, Kind::Read | Kind::TestSet | Kind::Reply))
+    }
+
     #[inline(always)]
     pub(super) fn router_at(&self, network: Network, node: usize) -> usize {
         network as usize * self.nodes.len() + node

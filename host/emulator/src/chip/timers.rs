@@ -34,7 +34,7 @@ impl Monitors {
     }
 }
 
-fn mode(cpu: &Cpu, timer: usize) -> u32 {
+pub(super) fn mode(cpu: &Cpu, timer: usize) -> u32 {
     cpu.config >> (4 + 4 * timer) & 0xF
 }
 

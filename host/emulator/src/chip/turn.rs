@@ -4,11 +4,12 @@ use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_isa::{Condition, Control, Instruction, Special};
 
 use super::events::Event;
+use super::journal::Reading;
 use super::packet::{Kind, Packet};
 use super::router::{NODE, URGENT};
 use super::{Chip, Part, registers, timers};
 use crate::agenda::NEVER;
-use crate::core::{Public, Step, Wait};
+use crate::core::{Public, Step, Wait, access};
 use crate::counters::Count;
 use crate::cpu::{Decoded, Exception, Issue, config, interrupt, status};
 use crate::fault::{Cause, Fault};
@@ -22,7 +23,9 @@ const EXCEPTION_VECTOR: u32 = 4;
 
 impl Chip {
     pub(super) fn run_core(&mut self, node: usize) {
-        if !self.nodes[node].core.commit() {
+        let needs_turn = self.nodes[node].core.commit();
+        self.collect_events(node);
+        if !needs_turn {
             return;
         }
         let now = self.now;
@@ -216,6 +219,7 @@ impl Chip {
         let address = core.globalise(local);
         let is_test_set = matches!(decoded.instruction, Some(Instruction::TestSet { .. }));
         let data = core.cpu.get_data(op.rd, bytes);
+        let access = access(op, core.cpu.pc, address);
 
         if address & (bytes - 1) != 0 {
             self.raise(node, Exception::Unaligned, Cause::Misaligned { address: local, bytes })?;
@@ -231,6 +235,7 @@ impl Chip {
                 core.wait = Wait::Room;
                 return Ok(());
             }
+            self.record(node, crate::Event::Store(access, data as u32));
         } else {
             let target = self.check_local_access(node, local, bytes)?;
             if is_test_set && (local != address || !matches!(target, Target::Sram(_))) {
@@ -238,6 +243,7 @@ impl Chip {
             }
             let kind = if is_test_set { Kind::TestSet } else { Kind::Read };
             let request = Packet { data, ..Packet::new(kind, node, address, target, bytes) };
+            self.nodes[node].reading = Some(Reading { access, packet: request });
             self.start_read(node, request, Wait::Load(op.rd));
         }
         let core = &mut self.nodes[node].core;

@@ -117,6 +117,10 @@ impl Probe {
 }
 
 impl Core {
+    pub fn is_ahead(&self) -> bool {
+        self.ahead.is_ahead
+    }
+
     /// Makes final all that the core has done, once the chip has caught up with it. Gives `false`
     /// if it spins, and so needs no turn until something reaches it.
     #[inline]
@@ -139,6 +143,7 @@ impl Core {
         let until = next + calm.clamp(SHORTEST_LEAD, LONGEST_LEAD);
         self.sram.commit();
         self.ahead.checkpoint = (self.cpu, self.clock, self.last_access);
+        self.trail.checkpoint();
         self.ahead.is_ahead = true;
 
         // DMA has yet to act in this cycle, and yields to an access made in it.
@@ -195,6 +200,7 @@ impl Core {
         if self.ahead.is_ahead && cycle <= self.ahead.frontier {
             (self.cpu, self.clock, self.last_access) = self.ahead.checkpoint;
             self.sram.roll_back();
+            self.trail.roll_back();
             self.replay(code, cycle);
         } else if let Some(spin) = spin {
             let periods = cycle.saturating_sub(self.clock.cycle + 1) / spin.period;

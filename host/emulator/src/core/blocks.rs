@@ -11,6 +11,7 @@ use eshmem_isa::IssueClass;
 
 use super::Core;
 use super::thread::{self, Run, Threaded};
+use crate::Detail;
 use crate::agenda::NEVER;
 use crate::counters::{Count, Counts, LOCAL_COUNTS};
 use crate::cpu::{Accesses, Clock, Decoded, Decoder, Kind, Op, PackedPipeline, config};
@@ -61,6 +62,8 @@ pub(crate) struct Code {
     numbers: HashMap<(u32, Vec<u32>), u16>,
     /// Rises when all blocks are dropped.
     generation: u64,
+    /// Whether blocks note their loads and stores.
+    is_observed: bool,
 }
 
 /// For each halfword of one core's SRAM, 1 + the number of the block that starts there, or 0.
@@ -71,8 +74,9 @@ pub(super) struct Index {
 }
 
 impl Code {
-    pub fn new() -> Self {
-        Self { decoder: Decoder::new(), blocks: Vec::new(), numbers: HashMap::new(), generation: 1 }
+    pub fn new(is_observed: bool) -> Self {
+        let (blocks, numbers) = Default::default();
+        Self { decoder: Decoder::new(), blocks, numbers, generation: 1, is_observed }
     }
 
     /// The number of the block at `start`, which ends at a branch, a rare instruction or a bank.
@@ -95,7 +99,7 @@ impl Code {
         let bits = decoded.iter().map(|decoded| decoded.bits).collect();
         *self.numbers.entry((start, bits)).or_insert_with(|| {
             self.blocks.push(Block {
-                ops: decoded.iter().map(|decoded| decoded.op.into()).collect(),
+                ops: decoded.iter().map(|it| Threaded::new(it.op, self.is_observed)).collect(),
                 timings: Vec::new(),
                 long_prefix: decoded.iter().take_while(|decoded| decoded.op.bytes == 4).count(),
                 decoded: decoded.into(),
@@ -155,6 +159,7 @@ impl Core {
         self.cpu.takeable(self.cpu.ilat) == 0
             && self.cpu.config & config::FPU_EXCEPTIONS == 0
             && self.protected_pages == 0
+            && self.trail.detail != Detail::Instructions
     }
 
     #[inline(always)]
@@ -213,7 +218,8 @@ impl Core {
                 break false;
             }
 
-            let mut run = Run { start, accesses: Accesses::near(start), jump: None };
+            let mut run =
+                Run { start, accesses: Accesses::near(start), jump: None, trail: &mut self.trail };
             let left = thread::run(&mut self.cpu, &mut self.sram, &mut run, &block.ops[..length]);
             let executed = length - left;
             let Some(last) = block.ops[..executed].last() else { break false };
@@ -229,7 +235,8 @@ impl Core {
             if left != 0 {
                 break false;
             }
-            if !goes_on(self, run.jump.is_some()) {
+            let jumped = run.jump.is_some();
+            if !goes_on(self, jumped) {
                 break true;
             }
         };

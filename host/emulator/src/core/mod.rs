@@ -7,13 +7,16 @@ mod ahead;
 mod blocks;
 mod step;
 mod thread;
+mod trail;
 
 pub(crate) use blocks::Code;
 pub(crate) use step::{Public, Step};
+pub(crate) use trail::{Calls, access};
 
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_isa::Special;
 
+use crate::Detail;
 use crate::agenda::NEVER;
 use crate::counters::Count;
 use crate::cpu::{Clock, Cpu, config, interrupt, status};
@@ -39,6 +42,7 @@ pub(crate) struct Core {
     pub cpu: Cpu,
     pub clock: Clock,
     pub sram: Sram,
+    pub trail: trail::Trail,
     pub id: u32,
     pub wait: Wait,
     pub halted: bool,
@@ -56,12 +60,13 @@ pub(crate) struct Core {
 }
 
 impl Core {
-    pub fn new(id: u32, seed: u64) -> Self {
+    pub fn new(id: u32, seed: u64, detail: Detail) -> Self {
         let seed = seed ^ u64::from(id) << 44;
         Self {
             cpu: Cpu::new(seed),
             clock: Clock::new(),
             sram: Sram::new(seed),
+            trail: trail::Trail::new(detail),
             id,
             wait: Wait::Start,
             halted: false,

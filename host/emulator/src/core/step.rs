@@ -74,6 +74,12 @@ impl Core {
         if op.kind == Kind::Other {
             return if self.step_other(decoded, issue) { Step::Done } else { public };
         }
+        if op.moves_stack()
+            && self.cpu.passes_stack_mark(op)
+            && let Err(cause) = self.trail.deepen_stack(&mut self.cpu, op, &self.sram)
+        {
+            return Step::Public(cycle, Public::Fault(cause));
+        }
         if bytes != 0 {
             if !is_local(address, bytes) || decoded.is_store() && self.is_protected(address) {
                 return public;
@@ -87,6 +93,7 @@ impl Core {
                 self.sram.forget_code();
             }
             self.last_access = (cycle, bank(address));
+            self.trail.note_access(&self.cpu, op, pc);
         }
         let mut accesses = Accesses::near(pc);
         let jump = match self.cpu.execute(op, pc, &mut self.sram, &mut accesses) {
@@ -107,8 +114,11 @@ impl Core {
 
     #[inline(always)]
     fn move_on(&mut self, decoded: &Decoded, jump: Option<u32>) {
-        self.cpu.move_on(self.cpu.pc, decoded.op.bytes.into(), jump);
-        if jump.is_some() {
+        let pc = self.cpu.pc;
+        self.trail.note_issue(pc, self.clock.cycle);
+        self.cpu.move_on(pc, decoded.op.bytes.into(), jump);
+        if let Some(target) = jump {
+            self.trail.note_jump(&decoded.op, pc, target);
             self.clock.jump(Count::Branch);
         }
     }
@@ -156,6 +166,7 @@ impl Core {
             return Step::Later(cycle);
         }
         self.cpu.enter_interrupt();
+        self.trail.note_interrupt(&self.cpu);
         self.clock.wait_until(cycle + u64::from(INTERRUPT_ENTRY - TAKEN_BRANCH), Count::Interrupt);
         self.clock.jump(Count::Interrupt);
         Step::Done

@@ -5,14 +5,16 @@
 
 use eshmem_isa::Condition;
 
+use super::trail::{Trail, access_event};
 use crate::cpu::{Accesses, Cpu, Flow, Kind, Op};
 use crate::memory::Sram;
 
 /// What a run of a block has done.
-pub(super) struct Run {
+pub(super) struct Run<'a> {
     pub start: u32,
     pub accesses: Accesses,
     pub jump: Option<u32>,
+    pub trail: &'a mut Trail,
 }
 
 /// Runs all of the instructions that it can, and gives how many are left.
@@ -39,6 +41,7 @@ macro_rules! handler {
             match cpu.execute(&op, state.start, sram, &mut state.accesses) {
                 Flow::Next => run(cpu, sram, state, rest),
                 Flow::Jump(target) => {
+                    state.trail.note_jump(&op, state.start + u32::from(op.place), target);
                     state.jump = Some(target);
                     0
                 }
@@ -62,6 +65,44 @@ macro_rules! choose_handler {
             })*
         }
     };
+}
+
+/// A handler that first checks the stack, or notes a load or a store.
+macro_rules! watchful_handler {
+    ($checks_stack:literal, $is_observed:literal $(, $field:ident: $value:expr)*) => {
+        |cpu, sram, state, this, rest| {
+            let op = Op { $($field: $value,)* ..this.op };
+            if $checks_stack && cpu.passes_stack_mark(&op) {
+                return rest.len() + 1;
+            }
+            let event = access_event(cpu, &op, state.start + u32::from(op.place));
+            if cpu.execute(&op, state.start, sram, &mut state.accesses) == Flow::Refused {
+                return rest.len() + 1;
+            }
+            if $is_observed {
+                state.trail.events.push(event);
+            }
+            run(cpu, sram, state, rest)
+        }
+    };
+}
+
+impl Threaded {
+    pub fn new(op: Op, is_observed: bool) -> Self {
+        let handler: Handler =
+            match (op.moves_stack(), is_observed && op.access_bytes != 0, op.kind) {
+                (false, false, _) => return op.into(),
+                (true, false, Kind::AddImmediate) => {
+                    watchful_handler!(true, false, kind: Kind::AddImmediate)
+                }
+                (true, false, _) => watchful_handler!(true, false),
+                (true, true, _) => watchful_handler!(true, true),
+                (false, true, Kind::Load4) => watchful_handler!(false, true, kind: Kind::Load4),
+                (false, true, Kind::Store4) => watchful_handler!(false, true, kind: Kind::Store4),
+                (false, true, _) => watchful_handler!(false, true),
+            };
+        Self { handler, op }
+    }
 }
 
 impl From<Op> for Threaded {

@@ -100,7 +100,7 @@ impl Cpu {
     }
 
     #[inline(always)]
-    fn offset_address(&self, op: &Op) -> u32 {
+    pub fn offset_address(&self, op: &Op) -> u32 {
         let index = self.get(op.rm).wrapping_mul(op.index_sign as u32);
         self.get(op.rn).wrapping_add(op.immediate).wrapping_add(index)
     }

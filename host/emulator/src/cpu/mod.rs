@@ -115,6 +115,9 @@ pub(crate) struct Cpu {
     pub ilat: u32,
     pub ipend: u32,
     pub remote_lines: RemoteLines,
+    /// The lowest that a guarded stack has been, and the address under which a move is checked.
+    pub lowest_stack: i32,
+    pub stack_mark: i32,
     pub registers: [u32; 64],
 }
 
@@ -137,6 +140,8 @@ impl Cpu {
             ilat: 0,
             ipend: 0,
             remote_lines: RemoteLines::default(),
+            lowest_stack: 0,
+            stack_mark: i32::MIN,
             registers: std::array::from_fn(|_| random.next() as u32),
         }
     }

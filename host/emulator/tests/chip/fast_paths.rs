@@ -135,6 +135,7 @@ impl Generator {
 fn run_side_by_side(fast: &mut Rig, plain: &mut Rig, random: &mut Random, end: u64, case: u64) {
     let cores = fast.0.mesh().cores();
     let compare = |fast: &mut Rig, plain: &mut Rig, core: usize| {
+        assert_eq!(fast.0.callers(core), plain.0.callers(core), "case {case}");
         let context = format!("case {case}, core {core}, cycle {}", fast.0.now());
         assert_eq!(fast.0.counters(core), plain.0.counters(core), "{context}");
         for (offset, words) in [(0xF_0000, 0x200), (0, 0x2000)] {

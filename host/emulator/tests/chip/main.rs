@@ -6,5 +6,6 @@ mod faults;
 mod fpu;
 mod interrupts;
 mod mesh;
+mod observation;
 mod pipeline;
 mod support;

@@ -1,6 +1,6 @@
 //! Loading and watching programs.
 
-use eshmem_emulator::{Emulator, Fault, Mesh, Options, Stop};
+use eshmem_emulator::{Detail, Emulator, Fault, Mesh, Options, Stop};
 use eshmem_isa::{Register, Special};
 
 pub const DRAM: u32 = 0x8E00_0000;
@@ -51,6 +51,11 @@ impl Rig {
         let mut options = Options::default();
         options.chaos = chaos;
         options.plain_stepper = plain_stepper;
+        // Some of the runs that are compared with the plain stepper are observed too.
+        if !plain_stepper && let Some(seed) = chaos {
+            options.detail =
+                [Detail::Nothing, Detail::Accesses, Detail::Instructions][seed as usize / 3 % 3];
+        }
         let mut rig = Self(Emulator::new(mesh, options));
         for core in 0..mesh.cores() {
             rig.write(core, DATA, &[0; 0x4000]);

@@ -1,0 +1,80 @@
+//! Gathers the events of all cores, in an order in which causes come before their effects.
+
+use super::Chip;
+use super::packet::{Agent, Kind, OFF_CHIP, Packet};
+use crate::core::Wait;
+use crate::{Access, Event};
+
+#[derive(Default)]
+pub(crate) struct Journal {
+    is_on: bool,
+    pub events: Vec<Event>,
+    /// Whose the latest events are.
+    core: usize,
+}
+
+impl Journal {
+    pub fn new(is_on: bool) -> Self {
+        Self { is_on, ..Self::default() }
+    }
+}
+
+/// A processor's latest remote load or TESTSET.
+#[derive(Clone, Copy)]
+pub(super) struct Reading {
+    pub access: Access,
+    /// The request, or once that is served the reply.
+    pub packet: Packet,
+}
+
+impl Chip {
+    /// Adds what a core has done for good.
+    #[inline(always)]
+    pub(super) fn collect_events(&mut self, node: usize) {
+        if self.journal.is_on && !self.nodes[node].core.trail.events.is_empty() {
+            self.turn_journal_to(node);
+        }
+    }
+
+    #[inline(never)]
+    fn turn_journal_to(&mut self, node: usize) {
+        let journal = &mut self.journal;
+        if std::mem::replace(&mut journal.core, node) != node || journal.events.is_empty() {
+            journal.events.push(Event::Core(node));
+        }
+        let core = &mut self.nodes[node].core;
+        core.trail.hand_over(core.is_ahead(), &mut journal.events);
+    }
+
+    #[inline(always)]
+    pub(super) fn record(&mut self, node: usize, event: Event) {
+        if self.journal.is_on {
+            self.turn_journal_to(node);
+            self.journal.events.push(event);
+        }
+    }
+
+    /// Records an access by `packet`, after those that its destination has made itself.
+    #[inline(always)]
+    pub(super) fn record_arrival(&mut self, packet: &Packet, event: Event) {
+        if self.journal.is_on && packet.destination != OFF_CHIP {
+            self.collect_events(packet.destination.into());
+        }
+        self.record(packet.origin.into(), event);
+    }
+
+    #[inline(always)]
+    pub(super) fn note_served(&mut self, request: &Packet, data: u64) {
+        let origin = &mut self.nodes[usize::from(request.origin)];
+        if request.agent == Agent::Processor
+            && let (Wait::Load(_), Some(reading)) = (origin.core.wait, &mut origin.reading)
+        {
+            (reading.packet.kind, reading.packet.data) = (Kind::Reply, data);
+            let event = match request.kind {
+                Kind::TestSet => Event::TestSet(reading.access, data == 0),
+                _ => Event::Load(reading.access),
+            };
+            self.record_arrival(request, event);
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! What the emulator can tell of a run. None of it changes a cycle.
+
+use crate::Emulator;
+use crate::chip::Survey;
+
+/// How much [`Emulator::take_events`] gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Detail {
+    /// No events.
+    #[default]
+    Nothing,
+    /// All but [`Event::Issue`].
+    Accesses,
+    /// All of them, which is several times slower.
+    Instructions,
+}
+
+/// Something that a core did. Each core's events come in order, and so do all accesses to a word.
+/// A core that spins on its own unchanged memory leaves out whole turns of its loop.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// The events up to the next of these are this core's.
+    Core(usize),
+    Issue {
+        pc: u32,
+        cycle: u64,
+    },
+    Call {
+        pc: u32,
+    },
+    /// It enters a handler, which ends in a [`Return`](Self::Return).
+    Interrupt {
+        pc: u32,
+    },
+    Return,
+    /// One from a global address comes when its value is read.
+    Load(Access),
+    /// One to a global address is only posted, and a [`Landing`](Self::Landing) follows.
+    Store(Access, u32),
+    /// A TESTSET, and whether it wrote.
+    TestSet(Access, bool),
+    DmaStart {
+        channel: u8,
+        pc: u32,
+        cycle: u64,
+    },
+    /// A channel sends off one element, and a [`Landing`](Self::Landing) follows.
+    DmaMove {
+        channel: u8,
+        bytes: u8,
+        from: u32,
+        to: u32,
+    },
+    DmaEnd {
+        channel: u8,
+        cycle: u64,
+    },
+    /// A write of the core's, or of one of its channels, reaches a global address.
+    Landing {
+        address: u32,
+    },
+}
+
+/// A load or a store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Access {
+    /// The instruction.
+    pub pc: u32,
+    /// Local if the core's SRAM serves it at once, and otherwise global.
+    pub address: u32,
+    /// Its width.
+    pub bytes: u8,
+    /// Whether the stack pointer is its base.
+    pub is_in_frame: bool,
+}
+
+/// How far down a stack in SRAM may grow. Going further is a fault.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StackBounds {
+    /// It may always reach this address.
+    pub reserve: u32,
+    /// A word that is not 0 while the memory just under the reserve is in use.
+    pub neighbour_word: Option<u32>,
+    /// Otherwise it may reach this address...
+    pub floor: u32,
+    /// ...plus the word at this one.
+    pub floor_word: Option<u32>,
+}
+
+/// A load, in a loop that only a change to its value could end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Poll {
+    /// The load's address in the code, and then those of the calls that led to it.
+    pub backtrace: Vec<u32>,
+    /// The global address that it reads.
+    pub address: u32,
+    /// Its width.
+    pub bytes: u8,
+    /// What it finds there.
+    pub value: u64,
+}
+
+impl Emulator {
+    /// Makes a stack overflow a fault on `core`, until the next reset.
+    pub fn guard_stack(&mut self, core: usize, bounds: StackBounds) {
+        self.chip.reach(core, self.chip.now);
+        let core = &mut self.chip.nodes[core].core;
+        core.trail.guard_stack(&mut core.cpu, bounds);
+    }
+
+    /// The lowest address that a guarded stack has reached.
+    pub fn lowest_stack(&mut self, core: usize) -> u32 {
+        self.chip.reach(core, self.chip.now);
+        self.chip.nodes[core].core.cpu.lowest_stack as u32
+    }
+
+    /// The calls and interrupted instructions that `core` has yet to return to, innermost first.
+    pub fn callers(&mut self, core: usize) -> Vec<u32> {
+        self.chip.reach(core, self.chip.now);
+        self.chip.nodes[core].core.trail.calls.sites().collect()
+    }
+
+    /// Whether every core is halted, idle, or in a loop that nothing will end.
+    ///
+    /// This sees more than [`Stop::Stuck`](crate::Stop::Stuck): loops that poll other cores, count
+    /// their turns or take and free a lock. `clock` has a bit for each timer's interrupt whose
+    /// handler is known to end no wait.
+    pub fn is_deadlocked(&mut self, clock: u32) -> bool {
+        Survey::is_deadlocked(&mut self.chip, clock)
+    }
+
+    /// For each core that would loop for ever if no other did more, what it polls.
+    pub fn polls(&mut self) -> Vec<Option<Vec<Poll>>> {
+        Survey::polls(&mut self.chip)
+    }
+
+    /// Swaps `events`, once cleared, for those since the last call. A core's latest can be held
+    /// back until its [`counters`](Self::counters) are read.
+    pub fn take_events(&mut self, events: &mut Vec<Event>) {
+        events.clear();
+        std::mem::swap(events, &mut self.chip.journal.events);
+    }
+}
