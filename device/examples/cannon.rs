@@ -89,18 +89,27 @@ fn multiply_add(c: &mut Block, a: &Block, b: &Block) {
         for left in (0..BLOCK / PATCH).map(|patch| patch * PATCH) {
             let mut sums: [[f32; PATCH]; PATCH] =
                 core::array::from_fn(|i| core::array::from_fn(|j| c_rows[i][left + j]));
-            for first in (0..BLOCK / 4).map(|group| group * 4) {
-                for k in first..first + 4 {
-                    for i in 0..PATCH {
-                        for j in 0..PATCH {
-                            sums[i][j] = a_rows[i][k].fma(b[k][left + j], sums[i][j]);
-                        }
-                    }
-                }
+            // Four steps a pass hide the loads behind the arithmetic, and spread the branch's cost.
+            for (group, b_rows) in b.as_chunks::<4>().0.iter().enumerate() {
+                let a_column = |k: usize| core::array::from_fn(|i| a_rows[i][4 * group + k]);
+                let b_row = |k: usize| core::array::from_fn(|j| b_rows[k][left + j]);
+                add_products(&mut sums, a_column(0), b_row(0));
+                add_products(&mut sums, a_column(1), b_row(1));
+                add_products(&mut sums, a_column(2), b_row(2));
+                add_products(&mut sums, a_column(3), b_row(3));
             }
             for (c_row, sums) in c_rows.iter_mut().zip(sums) {
                 c_row[left..left + PATCH].copy_from_slice(&sums);
             }
+        }
+    }
+}
+
+#[inline(always)]
+fn add_products(sums: &mut [[f32; PATCH]; PATCH], column: [f32; PATCH], row: [f32; PATCH]) {
+    for (sums, a) in sums.iter_mut().zip(column) {
+        for (sum, b) in sums.iter_mut().zip(row) {
+            *sum = a.fma(b, *sum);
         }
     }
 }
