@@ -1,5 +1,6 @@
 //! The repository's own chores: `cargo xtask --help`.
 
+mod bench;
 mod checks;
 mod process;
 mod run;
@@ -27,6 +28,11 @@ enum Chore {
         #[arg(long)]
         full: bool,
     },
+    /// Measure the emulator against published figures and for speed; print and plot the results
+    Bench {
+        /// The groups to run [default: all]
+        groups: Vec<bench::Group>,
+    },
     /// Check formatting, clippy and rustdoc on host and device code, with warnings denied
     Lint,
     /// Format host and device code
@@ -38,6 +44,7 @@ fn main() -> ExitCode {
     let result = match Chore::parse() {
         Chore::Run { program, options } => run::run(&program, &options),
         Chore::Test { full } => checks::test(full).map(succeeded),
+        Chore::Bench { groups } => bench::run(&groups),
         Chore::Lint => checks::lint().map(succeeded),
         Chore::Format => checks::format(&[]).map(succeeded),
     };

@@ -127,6 +127,18 @@ impl Agenda {
         Some(part)
     }
 
+    /// The parts due in the current cycle whose numbers are near `part`, and where "near" ends.
+    pub fn due_beside(&self, part: usize) -> (impl Iterator<Item = usize>, usize) {
+        let first = part / 64 * 64;
+        let mut word = self.parts[(self.now % NEAR) as usize * self.words + part / 64];
+        let due = std::iter::from_fn(move || {
+            let lowest = (word != 0).then(|| first + word.trailing_zeros() as usize);
+            word &= word.wrapping_sub(1);
+            lowest
+        });
+        (due, first + 64)
+    }
+
     #[inline]
     fn insert_near(&mut self, part: usize, cycle: u64) {
         let slot = (cycle % NEAR) as usize;

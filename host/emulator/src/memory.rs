@@ -69,6 +69,8 @@ struct Arrays {
 /// One core's memory. An access must lie within one line; the address's upper bits are ignored.
 pub(crate) struct Sram {
     arrays: Box<Arrays>,
+    /// No byte from here on is marked as code. It spares most stores a look at the marks.
+    code_end: u32,
     code_changed: bool,
     /// How many of the core's own stores have changed memory since the last commit.
     changes: u8,
@@ -98,7 +100,7 @@ impl Sram {
         let nothing = Overwritten { address: 0, bytes: 0, value: 0 };
         let mut arrays = Box::new(Arrays { bytes: [0; _], code: [0; _], undo: [nothing; _] });
         fill_with_junk(&mut arrays.bytes, seed);
-        Self { arrays, code_changed: false, changes: 0 }
+        Self { arrays, code_end: 0, code_changed: false, changes: 0 }
     }
 
     #[inline(always)]
@@ -151,11 +153,12 @@ impl Sram {
 
     #[inline(always)]
     pub fn holds_code(&self, address: u32, bytes: u32) -> bool {
-        let code = self.arrays.code[line_of(address)];
-        code != 0 && code & byte_bits(address, bytes) != 0
+        address % SRAM_SIZE < self.code_end
+            && self.arrays.code[line_of(address)] & byte_bits(address, bytes) != 0
     }
 
     pub fn mark_code(&mut self, start: u32, end: u32) {
+        self.code_end = self.code_end.max(end);
         for address in (start..end).step_by(2) {
             self.arrays.code[line_of(address)] |= byte_bits(address, 2);
         }

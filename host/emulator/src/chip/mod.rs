@@ -14,6 +14,7 @@ mod router;
 mod survey;
 mod timers;
 mod turn;
+mod warm;
 
 use std::collections::VecDeque;
 
@@ -29,7 +30,12 @@ use crate::{Detail, Options};
 use packet::{NETWORKS, Packet};
 
 /// A core with its peripherals.
+#[repr(C, align(64))]
 pub(crate) struct Node {
+    /// Stores that have not landed.
+    stores_in_flight: u32,
+    /// Whether it has halted itself and the host is yet to hear of it.
+    halt_is_unreported: bool,
     pub core: Core,
     /// The last software exception that went to its vector.
     pub exception: Option<Fault>,
@@ -38,14 +44,10 @@ pub(crate) struct Node {
     multicast: u32,
     memory_status: u32,
     is_in_reset: bool,
-    /// Stores that have not landed.
-    stores_in_flight: u32,
     /// The lines of those that go to DRAM, oldest first.
     dram_stores: VecDeque<u32>,
     /// A read of DRAM that waits for one of `dram_stores`.
     held_read: Option<Packet>,
-    /// Whether it has halted itself and the host is yet to hear of it.
-    halt_is_unreported: bool,
     /// When a host could resume it at the soonest.
     resumable_at: u64,
     reading: Option<journal::Reading>,
@@ -169,7 +171,11 @@ impl Chip {
             if self.now == end {
                 break;
             }
+            let mut warmed = if self.nodes.len() < warm::FEWEST_CORES { usize::MAX } else { 0 };
             while let Some(number) = self.agenda.pop() {
+                if number >= warmed {
+                    warmed = self.warm(number);
+                }
                 if number >= dma {
                     self.run_dma(number - dma);
                 } else if number >= cores {

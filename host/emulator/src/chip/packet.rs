@@ -85,6 +85,7 @@ pub(super) fn destination(target: Target) -> u16 {
 
 /// A FIFO of up to four packets.
 #[derive(Clone, Default)]
+#[repr(C)]
 pub(super) struct Queue {
     first: u8,
     length: u8,

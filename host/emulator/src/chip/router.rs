@@ -21,6 +21,7 @@ pub(super) const NODE: usize = 4;
 /// The node's input that goes before [`NODE`]: replies to reads, and the processor's own reads.
 pub(super) const URGENT: usize = 5;
 
+#[repr(C, align(64))]
 pub(super) struct Router {
     network: Network,
     node: u16,
@@ -53,6 +54,10 @@ impl Router {
             node_free: 0,
             inputs: Default::default(),
         }
+    }
+
+    pub fn oldest_packets(&self) -> impl Iterator<Item = &Packet> {
+        members(self.occupied).map(|input| self.inputs[input].front())
     }
 
     #[inline(always)]

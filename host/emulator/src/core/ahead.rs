@@ -20,15 +20,23 @@ const SHORTEST_LEAD: u64 = 48;
 const LONGEST_LEAD: u64 = 1 << 15;
 /// A core that was reached less than this long ago is likely to be reached again at once.
 const CALM: u64 = 3;
+/// A checkpoint does not pay when public instructions come no further apart than this.
+const BRIEF: u64 = 3;
 /// Leaves room to undo the stores of one more block and the steps that follow it.
 const MOST_CHANGES: usize = Sram::MOST_CHANGES - 2 * LONGEST_BLOCK;
 
-struct Spin {
+/// The state to go back to, with the core's `last_access`.
+pub(super) type Checkpoint = (Cpu, Clock, (u64, usize));
+
+/// One period of a spin.
+#[derive(Default)]
+pub(super) struct Spin {
     period: u64,
     counts: Counts,
     banks: u8,
 }
 
+#[derive(Default)]
 pub(super) struct Ahead {
     /// A bit for each bank that the core has used since it was last in step with the chip.
     pub banks: u8,
@@ -37,24 +45,13 @@ pub(super) struct Ahead {
     /// The last cycle at which the core had to be brought into step.
     disturbed_at: u64,
 
+    /// The cycle of the latest public instruction.
+    pub public_at: u64,
+    /// Whether the latest run ahead lay between two public instructions close together.
+    was_brief: bool,
     /// The core's steps all begin before this cycle.
     frontier: u64,
-    spin: Option<Spin>,
-    checkpoint: (Cpu, Clock, (u64, usize)),
-}
-
-impl Ahead {
-    pub fn new(cpu: Cpu) -> Self {
-        Self {
-            banks: 0,
-            is_ahead: false,
-            disturbed_at: 0,
-
-            frontier: 0,
-            spin: None,
-            checkpoint: (cpu, Clock::new(), (NEVER, 0)),
-        }
-    }
+    is_spinning: bool,
 }
 
 /// Looks for a spin by comparing the state after each jump with a sample, taken ever more rarely.
@@ -127,22 +124,22 @@ impl Core {
     pub fn commit(&mut self) -> bool {
         self.ahead.is_ahead = false;
         self.sram.commit();
-        if let Some(spin) = &self.ahead.spin {
-            self.ahead.banks = spin.banks;
+        if self.ahead.is_spinning {
+            self.ahead.banks = self.spin.banks;
         }
-        self.ahead.spin.is_none()
+        !self.ahead.is_spinning
     }
 
     /// Runs on from cycle `now`, which the core has finished, and gives the cycle of its next turn.
     /// Nothing happens before `next`.
     pub fn run_ahead(&mut self, code: &mut Code, now: u64, next: u64) -> u64 {
         let calm = now.saturating_sub(self.ahead.disturbed_at);
-        if calm < CALM {
+        if calm < CALM || self.ahead.was_brief && now < self.ahead.public_at + BRIEF {
             return next;
         }
         let until = next + calm.clamp(SHORTEST_LEAD, LONGEST_LEAD);
         self.sram.commit();
-        self.ahead.checkpoint = (self.cpu, self.clock, self.last_access);
+        self.checkpoint = (self.cpu, self.clock, self.last_access);
         self.trail.checkpoint();
         self.ahead.is_ahead = true;
 
@@ -161,11 +158,11 @@ impl Core {
                 }
                 probe.jumps += u32::from(self.clock.pipeline.jumped);
             }
-            if self.clock.pipeline.jumped {
-                self.ahead.spin = probe.look(self);
-                if self.ahead.spin.is_some() {
-                    break self.clock.cycle + 1;
-                }
+            if self.clock.pipeline.jumped
+                && let Some(spin) = probe.look(self)
+            {
+                (self.spin, self.ahead.is_spinning) = (spin, true);
+                break self.clock.cycle + 1;
             }
             if is_far_enough(self) {
                 break self.finish_cycle(code);
@@ -173,6 +170,7 @@ impl Core {
         };
         self.ahead.banks |= probe.earlier_banks;
         self.ahead.frontier = self.clock.cycle + 1;
+        self.ahead.was_brief = turn <= self.ahead.public_at + BRIEF;
         turn
     }
 
@@ -196,13 +194,14 @@ impl Core {
     /// Leaves the core having done exactly what happens before `cycle`. It then needs a turn.
     pub fn bring_to(&mut self, code: &mut Code, cycle: u64) {
         self.ahead.disturbed_at = cycle;
-        let spin = self.ahead.spin.take();
+        let was_spinning = std::mem::take(&mut self.ahead.is_spinning);
         if self.ahead.is_ahead && cycle <= self.ahead.frontier {
-            (self.cpu, self.clock, self.last_access) = self.ahead.checkpoint;
+            (self.cpu, self.clock, self.last_access) = self.checkpoint;
             self.sram.roll_back();
             self.trail.roll_back();
             self.replay(code, cycle);
-        } else if let Some(spin) = spin {
+        } else if was_spinning {
+            let spin = &self.spin;
             let periods = cycle.saturating_sub(self.clock.cycle + 1) / spin.period;
             self.clock.cycle += periods * spin.period;
             for (total, count) in self.clock.counts.0.iter_mut().zip(spin.counts.0) {

@@ -38,25 +38,28 @@ pub(crate) enum Wait {
     Fetch(u32),
 }
 
+/// The order of fields keeps those in most use within few of the host's cache lines.
+#[repr(C)]
 pub(crate) struct Core {
-    pub cpu: Cpu,
-    pub clock: Clock,
     pub sram: Sram,
-    pub trail: trail::Trail,
-    pub id: u32,
     pub wait: Wait,
     pub halted: bool,
     /// MEMPROTECT.
     pub protected_pages: u32,
+    pub id: u32,
     /// When the chip last changed something that decides what issues next.
     changed_at: u64,
     /// The latest cycle in which the mesh took each bank.
     bank_taken: [u64; 4],
-
     /// The cycle and bank of the latest load or store that the plain stepper ran.
     last_access: (u64, usize),
     ahead: ahead::Ahead,
+    pub cpu: Cpu,
+    pub clock: Clock,
+    pub trail: trail::Trail,
     index: blocks::Index,
+    checkpoint: ahead::Checkpoint,
+    spin: ahead::Spin,
 }
 
 impl Core {
@@ -75,7 +78,9 @@ impl Core {
             bank_taken: [NEVER; 4],
 
             last_access: (NEVER, 0),
-            ahead: ahead::Ahead::new(Cpu::new(seed)),
+            ahead: ahead::Ahead::default(),
+            checkpoint: (Cpu::new(seed), Clock::new(), (NEVER, 0)),
+            spin: ahead::Spin::default(),
             index: blocks::Index::default(),
         }
     }
@@ -134,6 +139,22 @@ impl Core {
     fn code_banks(&self) -> u8 {
         let pc = self.cpu.pc;
         if pc < SRAM_SIZE { 1 << bank(pc) | 1 << bank(pc + 2) } else { 0 }
+    }
+
+    /// Reads what an access to `address` from the mesh will need. The value means nothing.
+    #[inline(always)]
+    pub fn touch_for_access(&self, address: u32) -> u64 {
+        self.sram.read(address, 1) ^ self.bank_taken[3] ^ u64::from(self.cpu.pc)
+    }
+
+    /// Reads what the core's next turn will need. The value means nothing.
+    #[inline(always)]
+    pub fn touch_for_turn(&self) -> u64 {
+        let registers = u64::from(self.cpu.get(0) ^ self.cpu.get(16));
+        self.touch_for_access(self.cpu.pc)
+            ^ registers
+            ^ self.clock.cycle
+            ^ self.clock.counts[Count::Fetch]
     }
 
     /// Takes a line of remote instructions.

@@ -106,9 +106,10 @@ impl Core {
         Step::Done
     }
 
-    /// Issues an instruction that uses no SRAM bank, and moves past it.
+    /// Issues a public instruction, and moves past it.
     pub fn retire(&mut self, decoded: &Decoded, issue: Issue, jump: Option<u32>) {
         self.clock.issue(&decoded.demand, issue, false);
+        self.ahead.public_at = self.clock.cycle;
         self.move_on(decoded, jump);
     }
 
@@ -149,7 +150,8 @@ impl Core {
             Some(Instruction::Control(Control::Rti)) => jump = Some(self.cpu.leave_interrupt()),
             _ => return false,
         }
-        self.retire(decoded, issue, jump);
+        self.clock.issue(&decoded.demand, issue, false);
+        self.move_on(decoded, jump);
         true
     }
 

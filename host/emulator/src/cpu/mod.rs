@@ -97,6 +97,7 @@ pub(crate) struct RemoteLines(pub [Option<(u32, u64)>; 2]);
 
 /// Every register that an instruction can change without the rest of the chip knowing.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
 pub(crate) struct Cpu {
     pub pc: u32,
     flags: IntegerFlags,

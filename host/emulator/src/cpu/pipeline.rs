@@ -211,6 +211,7 @@ pub(crate) struct Issue {
 
 /// A pipeline, with the cycle of its latest issue and what it has counted.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(crate) struct Clock {
     pub pipeline: Pipeline,
     pub cycle: u64,
