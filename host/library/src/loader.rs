@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use eshmem_contract::launch::{self, Launch};
 use eshmem_contract::memory::{CORE_ID_SHIFT, DRAM_BASE, SRAM_SIZE};
+use eshmem_isa::Register;
 
 use crate::memory::{self, Core, Region, little_endian};
 use crate::program::{Runtime, Segment};
@@ -34,7 +35,11 @@ pub(crate) fn load(
         core.write(0, &sram_image(program))?;
         match &program.image.runtime {
             Some(runtime) => write_launch(core, runtime, programs.len(), &argv)?,
-            None => write_esdk_configuration(core, program, programs.len())?,
+            None => {
+                // The eSDK's loader and Adapteva's simulator do this, and programs count on it.
+                core.write(Register::new(0).offset(), &[0; 4 * 64])?;
+                write_esdk_configuration(core, program, programs.len())?;
+            }
         }
     }
     load_shared_segments(chip, &distinct)?;

@@ -176,3 +176,8 @@ fn damaged_files_never_panic() {
     }
     assert!(refused > 300 && ran > 300, "{refused} refused, {ran} ran");
 }
+
+#[test]
+fn a_foreign_program_starts_with_its_registers_zero() {
+    run(Job::new(&Elf::bare("orr r0, r0, r63 ` trap 3").program()));
+}
