@@ -59,6 +59,9 @@ pub fn inbox(writer: usize) -> usize {
     table() + pe::count() * size_of::<usize>() + writer * size_of::<Inbox>()
 }
 
+/// The state for each PE. The host finds the start of the heap by it.
+pub const BYTES_PER_PE: usize = size_of::<usize>() + size_of::<Inbox>();
+
 /// The first address after the state that grows with the PE count.
 #[inline]
 pub fn end() -> usize {

@@ -1,6 +1,7 @@
 //! The handle on the library: who runs, ordering, and the way out.
 
 use core::marker::PhantomData;
+use core::sync::atomic::AtomicU32;
 
 use eshmem_contract::mailbox::Request;
 
@@ -114,7 +115,11 @@ impl Shmem {
     /// Only the transfers of a [`Session`](crate::Session) need it; otherwise it is free.
     #[inline]
     pub fn fence(self) {
+        // The mesh needs no instruction here, but `--check` has to see that the program asked.
+        static FENCE_MARK: AtomicU32 = AtomicU32::new(0);
         ordering_point();
+        // SAFETY: it is a live word that nothing writes.
+        unsafe { FENCE_MARK.as_ptr().read_volatile() };
         session::finish_transfers();
     }
 

@@ -11,7 +11,8 @@ use crate::{delivery, eprintln, print};
 
 #[used]
 #[unsafe(link_section = ".eshmem.versions")]
-static VERSIONS: Versions = Versions::CURRENT;
+static VERSIONS: [u32; 3] =
+    [Versions::CURRENT.launch, Versions::CURRENT.mailbox, delivery::BYTES_PER_PE as u32];
 
 unsafe extern "C" {
     /// The host fills it in before any core starts, and nothing changes it afterwards.

@@ -2,12 +2,13 @@
 
 use std::io::{self, Write};
 
-use eshmem_host::{Ending, Location, Outcome, PeOutcome, PeState};
+use eshmem_host::{Ending, Frame, Location, Outcome, PeOutcome, PeState};
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 /// Fields may be added within a version. Any other change raises it.
 const VERSION: u32 = 1;
+const MOST_FRAMES: usize = 100;
 
 #[derive(Serialize)]
 struct Run<'a> {
@@ -35,6 +36,7 @@ pub fn write(mut out: impl Write, outcome: &Outcome) -> io::Result<()> {
         Ending::Stuck => ("deadlock", None),
         Ending::TimedOut => ("timeout", None),
         Ending::OutOfCycles => ("cycle_limit", None),
+        Ending::Interrupted => ("interrupted", None),
         _ => ("other", None),
     };
     let result = Run {
@@ -70,6 +72,11 @@ fn pe(pe: &PeOutcome) -> Value {
         }
         PeState::Unfinished(location) => entry["unfinished"] = place(location),
         _ => {}
+    }
+    if pe.exit().is_none() {
+        let frame =
+            |it: &Frame| json!({ "function": it.function, "file": it.file, "line": it.line });
+        entry["backtrace"] = pe.backtrace.outline().take(MOST_FRAMES).map(frame).collect();
     }
     entry
 }

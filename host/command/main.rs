@@ -4,6 +4,7 @@ mod build;
 mod disasm;
 mod json;
 mod program;
+mod progress;
 mod run;
 mod size;
 

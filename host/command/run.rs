@@ -9,10 +9,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use eshmem_contract::memory::DRAM_SIZE;
-use eshmem_host::{Job, Mesh, Outcome};
+use eshmem_host::{Job, Mesh, Monitor, Outcome};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::flag;
 
-use crate::json;
 use crate::program::ProgramOptions;
+use crate::{json, progress};
 
 /// What to run, and how.
 #[derive(clap::Args)]
@@ -63,7 +65,11 @@ pub fn run(options: &RunOptions) -> Result<ExitCode> {
         }
     }
 
-    let outcome = job.run()?;
+    let monitor = interruptible()?;
+    let job = job.monitor(&monitor);
+    let outcome = progress::show(&monitor, |stdout, stderr| {
+        job.run_with_stdin(&mut job.emulator(), stdout, stderr)
+    })?;
 
     // Nobody may be reading standard error, and the status must still be the program's.
     let _ = report(&outcome, options.json.is_none());
@@ -86,6 +92,16 @@ impl RunOptions {
         job = self.collect.iter().map(String::as_str).fold(job, Job::collect);
         self.set.iter().try_fold(job, |job, (name, path)| Ok(job.set(name, &read_input(path)?)))
     }
+}
+
+/// A monitor that ends the run at the first Ctrl-C. A second one ends the command.
+fn interruptible() -> io::Result<Monitor> {
+    let monitor = Monitor::default();
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        flag::register_conditional_default(signal, monitor.interrupt_flag())?;
+        flag::register(signal, monitor.interrupt_flag())?;
+    }
+    Ok(monitor)
 }
 
 fn read_input(path: &Path) -> Result<Vec<u8>> {

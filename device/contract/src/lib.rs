@@ -13,6 +13,8 @@ pub mod piece;
 pub mod spec;
 
 /// The unloaded ELF section that holds a program's [`Versions`]. Only eshmem programs have it.
+///
+/// A further word gives the bytes of state for each PE, from the PE table up to the heap.
 pub const VERSIONS_SECTION: &str = ".eshmem.versions";
 
 /// The formats that a program was built against, as little-endian words.

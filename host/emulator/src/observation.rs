@@ -139,6 +139,13 @@ impl Emulator {
         Survey::polls(&mut self.chip)
     }
 
+    /// The core whose TESTSET or narrow store over the mesh has left the halfword at a global
+    /// `address` other than 0, if that is what last came to it over the mesh. It shows who has a lock.
+    pub fn last_setter(&self, address: u32) -> Option<usize> {
+        let node = &self.chip.nodes[self.chip.mesh.index_of(address >> 20)?];
+        node.setters.get(address as usize % (1 << 20) / 2)?.checked_sub(1).map(usize::from)
+    }
+
     /// Swaps `events`, once cleared, for those since the last call. A core's latest can be held
     /// back until its [`counters`](Self::counters) are read.
     pub fn take_events(&mut self, events: &mut Vec<Event>) {

@@ -34,6 +34,11 @@ pub trait Chip {
     fn exception(&mut self, _core: usize) -> Option<Exception> {
         None
     }
+
+    /// The emulator behind it, which adds backtraces and catches deadlocks and stack overflows.
+    fn as_emulator(&mut self) -> Option<&mut Emulator> {
+        None
+    }
 }
 
 /// Why [`Chip::wait`] returned.
@@ -118,6 +123,10 @@ impl Chip for Emulator {
 
     fn exception(&mut self, core: usize) -> Option<Exception> {
         Emulator::exception(self, core).map(describe)
+    }
+
+    fn as_emulator(&mut self) -> Option<&mut Emulator> {
+        Some(self)
     }
 }
 

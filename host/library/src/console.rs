@@ -4,6 +4,11 @@ use std::io::{self, Read, Write};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use crate::Monitor;
+
+/// How soon a wait for input notices that the run is to end.
+const INPUT_PATIENCE: Duration = Duration::from_millis(50);
+
 /// The longest line that is held back until it is whole.
 const MAX_LINE_BYTES: usize = 1 << 20;
 
@@ -64,26 +69,31 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// This process's standard input, which gives up at a deadline so that a timeout still holds.
-pub(crate) struct TimedStdin {
+/// This process's standard input, which gives up at a deadline or when the run is interrupted.
+pub(crate) struct TimedStdin<'a> {
     deadline: Option<Instant>,
+    monitor: &'a Monitor,
 }
 
-impl TimedStdin {
-    pub fn new(timeout: Option<Duration>) -> Self {
-        Self { deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)) }
+impl<'a> TimedStdin<'a> {
+    pub fn new(timeout: Option<Duration>, monitor: &'a Monitor) -> Self {
+        Self { deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)), monitor }
     }
 }
 
-impl Read for TimedStdin {
+impl Read for TimedStdin<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let Some(deadline) = self.deadline else { return io::stdin().read(buffer) };
         let (sender, receiver) = mpsc::channel();
         let mut bytes = vec![0; buffer.len()];
         std::thread::spawn(move || sender.send(io::stdin().read(&mut bytes).map(|n| (n, bytes))));
-        let answer = receiver.recv_timeout(deadline.saturating_duration_since(Instant::now()));
-        let (count, bytes) = answer.map_err(|_| io::ErrorKind::TimedOut)??;
-        buffer[..count].copy_from_slice(&bytes[..count]);
-        Ok(count)
+        while !self.monitor.is_interrupted() && self.deadline.is_none_or(|end| Instant::now() < end)
+        {
+            if let Ok(answer) = receiver.recv_timeout(INPUT_PATIENCE) {
+                let (count, bytes) = answer?;
+                buffer[..count].copy_from_slice(&bytes[..count]);
+                return Ok(count);
+            }
+        }
+        Err(io::ErrorKind::TimedOut.into())
     }
 }

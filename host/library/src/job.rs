@@ -1,18 +1,18 @@
 //! How to run a program.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytemuck::Pod;
-use eshmem_emulator::{Emulator, Options};
+use eshmem_emulator::{Detail, Emulator, Options};
 
 use crate::console::TimedStdin;
 use crate::memory::{Core, Region};
 use crate::relay::{Files, Limits, Relay};
-use crate::{Chip, Console, Error, Mesh, Outcome, Program, Symbol, loader};
+use crate::{Chip, Console, Error, Mesh, Monitor, Outcome, Program, Symbol, loader};
 
 /// A program with its PEs, input and limits. It can run any number of times.
 #[derive(Clone, Debug)]
@@ -133,11 +133,26 @@ impl Job {
         self
     }
 
+    /// Lets `monitor` follow the run and stop it.
+    pub fn monitor(mut self, monitor: &Monitor) -> Self {
+        self.limits.monitor = monitor.clone();
+        self
+    }
+
     /// Runs on the emulator, with this process's standard input, output and error.
     pub fn run(&self) -> Result<Outcome, Error> {
-        let stdin = &mut TimedStdin::new(self.limits.time);
-        let console = Console { stdin, stdout: &mut io::stdout(), stderr: &mut io::stderr() };
-        self.run_on(&mut self.emulator(), console)
+        self.run_with_stdin(&mut self.emulator(), &mut io::stdout(), &mut io::stderr())
+    }
+
+    /// Runs on `chip` with this process's standard input, which cannot hold it past its limits.
+    pub fn run_with_stdin(
+        &self,
+        chip: &mut dyn Chip,
+        stdout: &mut dyn Write,
+        stderr: &mut dyn Write,
+    ) -> Result<Outcome, Error> {
+        let stdin = &mut TimedStdin::new(self.limits.time, &self.limits.monitor);
+        self.run_on(chip, Console { stdin, stdout, stderr })
     }
 
     /// Runs on the emulator with no input, and keeps the output.
@@ -151,7 +166,13 @@ impl Job {
 
     /// An emulator with this job's [`mesh`](Self::mesh) and [`chaos`](Self::chaos).
     pub fn emulator(&self) -> Emulator {
+        self.observed_emulator(Detail::Nothing)
+    }
+
+    /// Such an emulator that also lists events.
+    pub fn observed_emulator(&self, detail: Detail) -> Emulator {
         let mut options = Options::default();
+        options.detail = detail;
         options.chaos = self.chaos;
         Emulator::new(self.mesh, options)
     }
@@ -179,7 +200,7 @@ impl Job {
                 Core { chip, index }.write(address, &input.bytes)?;
             }
         }
-        let mut outcome = Relay::new(chip, &programs, console, files).run(self.limits)?;
+        let mut outcome = Relay::new(chip, &programs, console, files).run(&self.limits)?;
         log::debug!("ended after {} cycles: {:?}", outcome.cycles, outcome.ending);
         for (name, places) in self.collected.iter().zip(outputs) {
             collect(chip, name, &places, &mut outcome)?;

@@ -27,6 +27,7 @@ mod format;
 mod job;
 mod loader;
 mod memory;
+mod monitor;
 mod outcome;
 mod program;
 mod relay;
@@ -34,11 +35,15 @@ mod relay;
 pub use bytemuck::{Pod, Zeroable};
 pub use chip::{Chip, ChipError, Counters, Event, Exception};
 pub use console::Console;
+pub use diagnosis::name_pes;
 pub use error::{Error, ProgramError};
 pub use eshmem_emulator::{Mesh, MeshError};
 pub use job::{Captured, Job};
+pub use monitor::Monitor;
 pub use outcome::{Ending, Location, Outcome, PeOutcome, PeState};
-pub use program::{Contents, Footprint, Program, Section, Symbol, Usage};
+pub use program::{
+    Author, Backtrace, Contents, Footprint, Frame, Layout, Program, Section, Symbol, Usage,
+};
 
 /// Compiles the manual's example.
 #[cfg(doctest)]

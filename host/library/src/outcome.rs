@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::{Counters, Error, Mesh};
+use crate::{Backtrace, Counters, Error, Mesh};
 
 /// The result of a run.
 #[derive(Clone, Debug)]
@@ -41,6 +41,8 @@ pub enum Ending {
     TimedOut,
     /// The [cycle limit](crate::Job::max_cycles) passed.
     OutOfCycles,
+    /// Its [monitor](crate::Job::monitor) stopped it.
+    Interrupted,
 }
 
 /// One PE's part of an [`Outcome`].
@@ -55,7 +57,29 @@ pub struct PeOutcome {
     pub state: PeState,
     /// What it had done by then, if the chip can tell.
     pub counters: Option<Counters>,
+    /// How it came to be where it ended, unless it exited. A board shows only the innermost call.
+    pub backtrace: Backtrace,
+    pub(crate) wait: Option<Wait>,
     pub(crate) variables: BTreeMap<String, Arc<[u8]>>,
+}
+
+/// A loop that a PE cannot leave by itself.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Wait {
+    pub word: Option<Polled>,
+    /// The PE in which the word lies.
+    pub owner: Option<usize>,
+    /// What it holds, if that means anything to the program.
+    pub value: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Polled {
+    pub name: String,
+    /// How many more words the loop polls.
+    pub others: usize,
+    /// The PE that holds it, if it is a lock.
+    pub holder: Option<usize>,
 }
 
 /// How a PE ended.
@@ -103,7 +127,7 @@ impl Outcome {
     }
 
     /// The exit status for a command: the global exit's, or that of the lowest failing PE. It is
-    /// 101 after a panic, 102 after a fault, 103 when stuck and 124 past a limit.
+    /// 101 after a panic, 102 after a fault, 103 when stuck, 124 past a limit and 130 when interrupted.
     pub fn status(&self) -> u8 {
         let failing = self.pes.iter().filter_map(PeOutcome::exit).find(|&status| status != 0);
         let status = match self.ending {
@@ -114,6 +138,7 @@ impl Outcome {
             // A PE that gave up is why the others wait.
             Ending::Stuck => failing.unwrap_or(103),
             Ending::TimedOut | Ending::OutOfCycles => 124,
+            Ending::Interrupted => 130,
         };
         // A process keeps only 8 bits, and a failure must not turn into success.
         (status as u8).max((status != 0).into())

@@ -47,6 +47,7 @@ impl Chip {
         } else {
             self.take_bank(node, offset);
             self.nodes[node].core.sram.write(offset, packet.bytes.into(), packet.data);
+            self.note_setter(node, &packet);
         }
         if packet.is_message {
             self.interrupt(node, interrupt::MESSAGE, self.now);
@@ -120,6 +121,7 @@ impl Chip {
                     self.violate_protection(node);
                 } else {
                     core.sram.write(offset, bytes, request.data);
+                    self.note_setter(node, &request);
                 }
             }
         }

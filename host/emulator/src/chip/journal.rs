@@ -3,6 +3,7 @@
 use super::Chip;
 use super::packet::{Agent, Kind, OFF_CHIP, Packet};
 use crate::core::Wait;
+use crate::mesh::OFFSET_MASK;
 use crate::{Access, Event};
 
 #[derive(Default)]
@@ -61,6 +62,18 @@ impl Chip {
             self.collect_events(packet.destination.into());
         }
         self.record(packet.origin.into(), event);
+    }
+
+    #[inline(always)]
+    pub(super) fn note_setter(&mut self, node: usize, write: &Packet) {
+        let (setters, index) =
+            (&mut self.nodes[node].setters, (write.address & OFFSET_MASK) as usize / 2);
+        if write.bytes <= 4 {
+            if setters.len() <= index {
+                setters.resize(index + 1, 0);
+            }
+            setters[index] = if write.data as u16 == 0 { 0 } else { write.origin + 1 };
+        }
     }
 
     #[inline(always)]

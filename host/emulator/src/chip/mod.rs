@@ -51,6 +51,8 @@ pub(crate) struct Node {
     /// When a host could resume it at the soonest.
     resumable_at: u64,
     reading: Option<journal::Reading>,
+    /// For the halfwords of SRAM, 0 or 1 + what [`last_setter`](crate::Emulator::last_setter) gives.
+    pub setters: Vec<u16>,
 }
 
 /// Something that has a place on the agenda.
@@ -111,6 +113,7 @@ impl Chip {
             halt_is_unreported: false,
             resumable_at: 0,
             reading: None,
+            setters: Vec::new(),
         };
         let router = |number| router::Router::new(mesh, number);
         Self {

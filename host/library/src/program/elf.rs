@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
 use eshmem_contract::{VERSIONS_SECTION, Versions, launch, piece};
+use eshmem_source_map::SourceMap;
 use goblin::elf::section_header::{SHN_ABS, SHN_UNDEF, SHT_NOBITS};
 use goblin::elf::sym::{STT_FUNC, STT_NOTYPE, STT_OBJECT};
 use goblin::elf::{Elf, header, program_header::PT_LOAD};
 
+use super::source::Source;
 use super::{Contents, Image, Runtime, Section, Segment, Symbol};
 use crate::ProgramError;
 use crate::memory::Region;
@@ -24,7 +26,10 @@ pub(super) fn read(file: Vec<u8>) -> Result<Image, ProgramError> {
     let symbols = reader.symbols();
     let runtime = reader.runtime()?;
     let has_long_time = reader.newest_gcc() >= Some(FIRST_GCC_WITH_LONG_TIME);
-    Ok(Image { file, segments, sections, symbols, runtime, has_long_time })
+    // A map that is damaged or too new costs messages their lines, and the program nothing.
+    let map = reader.unloaded(eshmem_source_map::SECTION)?;
+    let source = map.and_then(|range| SourceMap::decode(&file[range]).ok()).map(Source::new);
+    Ok(Image { file, segments, sections, symbols, runtime, source, has_long_time })
 }
 
 fn check_header(file: &[u8]) -> Result<(), ProgramError> {
@@ -158,7 +163,7 @@ impl Reader<'_> {
 
     fn runtime(&self) -> Result<Option<Runtime>, ProgramError> {
         let Some(versions) = self.unloaded(VERSIONS_SECTION)? else { return Ok(None) };
-        let ([launch, mailbox, ..], _) = self.file[versions].as_chunks() else {
+        let ([launch, mailbox, rest @ ..], _) = self.file[versions].as_chunks() else {
             return Err(damaged("its format versions are missing"));
         };
         if u32::from_le_bytes(*launch) > Versions::CURRENT.launch
@@ -176,6 +181,7 @@ impl Reader<'_> {
         };
         Ok(Some(Runtime {
             pe_table: address(launch::PE_TABLE_SYMBOL, 0, SRAM_SIZE)?,
+            bytes_per_pe: rest.first().map_or(4, |&word| u32::from_le_bytes(word)),
             stack_limit: address(launch::STACK_LIMIT_SYMBOL, 0, SRAM_SIZE)?,
             dram_free: address(launch::DRAM_FREE_SYMBOL, DRAM_BASE, DRAM_SIZE)?,
             pieces: self.unloaded(piece::SECTION)?.unwrap_or_default(),

@@ -2,6 +2,8 @@
 
 mod elf;
 mod footprint;
+mod layout;
+mod source;
 mod symbols;
 
 use std::fs::File;
@@ -11,6 +13,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use footprint::{Footprint, Usage};
+pub use layout::Layout;
+pub use source::{Author, Backtrace, Frame};
 pub use symbols::Symbol;
 
 use crate::memory::Region;
@@ -36,6 +40,7 @@ pub(crate) struct Image {
     symbols: Vec<Symbol>,
     /// Only programs built by eshmem have it.
     pub runtime: Option<Runtime>,
+    source: Option<source::Source>,
     /// Whether its C library has a 64-bit `time_t`.
     pub has_long_time: bool,
 }
@@ -50,6 +55,8 @@ pub(crate) struct Segment {
 /// A program's side of [`eshmem_contract`].
 pub(crate) struct Runtime {
     pub pe_table: u32,
+    /// The bytes of state that start there, for each PE of the job.
+    pub bytes_per_pe: u32,
     pub stack_limit: u32,
     pub dram_free: u32,
     pub pieces: Range<usize>,

@@ -2,6 +2,7 @@
 
 use eshmem_contract::mailbox::{Kind, PRINT_SLICE, PRINT_VALUE, Request, Stream};
 use eshmem_contract::piece::Piece;
+use eshmem_isa::Special;
 
 use super::{Refusal, Relay};
 use crate::format::{self, Counts, Value};
@@ -25,8 +26,11 @@ impl<'a> Relay<'a> {
                 let file = self.core(pe).read(r1, r2.into())?.unwrap_or_else(|| b"?".into());
                 let file = String::from_utf8_lossy(&file).into();
                 let message = String::from_utf8_lossy(&self.pes[pe].panic_message).into();
+                let pc = self.core(pe).special(Special::PC)?.wrapping_sub(2);
+                self.pes[pe].backtrace = self.backtrace(pe, pc, 0);
+                let (file, line) = Self::blame(&self.pes[pe].backtrace, file, r3);
                 self.end_run(Ending::Panic { pe });
-                self.finish(pe, PeState::Panicked { file, line: r3, message });
+                self.finish(pe, PeState::Panicked { file, line, message });
                 return Ok(());
             }
             Some(Request::Write) => {

@@ -3,6 +3,7 @@
 mod files;
 mod mailbox;
 mod newlib;
+mod waits;
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -15,11 +16,14 @@ pub(crate) use files::Files;
 use crate::console::Lines;
 use crate::format::Counts;
 use crate::memory::Core;
+use crate::{Backtrace, Monitor, Outcome, PeOutcome, PeState, Program};
 use crate::{Chip, ChipError, Console, Counters, Ending, Error, Event, Exception};
-use crate::{Outcome, PeOutcome, PeState, Program};
 
 /// Cycles of one PE between two looks at the host's clock.
 const SLICE_CYCLES: u64 = 1 << 22;
+
+/// While no PE needs the host, the looks for a deadlock grow this many slices apart.
+const MOST_SLICES_UNCHECKED: u64 = 32;
 
 /// Once one PE has ended the run, the others go on until none has needed the host for this long.
 /// So their output is not lost, and a panic that they all have coming is seen in all of them.
@@ -42,8 +46,9 @@ const INTERRUPTS: [&str; 10] = [
     "user",
 ];
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Limits {
+    pub monitor: Monitor,
     pub time: Option<Duration>,
     pub cycles: Option<u64>,
 }
@@ -66,6 +71,7 @@ pub(crate) struct Relay<'a> {
 struct Pe<'a> {
     program: &'a Program,
     finished: Option<(PeState, Option<Counters>)>,
+    backtrace: Backtrace,
     panic_message: Vec<u8>,
     counts: Counts,
 }
@@ -93,6 +99,7 @@ impl<'a> Relay<'a> {
         let pes = programs.iter().map(|&program| Pe {
             program,
             finished: None,
+            backtrace: Backtrace::default(),
             panic_message: Vec::new(),
             counts: Counts::default(),
         });
@@ -110,7 +117,7 @@ impl<'a> Relay<'a> {
     }
 
     /// Runs the loaded PEs. Whatever happens, they end up halted with their output written.
-    pub fn run(mut self, limits: Limits) -> Result<Outcome, Error> {
+    pub fn run(mut self, limits: &Limits) -> Result<Outcome, Error> {
         let outcome = self.serve_until_end(limits).and_then(|ending| self.outcome(ending));
         let halted = (0..self.pes.len()).try_for_each(|pe| self.core(pe).set_halted(true));
         let written = self.stdout.release_all().and(self.stderr.release_all());
@@ -123,19 +130,23 @@ impl<'a> Relay<'a> {
         Ok(outcome)
     }
 
-    fn serve_until_end(&mut self, limits: Limits) -> Result<Ending, Error> {
+    fn serve_until_end(&mut self, limits: &Limits) -> Result<Ending, Error> {
         let started = Instant::now();
+        self.guard_stacks();
         (0..self.pes.len()).try_for_each(|pe| self.core(pe).start())?;
         let slice = SLICE_CYCLES / self.pes.len() as u64;
-        let mut last_served = 0;
+        let (mut last_served, mut quiet_slices) = (0, 0_u64);
         let ending = loop {
             let mut last_cycle = limits.cycles.unwrap_or(u64::MAX);
             if let Some((_, ended)) = self.ending {
                 last_cycle = last_cycle.min(ended + GRACE_CYCLES).min(last_served + QUIET_CYCLES);
             }
             let budget = last_cycle.saturating_sub(self.cycles());
+            limits.monitor.update(self.cycles(), self.unfinished);
             if self.unfinished == 0 {
                 break Ending::Exited;
+            } else if limits.monitor.is_interrupted() {
+                break Ending::Interrupted;
             } else if budget == 0 {
                 break Ending::OutOfCycles;
             } else if limits.time.is_some_and(|limit| started.elapsed() >= limit) {
@@ -143,11 +154,19 @@ impl<'a> Relay<'a> {
             }
             match self.chip.wait(budget.min(slice))? {
                 Event::Halted(cores) => cores.into_iter().try_for_each(|pe| self.serve(pe))?,
-                Event::Fault(pe, exception) => self.fault(pe, exception),
+                Event::Fault(pe, exception) => self.fault(pe, exception, 0),
                 Event::Stuck => break Ending::Stuck,
-                Event::TimePassed => continue,
+                Event::TimePassed => {
+                    quiet_slices += 1;
+                    let is_due = quiet_slices.is_power_of_two()
+                        || quiet_slices.is_multiple_of(MOST_SLICES_UNCHECKED);
+                    if is_due && self.is_deadlocked() {
+                        break Ending::Stuck;
+                    }
+                    continue;
+                }
             }
-            last_served = self.cycles();
+            (last_served, quiet_slices) = (self.cycles(), 0);
         };
         Ok(self.ending.map_or(ending, |(first, _)| first))
     }
@@ -155,7 +174,7 @@ impl<'a> Relay<'a> {
     /// Serves a core that has halted.
     fn serve(&mut self, pe: usize) -> Result<(), Error> {
         if pe >= self.pes.len() {
-            self.fault(pe, Exception { pc: 0, cause: "it halted".to_owned() });
+            self.fault(pe, Exception { pc: 0, cause: "it halted".to_owned() }, 0);
             return Ok(());
         }
         let pc = self.core(pe).special(Special::PC)?.wrapping_sub(2);
@@ -166,7 +185,7 @@ impl<'a> Relay<'a> {
             Some(Instruction::Trap { number: TRAP }) if is_ours => self.serve_mailbox(pe),
             Some(Instruction::Trap { number: UNHANDLED_INTERRUPT_TRAP }) if is_ours => {
                 let exception = self.unhandled_interrupt(pe, pc)?;
-                self.fault(pe, exception);
+                self.fault(pe, exception, 1);
                 return Ok(());
             }
             Some(Instruction::Trap { number }) => self.serve_newlib(pe, number),
@@ -175,13 +194,13 @@ impl<'a> Relay<'a> {
             }
             _ => {
                 let cause = "halted through DEBUGCMD or by another core's MBKPT".to_owned();
-                self.fault(pe, Exception { pc: pc.wrapping_add(2), cause });
+                self.fault(pe, Exception { pc: pc.wrapping_add(2), cause }, 0);
                 return Ok(());
             }
         };
         match served {
             Ok(()) => {}
-            Err(Refusal::Fault(cause)) => self.fault(pe, Exception { pc, cause }),
+            Err(Refusal::Fault(cause)) => self.fault(pe, Exception { pc, cause }, 0),
             Err(Refusal::Host(error)) => return Err(error),
         }
         Ok(())
@@ -210,7 +229,8 @@ impl<'a> Relay<'a> {
         Ok(self.chip.exception(pe).unwrap_or_else(from_registers))
     }
 
-    fn fault(&mut self, core: usize, Exception { pc, mut cause }: Exception) {
+    /// Ends a PE, which has entered `handlers` interrupts since it did wrong.
+    fn fault(&mut self, core: usize, Exception { pc, mut cause }: Exception, handlers: usize) {
         // A program can start a core outside its job. PE 0 answers for that.
         let pe = if core < self.pes.len() { core } else { 0 };
         if pe != core {
@@ -218,6 +238,7 @@ impl<'a> Relay<'a> {
             cause = format!("core {id:#05x}, which is outside the job, was started: {cause}");
         }
         let location = self.pes[pe].program.locate(pc);
+        self.pes[pe].backtrace = self.backtrace(pe, pc, handlers);
         self.end_run(Ending::Fault { pe });
         self.finish(pe, PeState::Faulted { location, cause });
     }
@@ -237,11 +258,18 @@ impl<'a> Relay<'a> {
 
     fn outcome(&mut self, ending: Ending) -> Result<Outcome, Error> {
         let (mesh, cycles) = (self.chip.mesh(), self.cycles());
+        let emulator = self.chip.as_emulator().filter(|_| self.unfinished > 0);
+        let polls = emulator.map(|emulator| emulator.polls()).unwrap_or_default();
         let pes = (0..self.pes.len()).map(|pe| {
+            let (mut backtrace, mut wait) = (std::mem::take(&mut self.pes[pe].backtrace), None);
             let (state, counters) = match self.pes[pe].finished.take() {
                 Some(finished) => finished,
                 None => {
                     let pc = self.core(pe).special(Special::PC)?;
+                    let polls = polls.get(pe).and_then(Option::as_ref);
+                    let at_poll;
+                    (at_poll, wait) = polls.map(|polls| self.wait(pe, polls)).unzip();
+                    backtrace = at_poll.flatten().unwrap_or_else(|| self.backtrace(pe, pc, 0));
                     (PeState::Unfinished(self.pes[pe].program.locate(pc)), self.chip.counters(pe))
                 }
             };
@@ -250,6 +278,8 @@ impl<'a> Relay<'a> {
                 core: mesh.core_id(pe),
                 state,
                 counters,
+                backtrace,
+                wait,
                 variables: BTreeMap::new(),
             })
         });

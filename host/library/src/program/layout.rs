@@ -1,0 +1,93 @@
+//! Where a running program keeps what, within a core's SRAM.
+
+use std::ops::Range;
+
+use eshmem_contract::launch::{self, Launch};
+use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_emulator::StackBounds;
+
+use super::source::is_runtime_name;
+use super::{Program, Symbol};
+
+/// The runtime's counts of the bytes that each heap spans. A program without that heap has none.
+const SYMMETRIC_HEAP_SIZE: &str = "eshmem::heap::symmetric::HEIGHT";
+const PRIVATE_HEAP_SIZE: &str = "eshmem::heap::private::DEPTH";
+
+/// What lies above the statics of a program built by eshmem, for some count of PEs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Layout {
+    /// The runtime's state for each PE. The symmetric heap grows up from its end.
+    pub pe_state: Range<u32>,
+    /// The stack's reserve. The private heap grows down from its start.
+    pub stack: Range<u32>,
+    /// The address of the word that holds the symmetric heap's size, if there is such a heap.
+    pub symmetric_heap_word: Option<u32>,
+    /// Likewise for the private heap.
+    pub private_heap_word: Option<u32>,
+}
+
+impl Layout {
+    pub(crate) fn stack_bounds(&self) -> StackBounds {
+        StackBounds {
+            reserve: self.stack.start,
+            neighbour_word: self.private_heap_word,
+            floor: self.pe_state.end,
+            floor_word: self.symmetric_heap_word,
+        }
+    }
+}
+
+impl Program {
+    /// Its layout on `pes` PEs, if eshmem built it.
+    pub fn layout(&self, pes: usize) -> Option<Layout> {
+        let runtime = self.image.runtime.as_ref()?;
+        let word = |name| {
+            let symbol = self.symbols().iter().find(|symbol| symbol.name == name)?;
+            (symbol.size == 4).then_some(symbol.address)
+        };
+        let state = runtime.bytes_per_pe.saturating_mul(pes as u32).min(SRAM_SIZE);
+        Some(Layout {
+            pe_state: runtime.pe_table..(runtime.pe_table + state).next_multiple_of(8),
+            stack: runtime.stack_limit..SRAM_SIZE,
+            symmetric_heap_word: word(SYMMETRIC_HEAP_SIZE),
+            private_heap_word: word(PRIVATE_HEAP_SIZE),
+        })
+    }
+
+    /// The function or variable that holds `address`.
+    pub fn symbol_at(&self, address: u32) -> Option<&Symbol> {
+        let before = &self.symbols()[..self.symbols().partition_point(|it| it.address <= address)];
+        before.iter().rfind(|it| it.size > 0).filter(|it| address - it.address < it.size)
+    }
+
+    /// Whether the runtime keeps its own state at a local `address`.
+    pub fn is_runtime_state(&self, layout: &Layout, address: u32) -> bool {
+        layout.pe_state.contains(&address)
+            || address.wrapping_sub(launch::ADDRESS) < size_of::<Launch>() as u32
+            || self.symbol_at(address).is_some_and(|it| !it.is_code && it.is_runtimes())
+    }
+
+    /// Names a local or DRAM address, as in ``byte 8 of `HALO` ``.
+    pub fn describe_address(&self, layout: Option<&Layout>, address: u32) -> String {
+        let region = match (self.symbol_at(address), layout) {
+            (Some(symbol), _) if symbol.address == address => return format!("`{}`", symbol.name),
+            (Some(symbol), _) => {
+                return format!("byte {} of `{}`", address - symbol.address, symbol.name);
+            }
+            _ if address >= SRAM_SIZE => "shared DRAM",
+            (_, Some(layout)) if layout.stack.contains(&address) => "the stack",
+            (_, Some(layout)) if address >= layout.pe_state.end => "the heap",
+            (_, Some(layout)) if address >= layout.pe_state.start => "the runtime's state",
+            _ => "SRAM",
+        };
+        format!("{address:#06x} in {region}")
+    }
+}
+
+impl Symbol {
+    /// Whether it is part of eshmem, and not of the program.
+    pub fn is_runtimes(&self) -> bool {
+        is_runtime_name(&self.name)
+    }
+}

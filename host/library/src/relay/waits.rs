@@ -1,0 +1,92 @@
+//! Asks the emulator how each PE came to be where it is, and what it waits for.
+
+use eshmem_contract::memory::CORE_ID_SHIFT;
+use eshmem_contract::opcode::VECTOR_SYMBOL_PREFIX;
+use eshmem_emulator::Poll;
+
+use super::Relay;
+use crate::outcome::{Polled, Wait};
+use crate::{Author, Backtrace};
+
+/// The interrupt with which the runtime counts the laps of its wall clock.
+const CLOCK_INTERRUPT: u32 = 4;
+
+impl Relay<'_> {
+    pub(super) fn guard_stacks(&mut self) {
+        let Some(emulator) = self.chip.as_emulator() else { return };
+        for (pe, state) in self.pes.iter().enumerate() {
+            if let Some(layout) = state.program.layout(self.pes.len()) {
+                emulator.guard_stack(pe, layout.stack_bounds());
+            }
+        }
+    }
+
+    pub(super) fn is_deadlocked(&mut self) -> bool {
+        let vector = format!("{VECTOR_SYMBOL_PREFIX}{CLOCK_INTERRUPT}");
+        let has_clock = self.pes[0].program.symbols().iter().any(|symbol| symbol.name == vector);
+        let clock = u32::from(has_clock) << CLOCK_INTERRUPT;
+        self.chip.as_emulator().is_some_and(|emulator| emulator.is_deadlocked(clock))
+    }
+
+    /// The backtrace of `pe` from `pc`, leaving out its `handlers` innermost interrupts.
+    pub(super) fn backtrace(&mut self, pe: usize, pc: u32, handlers: usize) -> Backtrace {
+        let callers = self.chip.as_emulator().map(|emulator| emulator.callers(pe));
+        self.pes[pe]
+            .program
+            .backtrace([pc].into_iter().chain(callers.into_iter().flatten().skip(handlers)))
+    }
+
+    /// A panic that names a line of the runtime's is better put at the program's call.
+    pub(super) fn blame(backtrace: &Backtrace, file: String, line: u32) -> (String, u32) {
+        let names = |author| {
+            let name = file.rsplit('/').next().unwrap_or_default();
+            let mut frames = backtrace.0.iter();
+            frames.any(|frame| frame.author == author && frame.file.ends_with(name))
+        };
+        match backtrace.own_frame() {
+            Some(own) if names(Author::Runtime) && own.line != 0 && own.line != line => {
+                (own.file.clone(), own.line)
+            }
+            _ => (file, line),
+        }
+    }
+
+    /// What a PE in an endless loop waits for. Its own variables tell more than the runtime's.
+    pub(super) fn wait(&mut self, pe: usize, polls: &[Poll]) -> (Option<Backtrace>, Wait) {
+        let (program, mesh) = (self.pes[pe].program, self.chip.mesh());
+        let layout = program.layout(self.pes.len());
+        let split = |poll: &Poll| match mesh.index_of(poll.address >> CORE_ID_SHIFT) {
+            Some(owner) => (Some(owner), poll.address % (1 << CORE_ID_SHIFT)),
+            None => (None, poll.address),
+        };
+        let rank = |poll: &&Poll| {
+            let (owner, address) = split(poll);
+            let is_internal =
+                layout.as_ref().is_some_and(|layout| program.is_runtime_state(layout, address));
+            let is_on_stack = layout.as_ref().is_some_and(|layout| layout.stack.contains(&address));
+            (is_on_stack, is_internal, owner == Some(pe))
+        };
+        let Some(poll) = polls.iter().min_by_key(rank) else { return (None, Wait::default()) };
+        let ((owner, address), (_, is_internal, _)) = (split(poll), rank(&poll));
+        let backtrace = program.backtrace(poll.backtrace.iter().copied());
+        let is_lock =
+            !is_internal && backtrace.library_frames().any(|it| it.file.ends_with("/lock.rs"));
+        let holder = (self.chip.as_emulator())
+            .filter(|_| is_lock && poll.value != 0)
+            .and_then(|emulator| emulator.last_setter(poll.address).or(owner));
+        let name = match (is_internal, program.symbol_at(address)) {
+            (true, Some(symbol)) => {
+                format!("the runtime's `{}`", symbol.name.rsplit("::").next().unwrap_or_default())
+            }
+            (true, None) => "a word of the runtime's".to_owned(),
+            (false, _) => program.describe_address(layout.as_ref(), address),
+        };
+        let others =
+            polls.iter().filter(|other| !is_internal && rank(other) == rank(&poll)).skip(1).count();
+        let word = Polled { name, others, holder };
+        (
+            Some(backtrace),
+            Wait { word: Some(word), owner, value: (!is_internal).then_some(poll.value) },
+        )
+    }
+}
