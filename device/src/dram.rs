@@ -17,6 +17,7 @@ use crate::{Destination, Element, OutOfMemory, Pe, Shmem, pe};
 static WRITTEN: PerCore<bool> = PerCore::new(false);
 /// The bytes that [`Shmem::alloc_dram`] has handed out.
 static ALLOCATED: PerCore<usize> = PerCore::new(0);
+static HAS_TAKEN_SHARE: PerCore<bool> = PerCore::new(false);
 
 /// Declares statics in shared DRAM: a [`Dram`], or an array of them. There is one copy for all
 /// PEs. It starts as zeros, and the host reaches it by name.
@@ -98,7 +99,9 @@ impl Shmem {
     /// If the PEs ask for different lengths or types.
     #[track_caller]
     pub fn alloc_dram<T: Pod>(self, length: usize) -> Result<&'static [Dram<T>], OutOfMemory> {
-        agree(Request::AllocateDram, [length, 0, type_tag::<T>()], || true);
+        if !agree(Request::AllocateDram, [length, 0, type_tag::<T>()], || !HAS_TAKEN_SHARE.get()) {
+            return Err(OutOfMemory);
+        }
         let first = token_slot(pe::count());
         let start = (first + ALLOCATED.get()).next_multiple_of(align_of::<T>().max(8));
         let end = length.checked_mul(size_of::<T>()).and_then(|bytes| bytes.checked_add(start));
@@ -142,6 +145,16 @@ impl Shmem {
         // SAFETY: the ranges are equally long, and a `Dram` may be written at any time.
         unsafe { copy(address_of(destination), address_of(source), size_of_val(source)) }
     }
+}
+
+/// This PE's equal share of the DRAM that is left, for C's `malloc`. Once any PE has taken its
+/// share, [`Shmem::alloc_dram`] finds no room.
+pub fn take_dram_share() -> core::ops::Range<usize> {
+    HAS_TAKEN_SHARE.set(true);
+    let first = (token_slot(pe::count()) + ALLOCATED.get()).next_multiple_of(8);
+    let size = ((DRAM_BASE + DRAM_SIZE) as usize).saturating_sub(first) / pe::count() / 8 * 8;
+    let start = first + Pe::me().number() * size;
+    start..start + size
 }
 
 /// Each PE has two words at the start of free DRAM: its token, and one that nothing reads.

@@ -101,10 +101,18 @@ pub mod __private {
     pub use eshmem_contract::mailbox::Stream;
     pub use eshmem_macros::print_to;
 
-    pub use crate::dram::{InDram, zeroed_in_dram};
+    pub use crate::__fail as fail;
+    pub use crate::access::ordering_point;
+    pub use crate::chip::copy::copy;
+    pub use crate::dram::{InDram, take_dram_share, zeroed_in_dram};
+    pub use crate::heap::{FreeList, symmetric_top, take_from_every_private_heap};
+    pub use crate::panic::stop_at;
+    pub use crate::per_core::PerCore;
     pub use crate::print::value::{FormatOnDevice, FormatOnHost, Printed};
     pub use crate::print::{Piece, printf, write_formatted};
+    pub use crate::session::unscoped_session;
     pub use crate::shmem::SHMEM;
-    pub use crate::start::ExitStatus;
+    pub use crate::start::{ExitStatus, LAUNCH};
     pub use crate::symmetric::{symmetric_from, symmetric_zeroed};
+    pub use crate::wall_clock::sleep_nanoseconds;
 }

@@ -9,13 +9,15 @@ use crate::{chip, print};
 
 /// Panics at the caller's source line. The host formats the message, so unlike `panic!` this
 /// brings no formatting code into the program.
-macro_rules! fail {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __fail {
     ($($format:tt)*) => {{
         $crate::__private::print_to!(Panic "" $($format)*);
-        $crate::panic::stop_at(core::panic::Location::caller())
+        $crate::__private::stop_at(core::panic::Location::caller())
     }};
 }
-pub(crate) use fail;
+pub(crate) use __fail as fail;
 
 #[panic_handler]
 fn panic(info: &PanicInfo) -> ! {
@@ -23,6 +25,7 @@ fn panic(info: &PanicInfo) -> ! {
     stop_at(info.location().unwrap_or(Location::caller()))
 }
 
+/// Ends the run with the message that was written to [`Stream::Panic`].
 #[cold]
 pub fn stop_at(location: &Location) -> ! {
     let file = location.file();

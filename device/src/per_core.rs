@@ -11,6 +11,7 @@ pub struct PerCore<T>(Cell<T>);
 unsafe impl<T> Sync for PerCore<T> {}
 
 impl<T> PerCore<T> {
+    /// A cell that starts with `value`.
     pub const fn new(value: T) -> Self {
         Self(Cell::new(value))
     }

@@ -40,6 +40,15 @@ impl Shmem {
     }
 }
 
+/// A session that the next `quiet` ends.
+///
+/// # Safety
+/// Every buffer stays fit for its transfer until then.
+#[inline(always)]
+pub unsafe fn unscoped_session<'buffers>() -> &'buffers Session<'buffers> {
+    &Session(PhantomData)
+}
+
 impl<'buffers> Session<'buffers> {
     /// Starts a [`Shmem::put`] (`shmem_put_nbi`).
     #[inline]

@@ -122,6 +122,17 @@ impl Team {
         )
     }
 
+    /// C's active set, if all its PEs exist and this is one of them. It needs no division.
+    #[doc(hidden)]
+    #[inline]
+    pub fn active_set(first: usize, log_stride: u32, size: usize) -> Option<Team> {
+        let (me, log_stride) = (Pe::me().number(), log_stride.min(usize::BITS - 2));
+        let rank = me.checked_sub(first)? >> log_stride;
+        let last_rank = (pe::count() - 1 - first) >> log_stride;
+        (first + (rank << log_stride) == me && rank < size && size - 1 <= last_rank)
+            .then_some(Self { first, stride: 1 << log_stride, size, rank })
+    }
+
     /// Whether [`split_strided`](Self::split_strided) takes these arguments.
     #[doc(hidden)]
     pub fn has_ranks(self, start: usize, stride: isize, size: usize) -> bool {

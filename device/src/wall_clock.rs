@@ -3,14 +3,20 @@
 use core::sync::atomic::{AtomicU32, Ordering};
 
 use crate::access::ordering_point;
-use crate::chip::{read_special, register, routine, write_special};
+use crate::chip::{idle, read_special, register, routine, write_special};
+use crate::per_core::PerCore;
 use crate::timer::{Cycles, Event, Timer};
 
 const TIMER_1_INTERRUPT: u32 = 1 << 4;
 /// A lap is 2³² − 1 cycles, which is a whole number of nanoseconds.
 const LAP_NANOSECONDS: u64 = u32::MAX as u64 / 3 * 5;
 
+/// A core does not idle for less than this, lest the lap end just before it does.
+const LEAST_IDLE_CYCLES: u32 = 20_000;
+
 static LAPS: AtomicU32 = AtomicU32::new(0);
+/// The nanoseconds by which sleeps have cut laps short.
+static SKIPPED: PerCore<u64> = PerCore::new(0);
 
 routine! {
     /// Starts the next lap. The cycles until it does so are lost: some parts in a billion.
@@ -36,7 +42,24 @@ routine! {
 /// The nanoseconds since this PE first called it. From then on [`Timer::One`] is the runtime's.
 pub fn wall_nanoseconds() -> u64 {
     let (laps, cycles) = read();
-    u64::from(laps) * LAP_NANOSECONDS + Cycles(cycles).nanoseconds()
+    u64::from(laps) * LAP_NANOSECONDS + Cycles(cycles).nanoseconds() - SKIPPED.get()
+}
+
+/// Waits for at least this long, with the core idle. It uses the clock of [`wall_nanoseconds`].
+pub fn sleep_nanoseconds(duration: u64) {
+    let end = wall_nanoseconds().saturating_add(duration);
+    while let Some(left) = end.checked_sub(wall_nanoseconds()) {
+        // Half a cycle a nanosecond never oversleeps, and needs no division.
+        let (cycles, lap) = (left.min(u32::MAX.into()) as u32 / 2, Timer::One.remaining());
+        if cycles.min(lap) > LEAST_IDLE_CYCLES {
+            if cycles < lap {
+                // SAFETY: the lap only ends sooner, and the clock is set back by as much.
+                unsafe { write_special::<{ register::CTIMER1 }>(cycles) };
+                SKIPPED.update(|skipped| skipped + Cycles(lap - cycles).nanoseconds());
+            }
+            idle();
+        }
+    }
 }
 
 fn read() -> (u32, u32) {
