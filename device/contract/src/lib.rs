@@ -5,6 +5,7 @@
 
 #![no_std]
 
+pub mod c_library;
 pub mod launch;
 pub mod mailbox;
 pub mod memory;

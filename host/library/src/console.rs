@@ -58,7 +58,12 @@ impl<'a> Lines<'a> {
         self.open.take().map_or(Ok(()), |_| self.sink.write_all(b"\n"))
     }
 
-    fn release(&mut self, pe: usize) -> io::Result<()> {
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.sink.flush()
+    }
+
+    /// Writes out this PE's unfinished line.
+    pub fn release(&mut self, pe: usize) -> io::Result<()> {
         let text = std::mem::take(&mut self.held[pe]);
         let Some(&last) = text.last() else { return Ok(()) };
         if self.open != Some(pe) {

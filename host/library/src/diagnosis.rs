@@ -32,6 +32,10 @@ impl Outcome {
         for group in &groups {
             let backtrace = &group[0].backtrace;
             match &group[0].state {
+                // The C library is built without its own source lines.
+                PeState::Panicked { line: 0, message, .. } => {
+                    writeln!(f, "{} stopped: {message}", name(group))?;
+                }
                 PeState::Panicked { file, line, message } => {
                     writeln!(f, "{} panicked at {file}:{line}:\n{message}", name(group))?;
                 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
+use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,6 +25,7 @@ pub struct Job {
     mesh: Mesh,
     chaos: Option<u64>,
     arguments: Vec<String>,
+    environment: Vec<(Vec<u8>, Vec<u8>)>,
     inputs: Vec<Input>,
     collected: Vec<String>,
     folder: Option<PathBuf>,
@@ -60,6 +62,7 @@ impl Job {
             mesh: Mesh::default(),
             chaos: None,
             arguments: Vec::new(),
+            environment: Vec::new(),
             inputs: Vec::new(),
             collected: Vec::new(),
             folder: None,
@@ -91,6 +94,13 @@ impl Job {
     /// Adds arguments, which follow the program's name.
     pub fn arguments(mut self, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.arguments.extend(arguments.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds names and values to what C's `getenv` finds, which is nothing at first.
+    pub fn environment<T: AsRef<OsStr>>(mut self, all: impl IntoIterator<Item = (T, T)>) -> Self {
+        let bytes = |text: T| text.as_ref().as_encoded_bytes().to_vec();
+        self.environment.extend(all.into_iter().map(|(name, value)| (bytes(name), bytes(value))));
         self
     }
 
@@ -200,7 +210,8 @@ impl Job {
                 Core { chip, index }.write(address, &input.bytes)?;
             }
         }
-        let mut outcome = Relay::new(chip, &programs, console, files).run(&self.limits)?;
+        let relay = Relay::new(chip, &programs, console, files);
+        let mut outcome = relay.with_environment(&self.environment).run(&self.limits)?;
         log::debug!("ended after {} cycles: {:?}", outcome.cycles, outcome.ending);
         for (name, places) in self.collected.iter().zip(outputs) {
             collect(chip, name, &places, &mut outcome)?;

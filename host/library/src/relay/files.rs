@@ -1,4 +1,4 @@
-//! The files of newlib programs. No path leads out of the job's folder, through `..` or a link.
+//! The files of C programs. No path leads out of the job's folder, through `..` or a link.
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
@@ -14,12 +14,13 @@ const DESCRIPTORS: Range<u32> = 3..64;
 
 // newlib's flags for `open`.
 const ACCESS: u32 = 3;
-const READ_ONLY: u32 = 0;
-const WRITE_ONLY: u32 = 1;
-const APPEND: u32 = 0x8;
-const CREATE: u32 = 0x200;
-const TRUNCATE: u32 = 0x400;
-const EXCLUSIVE: u32 = 0x800;
+pub(super) const READ_ONLY: u32 = 0;
+pub(super) const WRITE_ONLY: u32 = 1;
+pub(super) const READ_WRITE: u32 = 2;
+pub(super) const APPEND: u32 = 0x8;
+pub(super) const CREATE: u32 = 0x200;
+pub(super) const TRUNCATE: u32 = 0x400;
+pub(super) const EXCLUSIVE: u32 = 0x800;
 
 /// newlib's values of `errno`.
 #[derive(Clone, Copy)]

@@ -1,5 +1,6 @@
 //! Serves the requests of programs built by eshmem.
 
+use eshmem_contract::c_library::Call;
 use eshmem_contract::mailbox::{Kind, PRINT_SLICE, PRINT_VALUE, Request, Stream};
 use eshmem_contract::piece::Piece;
 use eshmem_isa::Special;
@@ -14,6 +15,9 @@ const MAX_PANIC_BYTES: usize = 64 << 10;
 impl<'a> Relay<'a> {
     pub(super) fn serve_mailbox(&mut self, pe: usize) -> Result<(), Refusal> {
         let [code, r1, r2, r3] = self.core(pe).operands()?;
+        if let Some(call) = Call::from_number(code) {
+            return self.serve_c_library(pe, call, [r1, r2, r3]);
+        }
         match Request::from_number(code) {
             Some(Request::Exit) => self.finish(pe, PeState::Exited(r1 as i32)),
             Some(Request::GlobalExit) => {

@@ -1,5 +1,6 @@
 //! Starts the PEs and serves their TRAPs until the run ends.
 
+mod c_library;
 mod files;
 mod mailbox;
 mod newlib;
@@ -62,6 +63,7 @@ pub(crate) struct Relay<'a> {
     stdout: Lines<'a>,
     stderr: Lines<'a>,
     files: Files,
+    c_library: c_library::State,
     /// The chip's clock when the first PE started.
     start: u64,
     /// What has ended the run and when, while the other PEs have their grace.
@@ -112,8 +114,15 @@ impl<'a> Relay<'a> {
             stdout: Lines::new(console.stdout, programs.len()),
             stderr: Lines::new(console.stderr, programs.len()),
             files,
+            c_library: c_library::State::default(),
             ending: None,
         }
+    }
+
+    /// Sets what C's `getenv` finds.
+    pub fn with_environment(mut self, variables: &[(Vec<u8>, Vec<u8>)]) -> Self {
+        self.c_library.environment.extend(variables.iter().cloned());
+        self
     }
 
     /// Runs the loaded PEs. Whatever happens, they end up halted with their output written.
