@@ -32,6 +32,13 @@ enum Command {
         #[command(flatten)]
         program: ProgramOptions,
     },
+    /// Compile and link C and C++, with a C compiler's flags: stands in for oshcc and mpicc
+    #[command(disable_help_flag = true)]
+    Cc {
+        /// Flags, sources, objects and archives
+        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
     /// Show how a program spends its memory
     Size {
         /// How many of the biggest symbols to list
@@ -71,6 +78,7 @@ fn execute(command: Command) -> Result<ExitCode> {
     match command {
         Command::Run(options) => run::run(&options),
         Command::Build { output, program } => program.build_to(output).map(|()| ExitCode::SUCCESS),
+        Command::Cc { arguments } => build::cc(&arguments),
         Command::Size { symbols, program } => {
             let program = program.open()?;
             print(|out| size::write(out, &program, symbols))

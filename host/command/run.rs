@@ -84,6 +84,7 @@ pub fn run(options: &RunOptions) -> Result<ExitCode> {
 impl RunOptions {
     fn job(&self) -> Result<Job> {
         let mut job = Job::new(&self.program.open()?).mesh(self.mesh).arguments(&self.arguments);
+        job = job.environment(std::env::vars_os());
         job = self.pes.map(NonZeroUsize::get).into_iter().fold(job, Job::pes);
         job = self.chaos.into_iter().fold(job, Job::chaos);
         job = self.timeout.into_iter().fold(job, Job::timeout);

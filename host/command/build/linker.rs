@@ -25,6 +25,16 @@ pub enum Layout {
     AllInDram,
 }
 
+impl From<Layout> for eshmem_link::Layout {
+    fn from(layout: Layout) -> Self {
+        match layout {
+            Layout::Sram => Self::Sram,
+            Layout::ColdInDram => Self::ColdInDram,
+            Layout::AllInDram => Self::AllInDram,
+        }
+    }
+}
+
 /// The rustc flags that carry `options` to [`as_linker`].
 pub fn flags(toolchain: &Toolchain, options: &BuildOptions) -> Result<Vec<OsString>> {
     let mut settings = vec![format!("lld={}", toolchain.lld().display())];
@@ -59,11 +69,8 @@ fn link(arguments: &[OsString]) -> Result<()> {
         None => Toolchain::find()?.lld(),
     });
     options.optimise_for_size = matches!(setting("opt-level="), Some("s" | "z"));
-    options.layout = match setting("layout=").and_then(|name| Layout::from_str(name, false).ok()) {
-        None | Some(Layout::Sram) => eshmem_link::Layout::Sram,
-        Some(Layout::ColdInDram) => eshmem_link::Layout::ColdInDram,
-        Some(Layout::AllInDram) => eshmem_link::Layout::AllInDram,
-    };
+    let layout = setting("layout=").and_then(|name| Layout::from_str(name, false).ok());
+    options.layout = layout.unwrap_or(Layout::Sram).into();
     let for_lld: Vec<_> = arguments.iter().filter(|text| own(text).is_none()).cloned().collect();
     eshmem_link::link(&for_lld, &options)?;
     Ok(())

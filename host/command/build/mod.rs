@@ -1,5 +1,6 @@
 //! Turns a program's source into an Epiphany ELF file.
 
+mod c;
 mod cache;
 mod diagnostics;
 mod kit;
@@ -16,16 +17,17 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
+pub use c::cc;
 pub use linker::as_linker;
 
 /// How to build a program from source.
 #[derive(clap::Args, Clone, Debug, Default, Hash)]
 #[command(next_help_heading = "Building")]
 pub struct BuildOptions {
-    /// Where code and constants go. DRAM makes room in SRAM, and is far slower [default: sram]
+    /// Where code and constants go. DRAM makes room in SRAM, and is far slower [default: sram; for C, the first that fits]
     #[arg(long, value_enum)]
     pub layout: Option<linker::Layout>,
-    /// Optimise for speed (1, 2, 3) or for size (s, z) [default: 3]
+    /// Optimise for speed (1, 2, 3) or for size (s, z) [default: 3; for C, 2]
     #[arg(long, value_name = "LEVEL", value_parser = ["1", "2", "3", "s", "z"])]
     pub opt_level: Option<String>,
     /// Which program to build, in a cargo project that has several
@@ -41,7 +43,10 @@ impl BuildOptions {
 
 /// Whether `program` has to be built before it can run.
 pub fn is_source(program: &Path) -> bool {
-    program.is_dir() || program.ends_with("Cargo.toml") || is_rust_file(program)
+    program.is_dir()
+        || program.ends_with("Cargo.toml")
+        || is_rust_file(program)
+        || c::is_source(program)
 }
 
 fn is_rust_file(program: &Path) -> bool {
@@ -53,6 +58,8 @@ pub fn build(program: &Path, options: &BuildOptions) -> Result<PathBuf> {
     program.metadata().with_context(|| format!("cannot read {}", program.display()))?;
     if is_rust_file(program) {
         single_file::build(program, options)
+    } else if c::is_source(program) && !program.is_dir() {
+        c::build(program, options)
     } else if program.is_dir() {
         project::build(&program.join("Cargo.toml"), options)
     } else if is_source(program) {

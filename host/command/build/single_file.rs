@@ -11,7 +11,7 @@ use super::toolchain::Toolchain;
 use super::{BuildOptions, cache, diagnostics, kit, linker};
 
 /// The crates that a single file can use.
-const CRATES: [&str; 2] = ["eshmem", "bytemuck"];
+pub const CRATES: [&str; 2] = ["eshmem", "bytemuck"];
 
 pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
     let toolchain = Toolchain::find()?;

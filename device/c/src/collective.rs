@@ -1,0 +1,89 @@
+//! The collectives that only move bytes. They need neither `pSync` nor `pWrk`.
+
+use core::ffi::c_int;
+
+use eshmem::__private::{SHMEM, copy, fail};
+use eshmem::Sym;
+use eshmem_contract::memory::SRAM_SIZE;
+
+use crate::team::{Handle, team};
+use crate::transfer::Shape;
+use crate::{Address, cells};
+
+/// A collective's destination, which other PEs write.
+#[inline(always)]
+pub unsafe fn destination<'a, T: eshmem::Pod>(address: Address, count: usize) -> &'a [Sym<T>] {
+    #[cold]
+    #[inline(never)]
+    fn not_symmetric(address: usize) -> ! {
+        fail!(
+            "the destination of this collective, at {address:#x}, is not symmetric: use a global \
+             or static variable, or shmem_malloc"
+        )
+    }
+
+    if address.addr().wrapping_sub(1) >= SRAM_SIZE as usize {
+        not_symmetric(address.addr())
+    }
+    // SAFETY: the C routine's contract.
+    unsafe { cells(address, count) }
+}
+
+entries! {
+    fn team_sync(handle: Handle) {
+        team(handle).sync();
+    }
+
+    fn team_barrier(handle: Handle) {
+        SHMEM.quiet();
+        team(handle).sync();
+    }
+
+    // The form for active sets leaves the root's destination alone.
+    fn broadcast(
+        handle: Handle, to: Address, from: Address, bytes: usize, root: c_int, fills_root: bool
+    ) {
+        let team = team(handle);
+        let is_root = team.rank() == root as usize;
+        if bytes != 0 {
+            let data = if is_root { cells(from, bytes) } else { destination::<u8>(to, bytes) };
+            team.broadcast_slice(data, root as usize);
+            if is_root && fills_root && to != from {
+                copy(to.expose_provenance(), from.expose_provenance(), bytes);
+            }
+        }
+    }
+
+    fn collect(handle: Handle, to: Address, from: Address, bytes: usize) {
+        let source = if bytes == 0 { &[] } else { cells::<u8>(from, bytes) };
+        let room = (SRAM_SIZE as usize).wrapping_sub(to.addr());
+        team(handle).collect(if to.is_null() { &[] } else { destination::<u8>(to, room) }, source);
+    }
+
+    fn fcollect(handle: Handle, to: Address, from: Address, bytes: usize) {
+        let team = team(handle);
+        if bytes != 0 {
+            let all = bytes.saturating_mul(team.size());
+            team.fcollect(destination::<u8>(to, all), cells::<u8>(from, bytes));
+        }
+    }
+
+    fn alltoall(handle: Handle, to: Address, from: Address, bytes: usize) {
+        if bytes != 0 {
+            let to = destination::<u8>(to, 0).as_ptr().expose_provenance();
+            team(handle).alltoall_blocks(to, from.expose_provenance(), bytes);
+        }
+    }
+
+    fn alltoalls(
+        handle: Handle, to: Address, from: Address, to_stride: usize, from_stride: usize,
+        count: usize, element: usize
+    ) {
+        let team = team(handle);
+        let (to_stride, from_stride) = (to_stride * element, from_stride * element);
+        let share = Shape { to_stride, from_stride, block: element, count };
+        if let Some([all, from]) = (Shape { count: count * team.size(), ..share }).ends(to, from) {
+            team.alltoall_strided(destination::<u8>(to, all.len()), from, share.strides());
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! `malloc` and its kin: this PE's SRAM first, and then its share of DRAM.
+
+use alloc::alloc::{Layout, alloc, dealloc};
+use core::ffi::{CStr, c_char, c_int};
+use core::ptr::{null_mut, with_exposed_provenance_mut};
+
+use eshmem::__private::{FreeList, PerCore, SHMEM, fail, take_dram_share};
+use eshmem_contract::memory::{DRAM_SIZE, SRAM_SIZE};
+
+const GRAIN: usize = 8;
+/// Up to this size, a block takes SRAM however little is left.
+const SMALL: usize = 64;
+const EINVAL: c_int = 22;
+const ENOMEM: c_int = 12;
+
+static DRAM_HOLES: FreeList = FreeList::new();
+static HAS_DRAM_SHARE: PerCore<bool> = PerCore::new(false);
+
+unsafe extern "C" {
+    static mut errno: c_int;
+}
+
+/// What lies just before a block: the range that was taken for it.
+#[derive(Clone, Copy)]
+struct Header {
+    start: usize,
+    end: usize,
+}
+
+impl Header {
+    unsafe fn of(block: *mut u8) -> Self {
+        // SAFETY: the caller's block came from `allocate`.
+        let header = unsafe { block.cast::<Self>().sub(1).read() };
+        if !(header.start..=header.end).contains(&block.addr()) {
+            fail!("{:#x} did not come from malloc, or has been freed already", block.addr())
+        }
+        header
+    }
+}
+
+#[inline(never)]
+pub fn allocate(bytes: usize, alignment: usize) -> *mut u8 {
+    let alignment = alignment.max(GRAIN);
+    let size = bytes.saturating_add(alignment + GRAIN - 1) & !(GRAIN - 1);
+    let Some(start) = take_sram(size).or_else(|| take_dram(size)) else {
+        // SAFETY: a PE has one thread.
+        unsafe { errno = ENOMEM };
+        return null_mut();
+    };
+    let block = with_exposed_provenance_mut::<Header>((start + alignment) & !(alignment - 1));
+    // SAFETY: the block starts at least a header into the range.
+    unsafe { block.sub(1).write(Header { start, end: start + size }) };
+    block.cast()
+}
+
+/// Symmetric data can live nowhere else, so no block takes more than half of what is free.
+fn take_sram(size: usize) -> Option<usize> {
+    // SAFETY: the size is small and not 0.
+    let take = || unsafe { alloc(Layout::from_size_align_unchecked(size, GRAIN)) };
+    let start = (size <= SMALL.max(SHMEM.free_bytes() / 2)).then(take)?.expose_provenance();
+    (start != 0).then_some(start)
+}
+
+fn take_dram(size: usize) -> Option<usize> {
+    if !HAS_DRAM_SHARE.replace(true) {
+        // SAFETY: the share is this PE's alone, and is taken once.
+        unsafe { DRAM_HOLES.give(take_dram_share()) };
+    }
+    DRAM_HOLES.take(size.min(DRAM_SIZE as usize), |start| start)
+}
+
+#[inline(never)]
+pub unsafe fn release(block: *mut u8) {
+    if block.is_null() {
+        return;
+    }
+    // SAFETY: the caller has finished with a block from `allocate`.
+    unsafe {
+        let Header { start, end } = Header::of(block);
+        block.cast::<Header>().sub(1).write_volatile(Header { start: 0, end: 0 });
+        if start < SRAM_SIZE as usize {
+            let layout = Layout::from_size_align_unchecked(end - start, GRAIN);
+            dealloc(with_exposed_provenance_mut(start), layout);
+        } else {
+            DRAM_HOLES.give(start..end);
+        }
+    }
+}
+
+c_functions! {
+    fn malloc(bytes: usize) -> *mut u8 {
+        allocate(bytes, GRAIN)
+    }
+
+    fn calloc(count: usize, size: usize) -> *mut u8 {
+        let bytes = count.saturating_mul(size);
+        let block = allocate(bytes, GRAIN);
+        if !block.is_null() {
+            block.write_bytes(0, bytes);
+        }
+        block
+    }
+
+    fn aligned_alloc(alignment: usize, bytes: usize) -> *mut u8 {
+        if alignment.is_power_of_two() { allocate(bytes, alignment) } else { null_mut() }
+    }
+
+    fn posix_memalign(block: &mut *mut u8, alignment: usize, bytes: usize) -> c_int {
+        if !alignment.is_power_of_two() {
+            return EINVAL;
+        }
+        *block = allocate(bytes, alignment);
+        if block.is_null() { ENOMEM } else { 0 }
+    }
+
+    fn realloc(block: *mut u8, bytes: usize) -> *mut u8 {
+        let room = if block.is_null() { 0 } else { Header::of(block).end - block.addr() };
+        if room != 0 && (room / 2..=room).contains(&bytes) {
+            return block;
+        }
+        let moved = allocate(bytes, GRAIN);
+        if !moved.is_null() && !block.is_null() {
+            moved.copy_from_nonoverlapping(block, room.min(bytes));
+            release(block);
+        }
+        moved
+    }
+
+    fn free(block: *mut u8) {
+        release(block);
+    }
+
+    fn strndup(text: *const c_char, most: usize) -> *mut u8 {
+        let length = (0..most).take_while(|&index| *text.add(index) != 0).count();
+        let copy = allocate(length + 1, GRAIN);
+        if !copy.is_null() {
+            copy.copy_from_nonoverlapping(text.cast(), length);
+            copy.add(length).write(0);
+        }
+        copy
+    }
+
+    fn strdup(text: *const c_char) -> *mut u8 {
+        strndup(text, CStr::from_ptr(text).count_bytes())
+    }
+}

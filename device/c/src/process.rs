@@ -1,0 +1,128 @@
+//! From start-up to `main`, the environment, and the ways out.
+
+use core::ffi::{CStr, c_char, c_int, c_void};
+use core::ptr::{null, null_mut};
+
+use eshmem::__private::{LAUNCH, PerCore, SHMEM, fail};
+use eshmem_contract::c_library::Call;
+
+use crate::malloc::allocate;
+
+type Hook = unsafe extern "C" fn();
+
+unsafe extern "C" {
+    fn main(count: c_int, arguments: usize, environment: usize) -> c_int;
+    fn __eshmem_call_host(call: u32, first: usize, second: usize, third: usize) -> isize;
+    // With no size, the compiler allows that two of them have one address.
+    static __init_array_start: [Hook; 0];
+    static __init_array_end: [Hook; 0];
+    static __fini_array_start: [Hook; 0];
+    static __fini_array_end: [Hook; 0];
+}
+
+/// Something to do at exit.
+struct Handler {
+    function: unsafe extern "C" fn(*mut c_void),
+    argument: *mut c_void,
+    earlier: *const Handler,
+}
+
+static LAST_HANDLER: PerCore<*const Handler> = PerCore::new(null());
+
+#[inline(always)]
+unsafe fn run_all(first: *const [Hook; 0], end: *const [Hook; 0]) {
+    let mut next = first.cast::<Hook>();
+    while next != end.cast() {
+        // SAFETY: the linker has listed functions here.
+        unsafe { next.read_volatile()() };
+        next = next.wrapping_add(1);
+    }
+}
+
+/// A C string for the host to print. It replaces what is not UTF-8.
+unsafe fn text<'a>(text: *const c_char) -> &'a str {
+    // SAFETY: the caller has a C string, of which only the address and length are used.
+    unsafe { str::from_utf8_unchecked(CStr::from_ptr(text).to_bytes()) }
+}
+
+c_functions! {
+    /// A Rust program's own entry function takes its place.
+    fn __eshmem_main() -> c_int {
+        run_constructors();
+        let (count, arguments) = (LAUNCH.argument_count as usize, LAUNCH.arguments as usize);
+        // The null pointer that ends the arguments is also an empty `envp`.
+        let status = main(count as c_int, arguments, arguments + count * size_of::<usize>());
+        run_exit_handlers();
+        status
+    }
+
+    fn exit(status: c_int) -> ! {
+        run_exit_handlers();
+        SHMEM.exit(status)
+    }
+
+    fn _Exit(status: c_int) -> ! {
+        SHMEM.exit(status)
+    }
+
+    fn abort() -> ! {
+        fail!("the program called abort")
+    }
+
+    fn __eshmem_assert_failed(condition: *const c_char, file: *const c_char, line: c_int) -> ! {
+        fail!("{}:{line}: assertion `{}` failed", text(file), text(condition))
+    }
+
+    fn __cxa_atexit(function: unsafe extern "C" fn(*mut c_void), argument: *mut c_void) -> c_int {
+        let handler = allocate(size_of::<Handler>(), align_of::<Handler>()).cast::<Handler>();
+        if !handler.is_null() {
+            handler.write(Handler { function, argument, earlier: LAST_HANDLER.replace(handler) });
+        }
+        handler.is_null().into()
+    }
+
+    fn atexit(function: Hook) -> c_int {
+        unsafe extern "C" fn call(function: *mut c_void) {
+            // SAFETY: it was a `Hook`.
+            unsafe { core::mem::transmute::<*mut c_void, Hook>(function)() }
+        }
+
+        __cxa_atexit(call, function as *mut c_void)
+    }
+
+    fn getenv(name: *const c_char) -> *mut u8 {
+        let ask = |to: *mut u8| {
+            let call = Call::Environment as u32;
+            __eshmem_call_host(call, name.expose_provenance(), to.expose_provenance(), 0)
+        };
+        let Ok(length) = usize::try_from(ask(null_mut())) else { return null_mut() };
+        let value = allocate(length + 1, 1);
+        ask(value);
+        value
+    }
+
+    fn getpid() -> c_int {
+        SHMEM.my_pe().number() as c_int + 1
+    }
+
+    fn __eshmem_core_id() -> u32 {
+        SHMEM.my_pe().core_id()
+    }
+}
+
+#[inline(always)]
+unsafe fn run_constructors() {
+    // SAFETY: the linker's list.
+    unsafe { run_all(&raw const __init_array_start, &raw const __init_array_end) }
+}
+
+unsafe fn run_exit_handlers() {
+    // SAFETY: the handlers came from `__cxa_atexit`, and the list from the linker.
+    unsafe {
+        while let Some(handler) = LAST_HANDLER.get().as_ref() {
+            LAST_HANDLER.set(handler.earlier);
+            (handler.function)(handler.argument);
+        }
+        run_all(&raw const __fini_array_start, &raw const __fini_array_end);
+    }
+}

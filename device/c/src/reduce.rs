@@ -1,0 +1,95 @@
+//! Reductions and scans.
+
+use core::ops::{Add, Mul, Sub};
+
+use eshmem::__private::copy;
+use eshmem::{Pod, Sym, op};
+
+use crate::collective::destination;
+use crate::team::{Handle, team};
+use crate::{Address, object};
+
+/// Puts this PE's `count` elements into the destination, where they are combined in place.
+#[inline(always)]
+unsafe fn in_place<'a, T: Pod>(to: Address, from: Address, count: usize) -> &'a [Sym<T>] {
+    // SAFETY: the C routine's contract.
+    unsafe {
+        let data = destination(to, count);
+        if to != from {
+            copy(to.expose_provenance(), from.expose_provenance(), size_of_val(data));
+        }
+        data
+    }
+}
+
+#[inline(always)]
+unsafe fn reduce<T: Pod>(
+    handle: Handle,
+    [to, from]: [Address; 2],
+    count: usize,
+    operator: impl Fn(T, T) -> T,
+) {
+    // SAFETY: the C routine's contract.
+    unsafe {
+        match count {
+            0 => {}
+            1 => {
+                let result = team(handle).reduce(object::<Sym<T>>(from).load(), operator);
+                object::<Sym<T>>(to).store(result);
+            }
+            _ => team(handle).reduce_slice(in_place::<T>(to, from, count), operator),
+        }
+    }
+}
+
+fn complex_sum<T: Add<Output = T>>([a, b]: [T; 2], [c, d]: [T; 2]) -> [T; 2] {
+    [a + c, b + d]
+}
+
+fn complex_product<T>([a, b]: [T; 2], [c, d]: [T; 2]) -> [T; 2]
+where
+    T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>,
+{
+    [a * c - b * d, a * d + b * c]
+}
+
+macro_rules! reductions {
+    ($name:ident = $operator:path: $($type:ident)*) => {$(entries! { $type:
+        fn $name(handle: Handle, to: Address, from: Address, count: usize) {
+            reduce::<$type>(handle, [to, from], count, $operator);
+        }
+    })*};
+}
+
+macro_rules! scans {
+    ($operator:path: $($type:ident)*) => {$(entries! { $type:
+        fn scan(handle: Handle, to: Address, from: Address, count: usize, is_exclusive: bool) {
+            if count != 0 {
+                let (team, data) = (team(handle), in_place::<$type>(to, from, count));
+                if is_exclusive {
+                    team.exclusive_scan_slice(data, <$type>::default(), $operator);
+                } else {
+                    team.inclusive_scan_slice(data, $operator);
+                }
+            }
+        }
+    })*};
+}
+
+#[allow(non_camel_case_types)]
+type c32 = [f32; 2];
+#[allow(non_camel_case_types)]
+type c64 = [f64; 2];
+
+// A signed integer takes its unsigned twin's entry, wherever the sign makes no difference.
+reductions!(and = op::and: u8 u16 u32 u64);
+reductions!(or = op::or: u8 u16 u32 u64);
+reductions!(xor = op::xor: u8 u16 u32 u64);
+reductions!(min = op::min: i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);
+reductions!(max = op::max: i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);
+reductions!(sum = op::sum: u8 u16 u32 u64 f32 f64);
+reductions!(prod = op::product: u8 u16 u32 u64 f32 f64);
+reductions!(sum = complex_sum: c32 c64);
+reductions!(prod = complex_product: c32 c64);
+scans!(op::sum: u8 u16 u32 u64 f32 f64);
+scans!(complex_sum: c32 c64);

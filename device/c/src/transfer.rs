@@ -1,0 +1,138 @@
+//! Put and get in all their forms.
+
+use core::ffi::c_int;
+
+use eshmem::__private::{SHMEM, copy, unscoped_session};
+use eshmem::{Pod, Signal, Strides, Sym};
+use eshmem_contract::memory::DRAM_BASE;
+
+use crate::{Address, cells, object, pe};
+
+unsafe extern "C" {
+    /// `eshmem cc` sets it when it links, so other programs pay nothing for the case.
+    safe fn __eshmem_constants_are_in_dram() -> bool;
+    safe static __eshmem_dram_free: [u8; 0];
+}
+
+/// Whether this is a C constant, and thus symmetric, of which all PEs share one copy.
+#[inline(always)]
+pub fn is_constant_in_dram(address: Address) -> bool {
+    let image = DRAM_BASE as usize..(&raw const __eshmem_dram_free).addr();
+    __eshmem_constants_are_in_dram() && image.contains(&address.addr())
+}
+
+/// The PE from which to read `source`.
+#[inline(always)]
+fn holder(source: Address, number: c_int) -> eshmem::Pe {
+    let pe = pe(number);
+    if is_constant_in_dram(source) { SHMEM.my_pe() } else { pe }
+}
+
+/// The ends of a transfer as slices, unless it is empty: C then allows null pointers.
+#[inline(always)]
+unsafe fn ends<'a>(to: Address, from: Address, bytes: usize) -> Option<[&'a [Sym<u8>]; 2]> {
+    // SAFETY: the C routine's contract.
+    (bytes != 0).then(|| unsafe { [cells(to, bytes), cells(from, bytes)] })
+}
+
+/// The shape of a strided transfer, in elements.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub to_stride: usize,
+    pub from_stride: usize,
+    pub block: usize,
+    pub count: usize,
+}
+
+impl Shape {
+    #[inline(always)]
+    pub fn strides(self) -> Strides {
+        let strides = Strides::new(self.count).block(self.block);
+        strides.destination(self.to_stride).source(self.from_stride)
+    }
+
+    /// The slices that the blocks span, unless there are none.
+    #[inline(always)]
+    pub unsafe fn ends<'a, T: Pod>(self, to: Address, from: Address) -> Option<[&'a [Sym<T>]; 2]> {
+        let span = |stride| (self.count - 1) * stride + self.block;
+        // SAFETY: the C routine's contract.
+        (self.count != 0 && self.block != 0).then(|| unsafe {
+            [cells(to, span(self.to_stride)), cells(from, span(self.from_stride))]
+        })
+    }
+}
+
+entries! {
+    fn put(to: Address, from: Address, bytes: usize, number: c_int) {
+        if let Some([to, from]) = ends(to, from, bytes) {
+            SHMEM.put(to, from, pe(number));
+        }
+    }
+
+    fn get(to: Address, from: Address, bytes: usize, number: c_int) {
+        if let Some([destination, source]) = ends(to, from, bytes) {
+            SHMEM.get(destination, source, holder(from, number));
+        }
+    }
+
+    fn put_nbi(to: Address, from: Address, bytes: usize, number: c_int) {
+        if let Some([to, from]) = ends(to, from, bytes) {
+            unscoped_session().put(to, from, pe(number));
+        }
+    }
+
+    fn get_nbi(to: Address, from: Address, bytes: usize, number: c_int) {
+        if let Some([destination, source]) = ends(to, from, bytes) {
+            unscoped_session().get(destination, source, holder(from, number));
+        }
+    }
+
+    fn copy(to: Address, from: Address, bytes: usize) {
+        copy(to.expose_provenance(), from.expose_provenance(), bytes);
+    }
+
+    fn signal(signal: Address, value: u64, adds: bool, number: c_int) {
+        let signal = object::<Signal>(signal);
+        if adds { signal.add(value, pe(number)) } else { signal.set(value, pe(number)) }
+    }
+}
+
+macro_rules! single_values {
+    ($($type:ident)*) => {$(entries! { $type:
+        fn p(to: Address, value: $type, number: c_int) {
+            object::<Sym<$type>>(to).put(value, pe(number));
+        }
+
+        fn g(from: Address, number: c_int) -> $type {
+            object::<Sym<$type>>(from).get(holder(from, number))
+        }
+    })*};
+}
+
+single_values!(i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);
+
+macro_rules! strided {
+    ($($type:ident)*) => {$(entries! { $type:
+        fn put_strided(
+            to: Address, from: Address, to_stride: usize, from_stride: usize, block: usize,
+            count: usize, number: c_int
+        ) {
+            let shape = Shape { to_stride, from_stride, block, count };
+            if let Some([to, from]) = shape.ends::<$type>(to, from) {
+                SHMEM.put_strided(to, from, shape.strides(), pe(number));
+            }
+        }
+
+        fn get_strided(
+            to: Address, from: Address, to_stride: usize, from_stride: usize, block: usize,
+            count: usize, number: c_int
+        ) {
+            let shape = Shape { to_stride, from_stride, block, count };
+            if let Some([destination, source]) = shape.ends::<$type>(to, from) {
+                SHMEM.get_strided(destination, source, shape.strides(), holder(from, number));
+            }
+        }
+    })*};
+}
+
+strided!(u8 u16 u32 u64);

@@ -1,0 +1,115 @@
+//! Wait and test.
+
+use core::ffi::c_int;
+
+use eshmem::__private::{fail, ordering_point};
+use eshmem::{Number, Sym, WaitSet};
+
+use crate::{Address, cells, object};
+
+/// Whether `a` and `b` compare as one of `shmem.h`'s `SHMEM_CMP_` constants says.
+#[inline(always)]
+fn compare<T: Number>(a: T, comparison: c_int, b: T) -> bool {
+    match comparison {
+        1 => a == b,
+        2 => a != b,
+        3 => a > b,
+        4 => a >= b,
+        5 => a < b,
+        6 => a <= b,
+        _ => no_such_comparison(comparison),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn no_such_comparison(comparison: c_int) -> ! {
+    fail!("{comparison} is no comparison: use SHMEM_CMP_EQ, _NE, _GT, _GE, _LT or _LE")
+}
+
+/// What is asked of a set of values, as `names.c` numbers it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "C makes the values")]
+enum Quantity {
+    All,
+    Any,
+    Some,
+}
+
+/// The arguments of the routines on many values, as `names.c` lays them out.
+#[repr(C)]
+struct Set {
+    values: Address,
+    count: usize,
+    indices: *mut usize,
+    /// Null, or a mask in which anything but 0 leaves a value out.
+    status: *const c_int,
+    comparison: c_int,
+    wanted: Address,
+    /// 1 if there is a wanted value for each of the values, and 0 if there is one for all.
+    step: usize,
+}
+
+#[inline(always)]
+unsafe fn watch<T: Number>(quantity: Quantity, mut waits: bool, set: &Set) -> usize {
+    // SAFETY: the C routine's contract, here and below.
+    let is_in = |index| set.status.is_null() || unsafe { *set.status.add(index) } == 0;
+    // SAFETY: as above.
+    let wanted = |index: usize| unsafe { *set.wanted.cast::<T>().add(index * set.step) };
+    let meets = |index, value| is_in(index) && compare(value, set.comparison, wanted(index));
+    // SAFETY: as above.
+    let values: &[Sym<T>] =
+        if set.count == 0 { &[] } else { unsafe { cells(set.values, set.count) } };
+    waits &= (0..set.count).any(is_in);
+    match quantity {
+        Quantity::All => {
+            let is_done = |index, value| !is_in(index) || meets(index, value);
+            if waits {
+                values.wait_until_all(is_done);
+            }
+            (waits || values.test_all(is_done)).into()
+        }
+        Quantity::Any => loop {
+            match values.test_any(meets) {
+                None if waits => {}
+                found => break found.unwrap_or(usize::MAX),
+            }
+        },
+        Quantity::Some if set.count == 0 => 0,
+        Quantity::Some => loop {
+            // SAFETY: as above.
+            let indices = unsafe { core::slice::from_raw_parts_mut(set.indices, set.count) };
+            match values.test_some(indices, meets).len() {
+                0 if waits => {}
+                found => break found,
+            }
+        },
+    }
+}
+
+macro_rules! waits {
+    ($($type:ident)*) => {$(entries! { $type:
+        fn wait_until(at: Address, comparison: c_int, wanted: $type) -> $type {
+            object::<Sym<$type>>(at).wait_until(|value| compare(value, comparison, wanted))
+        }
+
+        fn test(at: Address, comparison: c_int, wanted: $type) -> c_int {
+            let value = object::<Sym<$type>>(at).load();
+            ordering_point();
+            compare(value, comparison, wanted).into()
+        }
+
+        fn watch(quantity: Quantity, waits: bool, set: &Set) -> usize {
+            watch::<$type>(quantity, waits, set)
+        }
+    })*};
+}
+
+waits!(i8 u8 i16 u16 i32 u32 i64 u64);
+
+entries! {
+    fn signal_fetch(signal: Address) -> u64 {
+        object::<eshmem::Signal>(signal).fetch()
+    }
+}

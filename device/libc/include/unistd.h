@@ -1,0 +1,41 @@
+#pragma once
+#include <eshmem/linkage.h>
+#include <eshmem/posix_types.h>
+#include <stddef.h>
+#include <stdint.h>
+
+ESHMEM_BEGIN_C
+
+#define STDIN_FILENO 0
+#define STDOUT_FILENO 1
+#define STDERR_FILENO 2
+#define _SC_PAGESIZE 8
+#define _SC_PAGE_SIZE _SC_PAGESIZE
+#define _SC_NPROCESSORS_CONF 9
+#define _SC_NPROCESSORS_ONLN 10
+
+extern char *optarg;
+extern int optind, opterr, optopt;
+int getopt(int, char *const[], const char *);
+
+unsigned int sleep(unsigned int);
+int usleep(useconds_t);
+ssize_t read(int, void *, size_t);
+ssize_t write(int, const void *, size_t);
+int unlink(const char *) __asm__("remove");
+ESHMEM_NORETURN void _exit(int) __asm__("_Exit");
+
+/* The PE's number plus 1. */
+pid_t getpid(void);
+/* The core's id, such as "core-808". */
+int gethostname(char *, size_t);
+
+/* There are no pages. Programs use their size to align buffers, for which 8 bytes are enough. */
+ESHMEM_INLINE int getpagesize(void) { return 8; }
+
+ESHMEM_INLINE long sysconf(int __name) {
+  if (__name == _SC_PAGESIZE) return getpagesize();
+  return __name == _SC_NPROCESSORS_CONF || __name == _SC_NPROCESSORS_ONLN ? 1 : -1;
+}
+
+ESHMEM_END_C

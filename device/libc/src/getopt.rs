@@ -1,0 +1,153 @@
+//! `getopt` and `getopt_long`. As POSIX has it, options end at the first operand.
+
+use core::ffi::{CStr, c_int};
+use core::ptr::null;
+
+use crate::Text;
+use crate::stdio::{STDERR, at, print};
+use crate::string::{length, strchr, strcspn, strncmp};
+
+c_variables! {
+    optarg: Text = null();
+    optind: c_int = 1;
+    opterr: c_int = 1;
+    optopt: c_int = 0;
+}
+
+/// The letters that are left of a group such as `-abc`.
+static mut GROUP: Text = null();
+
+const UNKNOWN: c_int = b'?' as c_int;
+const REQUIRED: c_int = 1;
+
+/// `struct option`.
+#[repr(C)]
+pub struct LongOption {
+    name: Text,
+    has_argument: c_int,
+    flag: *mut c_int,
+    value: c_int,
+}
+
+#[derive(Clone, Copy)]
+struct Parser {
+    count: c_int,
+    arguments: *const Text,
+    letters: Text,
+}
+
+// Each method needs what `getopt` does: valid arguments, and one thread.
+#[allow(unsafe_op_in_unsafe_fn)]
+impl Parser {
+    unsafe fn next_argument(self) -> Option<Text> {
+        (optind < self.count).then(|| {
+            optind += 1;
+            *self.arguments.add(optind as usize - 1)
+        })
+    }
+
+    /// The next argument, without its first dash, if it is an option.
+    unsafe fn next_option(self) -> Option<Text> {
+        optind = optind.max(1);
+        let argument = self.next_argument()?;
+        if *argument != b'-' || *argument.add(1) == 0 {
+            optind -= 1;
+            return None;
+        }
+        (*argument.add(1) != b'-' || *argument.add(2) != 0).then(|| argument.add(1))
+    }
+
+    unsafe fn complain(self, format: &CStr, subject: usize, quiet_answer: u8) -> c_int {
+        let first = self.letters.add(usize::from(matches!(*self.letters, b'+' | b'-')));
+        if *first == b':' {
+            return quiet_answer.into();
+        }
+        if opterr != 0 {
+            print(STDERR, format, &[at(*self.arguments), subject]);
+        }
+        UNKNOWN
+    }
+
+    unsafe fn letter(self, group: Text) -> c_int {
+        let (letter, rest) = (c_int::from(*group), group.add(1));
+        let known = strchr(self.letters, letter);
+        let is_known = !known.is_null() && *group != b':';
+        let takes_argument = is_known && *known.add(1) == b':';
+        optopt = letter;
+        if *rest != 0 && takes_argument {
+            optarg = rest;
+        } else if *rest != 0 {
+            GROUP = rest;
+            optind -= 1;
+        } else if takes_argument && *known.add(2) != b':' {
+            let Some(argument) = self.next_argument() else {
+                let format = c"%s: option requires an argument -- '%c'\n";
+                return self.complain(format, letter as usize, b':');
+            };
+            optarg = argument;
+        }
+        if is_known {
+            letter
+        } else {
+            self.complain(c"%s: invalid option -- '%c'\n", letter as usize, b'?')
+        }
+    }
+
+    unsafe fn word(self, word: Text, options: *const LongOption, index: *mut c_int) -> c_int {
+        let size = strcspn(word, c"=".as_ptr().cast());
+        let all = (0..usize::MAX).map(|place| (place, &*options.add(place)));
+        let all = all.take_while(|(_, option)| !option.name.is_null());
+        let mut matches = all.filter(|(_, option)| strncmp(option.name, word, size) == 0);
+        let exact = matches.clone().find(|(_, option)| length(option.name) == size);
+        optopt = 0;
+        let Some((place, option)) = exact.or_else(|| matches.next().xor(matches.next())) else {
+            return self.complain(c"%s: unrecognized option '--%s'\n", at(word), b'?');
+        };
+        if *word.add(size) == b'=' {
+            if option.has_argument == 0 {
+                let format = c"%s: option '--%s' doesn't allow an argument\n";
+                return self.complain(format, at(option.name), b'?');
+            }
+            optarg = word.add(size + 1);
+        } else if option.has_argument == REQUIRED {
+            let Some(argument) = self.next_argument() else {
+                return self.complain(c"%s: option '--%s' requires an argument\n", at(word), b':');
+            };
+            optarg = argument;
+        }
+        if !index.is_null() {
+            *index = place as c_int;
+        }
+        if option.flag.is_null() {
+            return option.value;
+        }
+        *option.flag = option.value;
+        0
+    }
+
+    #[inline(always)]
+    unsafe fn next(self, word: impl FnOnce(Text) -> Option<c_int>) -> c_int {
+        optarg = null();
+        let group = (&raw mut GROUP).replace(null());
+        if !group.is_null() && optind != 0 {
+            optind += 1;
+            return self.letter(group);
+        }
+        let Some(option) = self.next_option() else { return -1 };
+        word(option).unwrap_or_else(|| self.letter(option))
+    }
+}
+
+c_functions! {
+    fn getopt(count: c_int, arguments: *const Text, letters: Text) -> c_int {
+        Parser { count, arguments, letters }.next(|_| None)
+    }
+
+    fn getopt_long(
+        count: c_int, arguments: *const Text, letters: Text, options: *const LongOption,
+        index: *mut c_int
+    ) -> c_int {
+        let parser = Parser { count, arguments, letters };
+        parser.next(|option| (*option == b'-').then(|| parser.word(option.add(1), options, index)))
+    }
+}

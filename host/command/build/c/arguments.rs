@@ -1,0 +1,183 @@
+//! Sorts a C compiler's command line into what clang needs and what the linker needs.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail};
+use clap::ValueEnum;
+
+use crate::build::linker::Layout;
+
+/// Flags of clang whose value is the next argument.
+const WITH_VALUE: &str = "-I -D -U -MF -MT -MQ -MJ -include -imacros -isystem -iquote -idirafter \
+    -Xclang -Xpreprocessor -mllvm --param";
+/// Flags after which nothing is linked.
+const WITHOUT_LINK: &str = "-c -S -E -M -MM -fsyntax-only";
+/// The starts of flags that tune for a host or for Epiphany GCC, and mean nothing here.
+const IGNORED: &str = "-march= -mtune= -mcpu= -mabi= -m32 -m64 -msse -mavx -mfma -mfp-mode= \
+    -msmall16 -mshort-calls -mlong-calls -m1reg- -mcmove -mno-soft-cmpsf -mstack-offset= -fhost \
+    -fpic -fPIC -fpie -fPIE -flto -fno-lto -fuse-ld= -fstack-protector -pthread -pie -no-pie \
+    -static -rdynamic -Wl,-rpath -Wl,--enable-new-dtags";
+/// Libraries whose contents every program gets.
+const BUILT_IN: &str = "c m rt dl gcc pthread stdc++ c++ shmem sma oshmem openshmem rocshmem mpi \
+    coprthr2_dev coprthr_hostcall esyscall";
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// What goes into a link, in the order given.
+pub enum Input {
+    Source {
+        path: PathBuf,
+        language: Option<OsString>,
+    },
+    Rust(PathBuf),
+    /// Or an archive.
+    Object(PathBuf),
+    LinkerFlag(OsString),
+}
+
+impl Input {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Source { path, .. } | Self::Rust(path) | Self::Object(path) => Some(path),
+            Self::LinkerFlag(_) => None,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Arguments {
+    pub inputs: Vec<Input>,
+    pub output: Option<PathBuf>,
+    pub layout: Option<Layout>,
+    flags: Vec<OsString>,
+    stops_before_link: bool,
+}
+
+impl Arguments {
+    pub fn parse(arguments: &[OsString]) -> Result<Self> {
+        let (mut parsed, mut language) = (Self::default(), None);
+        let mut arguments = arguments.iter();
+        while let Some(argument) = arguments.next() {
+            let text = &*argument.to_string_lossy();
+            // The value of a flag of `length` bytes, joined to it or in the next argument.
+            let mut value = |length: usize| match &text[length..] {
+                "" => arguments.next().cloned().with_context(|| format!("{text} needs a value")),
+                joined => Ok(joined.into()),
+            };
+            match text {
+                _ if text == "-" || !text.starts_with('-') => parsed.add_file(argument, &language),
+                "-shared" => {
+                    bail!("a core cannot load shared libraries: make an archive with `ar`")
+                }
+                "-fopenmp" | "-qopenmp" => {
+                    eprintln!("eshmem: {text} is ignored: a PE has one thread");
+                }
+                _ if IGNORED.split(' ').any(|start| text.starts_with(start)) || text == "-s" => {}
+                _ if is_among(WITH_VALUE, text) => {
+                    parsed.flags.extend([argument.clone(), value(text.len())?]);
+                }
+                "-Xlinker" => parsed.inputs.push(Input::LinkerFlag(value(text.len())?)),
+                "--layout" => parsed.layout = Some(layout(&value(text.len())?)?),
+                _ if let Some(name) = text.strip_prefix("--layout=") => {
+                    parsed.layout = Some(layout(name.as_ref())?);
+                }
+                _ if let Some(flags) = text.strip_prefix("-Wl,") => {
+                    parsed
+                        .inputs
+                        .extend(flags.split(',').map(|flag| Input::LinkerFlag(flag.into())));
+                }
+                _ if text.starts_with("-o") => parsed.output = Some(value(2)?.into()),
+                _ if text.starts_with("-x") => language = Some(value(2)?).filter(|x| x != "none"),
+                _ if text.starts_with("-l") || text.starts_with("-L") => {
+                    let (mut flag, value) = (OsString::from(&text[..2]), value(2)?);
+                    if flag == "-L" || !is_among(BUILT_IN, &value.to_string_lossy()) {
+                        flag.push(value);
+                        parsed.inputs.push(Input::LinkerFlag(flag));
+                    }
+                }
+                _ => {
+                    parsed.stops_before_link |= is_among(WITHOUT_LINK, text);
+                    parsed.flags.push(argument.clone());
+                }
+            }
+        }
+        let is_rust = |input: &Input| matches!(input, Input::Rust(_));
+        if parsed.stops_before_link && parsed.inputs.iter().any(is_rust) {
+            bail!("a Rust file has no object of its own: name it in the command that links");
+        }
+        Ok(parsed)
+    }
+
+    fn add_file(&mut self, name: &OsStr, language: &Option<OsString>) {
+        let path = PathBuf::from(name);
+        self.inputs.push(if language.is_some() || name == "-" || super::is_source(&path) {
+            Input::Source { path, language: language.clone() }
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            Input::Rust(path)
+        } else {
+            Input::Object(path)
+        });
+    }
+
+    /// Whether the result is a program. With no file, clang answers `--version` and the like.
+    pub fn links(&self) -> bool {
+        !self.stops_before_link && self.inputs.iter().any(|input| input.path().is_some())
+    }
+
+    /// Whether the last `-O` asks for small code.
+    pub fn optimises_for_size(&self) -> bool {
+        let last = self.flags.iter().rfind(|flag| flag.as_encoded_bytes().starts_with(b"-O"));
+        last.is_some_and(|flag| flag == "-Os" || flag == "-Oz")
+    }
+
+    /// clang's arguments, where nothing is linked.
+    pub fn for_clang_alone(&self) -> Vec<OsString> {
+        let mut all = self.flags.clone();
+        for input in &self.inputs {
+            let language = match input {
+                Input::Source { language, .. } => language.as_deref(),
+                _ => None,
+            };
+            all.extend(input.path().into_iter().flat_map(|path| file(path, language)));
+        }
+        all.extend(self.output.iter().flat_map(|output| ["-o".into(), output.into()]));
+        all
+    }
+
+    /// clang's arguments for one source of the program `output`.
+    pub fn to_compile(
+        &self,
+        source: &Path,
+        language: Option<&OsStr>,
+        object: &Path,
+        output: &Path,
+    ) -> Vec<OsString> {
+        let has =
+            |start: &str| self.flags.iter().any(|flag| flag.to_string_lossy().starts_with(start));
+        let mut all = self.flags.clone();
+        // Dependencies are named after the program, not after a temporary object.
+        if has("-MD") || has("-MMD") {
+            if !has("-MF") {
+                all.extend(["-MF".into(), output.with_extension("d").into()]);
+            }
+            if !has("-MT") && !has("-MQ") {
+                all.extend(["-MQ".into(), output.into()]);
+            }
+        }
+        all.extend(["-c".into(), "-o".into(), object.into()]);
+        all.extend(file(source, language));
+        all
+    }
+}
+
+fn file(path: &Path, language: Option<&OsStr>) -> [OsString; 3] {
+    ["-x".into(), language.unwrap_or("none".as_ref()).into(), path.into()]
+}
+
+fn layout(name: &OsStr) -> Result<Layout> {
+    Layout::from_str(&name.to_string_lossy(), false)
+        .map_err(|_| anyhow!("--layout takes sram, cold-in-dram or all-in-dram"))
+}

@@ -1,0 +1,128 @@
+//! What every C program is linked with, built once for each release, rustc and clang.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use super::clang::Clang;
+use crate::build::sysroot::{self, Sysroot};
+use crate::build::toolchain::Toolchain;
+use crate::build::{cache, diagnostics, kit};
+
+/// The device's crates that C programs call, in the order in which they depend on one another.
+pub const CRATES: [(&str, &str); 1] = [("eshmem_c", "c/src/lib.rs")];
+
+/// The objects that clang makes, each with its source and flag. The linker takes those it needs.
+const OBJECTS: [(&str, &str, &str); 2] = [
+    ("names.o", "c/names.c", "-UESHMEM_RARE_NAMES"),
+    ("rare-names.o", "c/names.c", "-DESHMEM_RARE_NAMES"),
+];
+
+const CONSTANTS_IN_DRAM: &str = "_Bool __eshmem_constants_are_in_dram(void) { return 1; }";
+
+pub struct Library {
+    pub toolchain: Toolchain,
+    sysroot: Sysroot,
+    rust_libraries: PathBuf,
+    folder: PathBuf,
+}
+
+impl Library {
+    pub fn ensure(clang: &Clang) -> Result<Self> {
+        let toolchain = Toolchain::find()?;
+        let sysroot = Sysroot::ensure(&toolchain)?;
+        let rust_libraries = kit::libraries(&toolchain, &sysroot)?;
+        let key = ("c-library", (&rust_libraries, clang, include_str!("library.rs")));
+        let (kind, folder) = (key.0, cache::folder(key.0, key.1)?);
+        let library = Self { toolchain, sysroot, rust_libraries: rust_libraries.clone(), folder };
+        cache::entry(kind, key.1, |_| library.fill(clang))?;
+        Ok(library)
+    }
+
+    /// The runtime with its entries for C, as one module of bitcode.
+    pub fn runtime(&self) -> PathBuf {
+        self.folder.join("runtime.bc")
+    }
+
+    /// The linker's arguments for the rest.
+    pub fn archives(&self) -> Vec<OsString> {
+        let mut arguments = vec!["--start-lib".into()];
+        arguments.extend(OBJECTS.map(|(name, ..)| self.folder.join(name).into()));
+        arguments.extend(["--end-lib".into(), self.folder.join("libc.a").into()]);
+        arguments
+    }
+
+    /// What tells the runtime that a layout has moved the constants.
+    pub fn constants_in_dram(&self) -> PathBuf {
+        self.folder.join("constants-in-dram.o")
+    }
+
+    /// rustc, for a device crate that may use `crates`, which are ours.
+    pub fn rustc(&self, crates: &[&str]) -> Command {
+        let mut rustc = self.toolchain.rustc();
+        rustc.args(["--target", sysroot::TARGET, "--edition=2024", "-Ccodegen-units=1"]);
+        rustc.args(self.sysroot.library_flags()).arg("-Cdebuginfo=line-tables-only");
+        rustc.arg("-L").arg(&self.rust_libraries).arg("-L").arg(&self.folder);
+        rustc.args(crates.iter().flat_map(|name| ["--extern", name]));
+        rustc
+    }
+
+    /// Joins [`CRATES`], and `others` that lie in `folder`, into `runtime.bc` there.
+    ///
+    /// Unlike the crates' own bitcode, it takes part in the same whole-program optimisation as
+    /// clang's, in which the state of whatever the program does not use folds away.
+    pub fn join(&self, others: &[String], folder: &Path) -> Result<PathBuf> {
+        let names = CRATES.iter().map(|(name, _)| *name).chain(others.iter().map(String::as_str));
+        let root: String = names.map(|name| format!("extern crate {name};\n")).collect();
+        let (source, joined) = (folder.join("runtime.rs"), folder.join("runtime.bc"));
+        fs::write(&source, format!("#![no_std]\n{root}"))?;
+        let mut rustc = self.rustc(&[]);
+        // rustc joins the crates only if it is also to link them.
+        rustc.args(["--crate-type=staticlib", "--emit=llvm-bc,link", "-Clto=fat", "-Copt-level=s"]);
+        diagnostics::run_rustc(rustc.arg("-L").arg(folder).arg("--out-dir").arg(folder), &source)?;
+        fs::remove_file(folder.join("libruntime.a"))?;
+        Ok(joined)
+    }
+
+    fn fill(&self, clang: &Clang) -> Result<()> {
+        eprintln!("eshmem: building the C library, once");
+        let source = kit::source()?;
+        let build = |crates: &[&str], flags: &[&str], root: &str, output: &str| {
+            let mut rustc = self.rustc(crates);
+            // A place in this library would take up SRAM, and tell a C programmer nothing.
+            rustc.args(["-Copt-level=s", "-Zlocation-detail=none"]).args(flags);
+            diagnostics::run_rustc(
+                rustc.arg("-o").arg(self.folder.join(output)),
+                &source.join(root),
+            )
+            .context("cannot build the C library")
+        };
+        let whole = ["--crate-name=eshmem_libc", "--crate-type=staticlib", "-Clto=fat"];
+        build(&["eshmem_contract"], &whole, "libc/src/lib.rs", "libc.a")?;
+        let mut crates = vec!["eshmem", "eshmem_contract"];
+        for (name, root) in CRATES {
+            let flags = ["--crate-name", name, "--crate-type=rlib", "-Clinker-plugin-lto"];
+            build(&crates, &flags, root, &format!("lib{name}.rlib"))?;
+            crates.push(name);
+        }
+        self.join(&[], &self.folder)?;
+
+        let compile = |source: &Path, flag: &str, object: &Path| {
+            // Optimising thousands of names takes seconds. The link optimises those that are used.
+            let flags = ["-c", "-Xclang", "-disable-llvm-passes", "-w", flag, "-o"];
+            let flags = flags.map(OsString::from);
+            let files = [object.into(), source.into()];
+            ensure!(clang.run(&[&flags[..], &files].concat())?, "cannot build the C library");
+            Ok(())
+        };
+        for (object, file, flag) in OBJECTS {
+            compile(&source.join(file), flag, &self.folder.join(object))?;
+        }
+        let answer = self.constants_in_dram().with_extension("c");
+        fs::write(&answer, CONSTANTS_IN_DRAM)?;
+        compile(&answer, "-w", &self.constants_in_dram())
+    }
+}

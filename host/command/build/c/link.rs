@@ -1,0 +1,151 @@
+//! Links a C program, in the fastest layout in which it fits.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_host::Program;
+use eshmem_link::{Layout, LinkError, Options, Report};
+
+use super::arguments::Arguments;
+use super::library::Library;
+
+/// The SRAM to leave for the runtime's tables, on 16 PEs.
+const TABLES: u32 = 256;
+/// The SRAM to leave for the symmetric heap, in a program that has [`HEAP_FUNCTION`].
+const LEAST_HEAP: u32 = 4096;
+const HEAP_FUNCTION: &str = "allocate_symmetric";
+
+/// One way to fit a program.
+#[derive(Clone, Copy, PartialEq)]
+struct Plan {
+    layout: Layout,
+    is_small: bool,
+}
+
+pub fn link(
+    library: &Library,
+    inputs: Vec<OsString>,
+    arguments: &Arguments,
+    output: &Path,
+) -> Result<()> {
+    let asked = Plan {
+        layout: arguments.layout.map_or(Layout::Sram, Into::into),
+        is_small: arguments.optimises_for_size(),
+    };
+    let mut plans = vec![asked];
+    if arguments.layout.is_none() {
+        let layouts = [Layout::Sram, Layout::ColdInDram, Layout::AllInDram];
+        plans.extend(layouts.map(|layout| Plan { layout, is_small: true }));
+        plans.dedup();
+    }
+
+    // The output appears whole or not at all, also to another run of the same program.
+    let folder = output.parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+    let cannot_write = || format!("cannot write {}", output.display());
+    let is_special = output.metadata().is_ok_and(|metadata| !metadata.is_file());
+    let work = if is_special { tempfile::tempdir() } else { tempfile::tempdir_in(folder) };
+    let work = work.with_context(cannot_write)?;
+    let linked = work.path().join("program");
+    for (index, &plan) in plans.iter().enumerate() {
+        let is_last = index + 1 == plans.len();
+        match attempt(library, &inputs, plan, &linked) {
+            Ok(report) if is_last || leaves_room(&report)? => {
+                eprint!("{}", for_users(&report.warnings));
+                if plan != asked {
+                    eprintln!("eshmem: {}", change(plan, &report));
+                }
+                break;
+            }
+            Ok(_) => {}
+            Err(LinkError::SramOverflow(_)) if !is_last => {}
+            Err(LinkError::Lld(messages)) => bail!(explain(&messages)),
+            Err(error) => return Err(error.into()),
+        }
+    }
+    if is_special { fs::write(output, fs::read(linked)?) } else { fs::rename(linked, output) }
+        .with_context(cannot_write)
+}
+
+fn attempt(
+    library: &Library,
+    inputs: &[OsString],
+    plan: Plan,
+    output: &Path,
+) -> Result<Report, LinkError> {
+    let mut arguments = inputs.to_vec();
+    if plan.layout != Layout::Sram {
+        arguments.push(library.constants_in_dram().into());
+    }
+    arguments.extend(library.archives());
+    // Library calls are inlined only now, so the loops around them need the whole pipeline again.
+    let flags: &[&str] = if plan.is_small {
+        &[
+            "--lto-newpm-passes=globaldce,forceattrs,default<Oz>",
+            "-mllvm",
+            "-force-attribute=minsize",
+        ]
+    } else {
+        &["--lto-newpm-passes=globaldce,default<O2>"]
+    };
+    arguments.extend(flags.iter().map(OsString::from));
+    arguments.extend(["--error-limit=0".into(), "-o".into(), output.into()]);
+    let mut options = Options::new(library.toolchain.lld());
+    (options.layout, options.optimise_for_size) = (plan.layout, plan.is_small);
+    eshmem_link::link(&arguments, &options)
+}
+
+fn leaves_room(report: &Report) -> Result<bool> {
+    let free = SRAM_SIZE.saturating_sub(report.sram_bytes + report.stack_bytes);
+    if free >= TABLES + LEAST_HEAP {
+        return Ok(true);
+    }
+    let program = Program::open(&report.output)?;
+    Ok(free >= TABLES
+        && !program.symbols().iter().any(|symbol| symbol.name.contains(HEAP_FUNCTION)))
+}
+
+fn change(plan: Plan, report: &Report) -> String {
+    let moved = report.dram_bytes;
+    match plan.layout {
+        Layout::Sram => "to fit in SRAM, the program is optimised for size, not speed".into(),
+        Layout::ColdInDram => format!(
+            "to fit in SRAM, {moved} bytes of cold code and constants moved to DRAM, where each \
+             read takes over 500 cycles"
+        ),
+        _ => format!(
+            "to fit in SRAM, all {moved} bytes of code and constants moved to DRAM, where code \
+             runs about 100 times slower"
+        ),
+    }
+}
+
+/// lld's messages, without those about the bitcode of another LLVM release.
+fn for_users(messages: &str) -> String {
+    let is_noise = |line: &str| {
+        line.is_empty()
+            || line.ends_with("(ignoring feature)")
+            || line.ends_with("(ignoring target-abi)")
+            || line.contains("inking two modules of different")
+    };
+    messages.lines().filter(|line| !is_noise(line)).flat_map(|line| [line, "\n"]).collect()
+}
+
+fn explain(messages: &str) -> String {
+    let messages = for_users(messages);
+    let missing =
+        messages.lines().filter_map(|line| Some(line.split_once("undefined symbol: ")?.1));
+    let missing: Vec<_> = missing.map(|name| format!("`{name}`")).collect();
+    let messages = messages.trim_end().replace("rust-lld: error: ", "");
+    if missing.is_empty() {
+        return format!("cannot link: {messages}");
+    }
+    let places = messages.lines().filter(|line| !line.starts_with(">>>   "));
+    format!(
+        "neither the program nor eshmem's libraries define {}\n{}",
+        missing.join(", "),
+        places.collect::<Vec<_>>().join("\n")
+    )
+}

@@ -1,0 +1,85 @@
+//! Builds C and C++ programs: `eshmem cc`, and single files for the other subcommands.
+
+mod arguments;
+mod clang;
+mod library;
+mod link;
+mod rust;
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use super::{BuildOptions, cache};
+use arguments::{Arguments, Input};
+use clang::Clang;
+
+/// Whether `path` names a C or C++ source file.
+pub fn is_source(path: &Path) -> bool {
+    let extension = path.extension().and_then(|extension| extension.to_str());
+    matches!(extension, Some("c" | "cc" | "cpp" | "cxx" | "c++" | "C" | "i" | "ii"))
+}
+
+/// `eshmem cc`.
+pub fn cc(arguments: &[OsString]) -> Result<ExitCode> {
+    let arguments = Arguments::parse(arguments)?;
+    if arguments.links() {
+        build_program(&arguments)?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let succeeded = Clang::find()?.run(&arguments.for_clang_alone())?;
+    Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Builds one source file, and returns where the ELF file is.
+pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
+    let folder = cache::folder("programs", (fs::canonicalize(source)?, options))?;
+    let elf = folder.join(source.file_stem().unwrap_or_default()).with_added_extension("elf");
+    let level = options.opt_level.iter().map(|level| format!("-O{level}").into());
+    let mut arguments = Arguments::parse(&level.collect::<Vec<_>>())?;
+    // With its `./`, a name that starts with a dash is no flag.
+    let starts_with_dash = source.as_os_str().as_encoded_bytes().starts_with(b"-");
+    let path = if starts_with_dash { Path::new(".").join(source) } else { source.into() };
+    arguments.inputs.push(Input::Source { path, language: None });
+    (arguments.output, arguments.layout) = (Some(elf.clone()), options.layout);
+    build_program(&arguments).map(|()| elf)
+}
+
+fn build_program(arguments: &Arguments) -> Result<()> {
+    let output = arguments.output.as_deref().unwrap_or(Path::new("a.out"));
+    let target = output.canonicalize().ok();
+    for path in arguments.inputs.iter().filter_map(Input::path) {
+        let is_output = target.is_some() && path.canonicalize().ok() == target;
+        ensure!(!is_output, "{} is an input; give -o another file", path.display());
+    }
+    let (clang, work) = (Clang::find()?, tempfile::tempdir()?);
+    let (mut for_linker, mut rust_sources, mut has_failed) = (Vec::new(), Vec::new(), false);
+    for (index, input) in arguments.inputs.iter().enumerate() {
+        match input {
+            Input::Source { path, language } => {
+                // The linker's messages name the object.
+                let folder = work.path().join(index.to_string());
+                fs::create_dir(&folder)?;
+                let object = folder.join(path.file_name().unwrap_or_default());
+                let object = object.with_added_extension("o");
+                let flags = arguments.to_compile(path, language.as_deref(), &object, output);
+                has_failed |= !clang.run(&flags)?;
+                for_linker.push(object.into());
+            }
+            Input::Rust(path) => rust_sources.push(path.as_path()),
+            Input::Object(path) => for_linker.push(path.into()),
+            Input::LinkerFlag(flag) => for_linker.push(flag.clone()),
+        }
+    }
+    ensure!(!has_failed, "the build failed, for the reasons above");
+
+    let library = library::Library::ensure(&clang)?;
+    let runtime = match rust_sources[..] {
+        [] => library.runtime(),
+        _ => rust::with_runtime(&library, &rust_sources, work.path())?,
+    };
+    link::link(&library, [for_linker, vec![runtime.into()]].concat(), arguments, output)
+}
