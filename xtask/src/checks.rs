@@ -5,9 +5,10 @@ use anyhow::Result;
 use crate::process::{cargo, check, eshmem, root};
 
 /// The workspaces whose code runs on the cores, and what to check in each beside the defaults.
-const DEVICE_WORKSPACES: [(&str, &[&str]); 2] = [
+const DEVICE_WORKSPACES: [(&str, &[&str]); 3] = [
     ("device/Cargo.toml", &["--workspace", "--exclude=eshmem-macros", "--lib", "--examples"]),
     ("tests/programs/Cargo.toml", &[]),
+    ("benchmarks/rust/Cargo.toml", &[]),
 ];
 
 pub fn test(full: bool) -> Result<()> {

@@ -28,10 +28,14 @@ enum Chore {
         #[arg(long)]
         full: bool,
     },
-    /// Measure the emulator against published figures and for speed; print and plot the results
+    /// Measure the runtime and the emulator; print and plot the results
     Bench {
         /// The groups to run [default: all]
         groups: Vec<bench::Group>,
+        /// A folder with NAME.elf for each of benchmarks/c/NAME.c, built with another library. Of
+        /// several, the first is the baseline
+        #[arg(long, value_name = "DIR")]
+        against: Vec<std::path::PathBuf>,
     },
     /// Check formatting, clippy and rustdoc on host and device code, with warnings denied
     Lint,
@@ -44,7 +48,7 @@ fn main() -> ExitCode {
     let result = match Chore::parse() {
         Chore::Run { program, options } => run::run(&program, &options),
         Chore::Test { full } => checks::test(full).map(succeeded),
-        Chore::Bench { groups } => bench::run(&groups),
+        Chore::Bench { groups, against } => bench::run(&groups, &against),
         Chore::Lint => checks::lint().map(succeeded),
         Chore::Format => checks::format(&[]).map(succeeded),
     };

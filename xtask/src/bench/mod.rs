@@ -1,9 +1,11 @@
 //! `cargo xtask bench`: a module for each group of figures.
 
 mod plot;
+mod runtime;
 mod silicon;
 mod speed;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -12,22 +14,26 @@ use clap::ValueEnum;
 use crate::process::{cargo, relay};
 
 /// A group of benchmarks.
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Group {
+    /// The cycles and sizes of the programs in `benchmarks`
+    Runtime,
     /// Emulated cycles against measurements published for the Parallella
     Silicon,
     /// The emulator's own speed, as ratios of host time
     Speed,
 }
 
-pub fn run(groups: &[Group]) -> Result<ExitCode> {
-    if cfg!(debug_assertions) {
+pub fn run(groups: &[Group], against: &[PathBuf]) -> Result<ExitCode> {
+    let groups = if groups.is_empty() { Group::value_variants() } else { groups };
+    if cfg!(debug_assertions) && groups.contains(&Group::Speed) {
         // Host times mean something only in the build that users get.
         let release = ["run", "--quiet", "--release", "--package", "xtask", "--"];
         return relay(cargo().args(release).args(std::env::args_os().skip(1)));
     }
-    for group in if groups.is_empty() { Group::value_variants() } else { groups } {
+    for group in groups {
         match group {
+            Group::Runtime => runtime::report(against)?,
             Group::Silicon => silicon::report()?,
             Group::Speed => speed::report()?,
         }
