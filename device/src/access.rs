@@ -96,6 +96,24 @@ pub unsafe fn poll<T: Pod>(address: usize, mut wanted: impl FnMut(T) -> bool) ->
     }
 }
 
+/// [`copy`], but one aligned doubleword moves inline: a call would take twice as long.
+///
+/// # Safety
+/// As for [`copy`].
+#[inline(always)]
+pub unsafe fn copy_bytes(to: usize, from: usize, length: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if (to | from) & 7 | length ^ 8 == 0 {
+            store_double(to, load_double(from));
+        } else {
+            // The shortest copy is the one that a taken branch would slow the most.
+            core::hint::cold_path();
+            copy(to, from, length);
+        }
+    }
+}
+
 /// Copies `count` elements: inline if the compiler knows it to be one scalar.
 ///
 /// # Safety

@@ -75,9 +75,9 @@ impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
     /// Writes `pe`'s copy, without waiting.
     #[inline]
     pub fn set(&self, value: T, pe: Pe) {
-        let guard = Guard::take(pe);
+        let guard = Guard::take(pe, false);
         guard.write(&self.0, value);
-        guard.release(false);
+        guard.release();
     }
 
     /// Writes `pe`'s copy, and returns the old value.
@@ -90,8 +90,8 @@ impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
     #[inline(always)]
     pub fn compare_swap(&self, expected: T, value: T, pe: Pe) -> T {
         // A failure changes nothing, so one read decides it. Trying that first would only slow a
-        // success, so it is done when the last attempt on this PE failed.
-        if let Some(base) = Route::to(pe).for_failing_swap() {
+        // success, so it is done only when this very attempt has just failed.
+        if let Some(base) = Route::to(pe).for_failing_swap(self.key(expected)) {
             // SAFETY: every PE has this `Atomic` at this address.
             let old: T = unsafe { access::load(base + address_of(self)) };
             ordering_point();
@@ -143,27 +143,34 @@ impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
     /// The old and the new value. `update` must neither panic nor communicate.
     #[inline(always)]
     fn guarded(&self, pe: Pe, wait: bool, update: impl FnOnce(T) -> T) -> (T, T) {
-        let guard = Guard::take(pe);
+        let guard = Guard::take(pe, wait);
         let old = guard.read(&self.0);
         let new = update(old);
         guard.write(&self.0, new);
-        guard.release(wait);
+        guard.release();
         (old, new)
     }
 
     #[inline(never)]
     fn guarded_compare_swap(&self, expected: T, value: T, pe: Pe) -> T {
-        let guard = Guard::take(pe);
+        let guard = Guard::take(pe, BLOCKING);
         let old = guard.read(&self.0);
-        let failed = !old.has_bits_of(expected);
-        if failed {
-            guard.release_unchanged();
-        } else {
+        if old.has_bits_of(expected) {
             guard.write(&self.0, value);
-            guard.release(BLOCKING);
+            guard.release();
+        } else {
+            guard.release_unchanged();
+            Route::to(pe).note_failed_swap(self.key(expected));
         }
-        Route::to(pe).note_swap(failed);
         old
+    }
+
+    /// A hash of this location and the value that a compare-and-swap expects there.
+    #[inline(always)]
+    fn key(&self, expected: T) -> usize {
+        let bytes = bytemuck::bytes_of(&expected);
+        let word = core::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0));
+        usize::from_le_bytes(word) ^ address_of(self) << 16
     }
 
     #[inline(always)]

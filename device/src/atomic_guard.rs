@@ -11,27 +11,54 @@ use bytemuck::Pod;
 use crate::access::{self, address_of};
 use crate::chip::test_and_set;
 use crate::delivery::{self, Route};
-use crate::{Pe, Sym};
+use crate::{Pe, Sym, pe};
 
-/// 0, or the base address of the core that holds it.
+/// The longest pause between two attempts at a guard, in turns of a loop for each PE.
+const MOST_TURNS_PER_PE: usize = 8;
+
+/// 0 when it is free. A holder that waits for its release puts its base address here.
 static GUARD: AtomicU32 = AtomicU32::new(0);
 
 /// Exclusive use of one PE's atomics.
 #[must_use]
 pub struct Guard {
-    route: Route,
     base: usize,
+    waits: bool,
 }
 
 impl Guard {
+    /// If `waits`, a write under the guard has arrived once it is released, so that even a read
+    /// which takes no guard sees it. Otherwise that is left to `quiet`.
     #[inline(always)]
-    pub fn take(pe: Pe) -> Self {
+    pub fn take(pe: Pe, waits: bool) -> Self {
         let route = Route::to(pe);
-        let base = route.for_guarded_read();
-        let (word, holder) = (delivery::as_global(base) + address_of(&GUARD), delivery::own_base());
-        // SAFETY: this is the global address of `pe`'s guard.
-        while unsafe { test_and_set(word, holder as u32) } != 0 {}
-        Self { route, base }
+        let (base, global_base) = if waits {
+            let base = route.for_guarded_read();
+            (base, delivery::as_global(base))
+        } else {
+            route.for_guarded_write()
+        };
+        Self::take_at(base, global_base, waits)
+    }
+
+    /// PE 0's guard, for words that only guarded writes change and that nobody waits for.
+    #[inline(always)]
+    pub fn take_first() -> Self {
+        Self::take_at(Route::to(Pe::FIRST).base(), delivery::first_base(), false)
+    }
+
+    #[inline(always)]
+    fn take_at(base: usize, global_base: usize, waits: bool) -> Self {
+        let word = global_base + address_of(&GUARD);
+        let holder = if waits { delivery::own_base() as u32 } else { 1 };
+        // SAFETY: this is the global address of a PE's guard.
+        unsafe {
+            if test_and_set(word, holder) != 0 {
+                core::hint::cold_path();
+                contend(word, holder);
+            }
+        }
+        Self { base, waits }
     }
 
     #[inline(always)]
@@ -53,17 +80,34 @@ impl Guard {
         unsafe { access::store_last(self.base + address_of(&GUARD), 0u32) }
     }
 
-    /// Gives the guard back after a write. If `wait`, the write has arrived on return, so that
-    /// even a read which takes no guard sees it.
+    /// Gives the guard back after a write.
     #[inline(always)]
-    pub fn release(self, wait: bool) {
+    pub fn release(self) {
         self.release_unchanged();
-        if wait {
+        if self.waits {
+            delivery::forget_failed_swap();
             let holder = delivery::own_base() as u32;
             // SAFETY: every PE has its guard at this address.
             unsafe { access::poll(self.base + address_of(&GUARD), |word: u32| word != holder) };
-        } else {
-            self.route.note_guarded_write();
         }
+    }
+}
+
+/// Tries for a guard at growing intervals. The mesh carries a read only every few cycles, so PEs
+/// that tried without a pause would hold up the holder's own.
+///
+/// # Safety
+/// `word` is the global address of a guard.
+#[inline(never)]
+unsafe fn contend(word: usize, holder: u32) {
+    let mut turns = 1;
+    loop {
+        // SAFETY: an empty instruction only keeps the loop.
+        (0..turns).for_each(|_| unsafe { core::arch::asm!("", options(nomem, nostack)) });
+        // SAFETY: the caller's promise.
+        if unsafe { test_and_set(word, holder) } == 0 {
+            return;
+        }
+        turns = (turns * 4).min(pe::count() * MOST_TURNS_PER_PE);
     }
 }

@@ -10,6 +10,7 @@
 
 use core::cell::Cell;
 
+use eshmem_contract::launch::PE_STATE_SIZE;
 use eshmem_contract::memory::CORE_ID_SHIFT;
 
 use crate::access::{address_of, ordering_point, poll, store_last};
@@ -24,18 +25,23 @@ const PUT: usize = 1 << 1;
 /// The address of the next word in the list, or 0 in a word that is not in it.
 const LINK: usize = 0x7FFC;
 const END_OF_LIST: usize = 4;
-/// The last compare-and-swap there failed.
-const SWAP_FAILED: usize = 1 << 15;
 const TOKEN_SHIFT: u32 = 16;
 /// The program has a direct pointer, so it may have written at any time.
 const PINNED: usize = 1 << 17;
 
 static LIST: PerCore<usize> = PerCore::new(END_OF_LIST);
 static OWN_BASE: PerCore<usize> = PerCore::new(0);
+static FIRST_BASE: PerCore<usize> = PerCore::new(0);
 static ANY_PINNED: PerCore<bool> = PerCore::new(false);
+static INBOXES: PerCore<usize> = PerCore::new(0);
+static OWN_INBOX: PerCore<usize> = PerCore::new(0);
+/// The [`Route::attempt`] of the compare-and-swap that has just failed.
+static FAILED_SWAP: PerCore<usize> = PerCore::new(NO_ATTEMPT);
+/// Like every stored attempt, it lacks `WRITTEN`.
+const NO_ATTEMPT: usize = 0;
 
 unsafe extern "C" {
-    static mut __eshmem_pe_table: [usize; 0];
+    pub static mut __eshmem_pe_table: [usize; 0];
 }
 
 /// What one other PE writes into this one. An array of them follows the table.
@@ -46,7 +52,11 @@ pub struct Inbox {
     /// See `collective::rendezvous`.
     pub delivered: u8,
     token: u8,
+    /// See `collective::rendezvous`.
+    pub share: u16,
 }
+
+const _: () = assert!(size_of::<usize>() + size_of::<Inbox>() == PE_STATE_SIZE as usize);
 
 #[inline(always)]
 fn table() -> usize {
@@ -56,7 +66,13 @@ fn table() -> usize {
 /// The local address of the [`Inbox`] that PE number `writer` writes.
 #[inline(always)]
 pub fn inbox(writer: usize) -> usize {
-    table() + pe::count() * size_of::<usize>() + writer * size_of::<Inbox>()
+    INBOXES.get() + writer * size_of::<Inbox>()
+}
+
+/// The local address of the [`Inbox`] that this PE writes in every other.
+#[inline(always)]
+pub fn own_inbox() -> usize {
+    OWN_INBOX.get()
 }
 
 /// The state for each PE. The host finds the start of the heap by it.
@@ -71,13 +87,22 @@ pub fn end() -> usize {
 /// Makes this PE reach itself by local addresses, which are faster and keep their order.
 #[inline]
 pub fn start() {
+    FIRST_BASE.set(Route::to(Pe::FIRST).0.get());
     OWN_BASE.set(Route::to(Pe::me()).0.replace(0));
+    INBOXES.set(table() + pe::count() * size_of::<usize>());
+    OWN_INBOX.set(inbox(Pe::me().number()));
 }
 
 /// This core's global base address, which is unique to it and never 0.
 #[inline(always)]
 pub fn own_base() -> usize {
     OWN_BASE.get()
+}
+
+/// The [`global_base`] of PE 0.
+#[inline(always)]
+pub fn first_base() -> usize {
+    FIRST_BASE.get()
 }
 
 /// The base of `pe`'s global addresses, also where `pe` is this one.
@@ -94,6 +119,13 @@ pub fn as_global(base: usize) -> usize {
 /// A PE's word in the table.
 #[derive(Clone, Copy)]
 pub struct Route(&'static Cell<usize>);
+
+impl PartialEq for Route {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        core::ptr::eq(self.0, other.0)
+    }
+}
 
 impl Route {
     #[inline(always)]
@@ -119,13 +151,34 @@ impl Route {
     /// The base for a write that `quiet` has to deliver.
     #[inline(always)]
     pub fn for_put(self) -> usize {
-        self.marked(WRITTEN | PUT)
+        let word = self.0.get();
+        if word & PUT == 0 {
+            core::hint::cold_path();
+            self.mark(WRITTEN | PUT);
+        }
+        word & BASE
     }
 
-    /// Notes a write that the release of the PE's atomic guard follows.
+    /// The base and the global base for reads under the PE's atomic guard, and then a write that
+    /// `quiet` has to deliver.
     #[inline(always)]
-    pub fn note_guarded_write(self) {
-        self.marked(WRITTEN);
+    pub fn for_guarded_write(self) -> (usize, usize) {
+        #[inline(never)]
+        fn prepare(route: Route) -> usize {
+            let base = route.for_guarded_read();
+            // This PE's own word never has `WRITTEN` alone, so it always comes here.
+            if base != 0 {
+                route.mark(WRITTEN);
+            }
+            as_global(base)
+        }
+
+        let word = self.0.get();
+        if (word ^ WRITTEN) & (WRITTEN | PUT) != 0 {
+            core::hint::cold_path();
+            return (word & BASE, prepare(self));
+        }
+        (word & BASE, word & BASE)
     }
 
     /// The base for a read that must see this PE's earlier writes.
@@ -140,16 +193,22 @@ impl Route {
         self.confirmed(PUT)
     }
 
-    /// The base, if a compare-and-swap is likely to fail and a plain read would be up to date.
+    /// The base, if the compare-and-swap that `key` stands for has just failed and a plain read
+    /// would be up to date.
     #[inline(always)]
-    pub fn for_failing_swap(self) -> Option<usize> {
-        let word = self.0.get();
-        (word & (SWAP_FAILED | WRITTEN) == SWAP_FAILED).then_some(word & BASE)
+    pub fn for_failing_swap(self, key: usize) -> Option<usize> {
+        (self.attempt(key) == FAILED_SWAP.get()).then(|| self.base())
     }
 
     #[inline(always)]
-    pub fn note_swap(self, failed: bool) {
-        self.0.update(|word| if failed { word | SWAP_FAILED } else { word & !SWAP_FAILED });
+    pub fn note_failed_swap(self, key: usize) {
+        FAILED_SWAP.set(self.attempt(key) & !WRITTEN);
+    }
+
+    /// A hash that keeps `WRITTEN`. Two attempts that share one only cost a read.
+    #[inline(always)]
+    fn attempt(self, key: usize) -> usize {
+        self.0.get() ^ key << 1
     }
 
     /// The base for writes that the runtime will never hear of.
@@ -157,16 +216,6 @@ impl Route {
         ANY_PINNED.set(true);
         self.0.update(|word| word | PINNED);
         self.for_put()
-    }
-
-    #[inline(always)]
-    fn marked(self, marks: usize) -> usize {
-        let word = self.0.get();
-        // `PUT` implies `WRITTEN`, so the higher mark tells of both.
-        if word & marks & !(marks >> 1) == 0 {
-            self.mark(marks);
-        }
-        word & BASE
     }
 
     #[inline(never)]
@@ -189,6 +238,7 @@ impl Route {
     /// Waits until the CPU's writes to the PE have arrived.
     #[inline(never)]
     fn confirm(self) {
+        forget_failed_swap();
         // SAFETY: the slot is this PE's own in the other's inboxes.
         self.confirm_with(|slot, token| unsafe { store_last(slot, token) });
         if !(ANY_PINNED.get() && self.0.get() & PINNED != 0) {
@@ -202,21 +252,34 @@ impl Route {
         let word = self.0.get() ^ 1 << TOKEN_SHIFT;
         self.0.set(word);
         let token = (word >> TOKEN_SHIFT) as u8 & 1;
-        let slot = (word & BASE) + inbox(Pe::me().number()) + core::mem::offset_of!(Inbox, token);
+        let slot = (word & BASE) + own_inbox() + core::mem::offset_of!(Inbox, token);
         send(slot, token);
         // SAFETY: the slot is a byte of the runtime's on that PE.
         unsafe { poll(slot, |seen: u8| seen == token) };
     }
 }
 
+/// Notes that a write of this PE's may let the last compare-and-swap succeed.
+#[inline(always)]
+pub fn forget_failed_swap() {
+    FAILED_SWAP.set(NO_ATTEMPT);
+}
+
 /// Waits until everything that this PE has sent has arrived.
 #[inline(always)]
 pub fn quiet() {
+    lock::note_release();
+    quiet_data();
+}
+
+/// [`quiet`] for everything but the releases of locks.
+#[inline(always)]
+pub fn quiet_data() {
     ordering_point();
     session::finish_transfers();
     dram::confirm_writes();
-    lock::note_release();
     if LIST.get() != END_OF_LIST {
+        core::hint::cold_path();
         confirm_listed();
     }
 }

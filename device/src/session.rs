@@ -5,28 +5,30 @@ use core::marker::PhantomData;
 use bytemuck::Pod;
 use eshmem_contract::memory::SRAM_SIZE;
 
-use crate::access::{address_of, ordering_point};
+use crate::access::{address_of, copy_bytes};
 use crate::buffer::check_lengths;
 use crate::chip::copy::copy;
-use crate::chip::dma::{Channel, Direction};
+use crate::chip::dma::{Borrowed, Channel, Direction};
 use crate::delivery::{self, Route};
 use crate::per_core::PerCore;
 use crate::shmem::SHMEM;
+use crate::transfer::start_get;
 use crate::{Atomic, Destination, Element, Number, Pe, Shmem, Signal, SignalOp, Sym};
 
-/// Below these sizes in bytes, the core is done sooner than it could start and await a channel.
+/// Below this size in bytes, the core is done sooner than it could start and await a channel.
 const LEAST_DMA_PUT: usize = 256;
-const LEAST_DMA_GET: usize = 48;
 
-static ANY_STARTED: PerCore<bool> = PerCore::new(false);
+static ANY_PUT: PerCore<bool> = PerCore::new(false);
+/// The get that is under way.
+static GET: PerCore<Option<Borrowed>> = PerCore::new(None);
 /// For each channel, the PE that its writes may not have reached yet.
 static UNCONFIRMED: [PerCore<Option<Route>>; 2] = [const { PerCore::new(None) }; 2];
 
 /// A stretch of code in which transfers go on in the background. It comes from
 /// [`Shmem::session`], and keeps every buffer borrowed until all of them are complete.
 ///
-/// Two transfers run at a time; a third waits for a channel. They are not ordered with one
-/// another or with later operations, until a [`fence`](Shmem::fence) or a
+/// Two puts and one get run at a time; a further one waits for its turn. They are not ordered
+/// with one another or with later operations, until a [`fence`](Shmem::fence) or a
 /// [`quiet`](Shmem::quiet).
 pub struct Session<'buffers>(PhantomData<*mut &'buffers ()>);
 
@@ -76,7 +78,9 @@ impl<'buffers> Session<'buffers> {
         let (to, length) = destination.range();
         check_lengths(length, source.len());
         // SAFETY: both are equally long, and borrowed until the session has waited.
-        unsafe { start_get(to, address_of(source), size_of_val(source), pe) }
+        unsafe {
+            start_get(to, address_of(source), size_of_val(source), pe, |get| GET.set(Some(get)));
+        }
     }
 
     /// Starts a [`Shmem::put_signal`] (`shmem_put_signal_nbi`).
@@ -107,67 +111,87 @@ impl<'buffers> Session<'buffers> {
 
 /// # Safety
 /// `to` is symmetric, and both ranges stay fit for the copy until [`finish_transfers`].
-pub unsafe fn start_put(to: usize, from: usize, length: usize, pe: Pe) {
+#[inline(always)]
+unsafe fn start_put(to: usize, from: usize, length: usize, pe: Pe) {
     let route = Route::to(pe);
-    if length < LEAST_DMA_PUT || pe == Pe::me() || from >= SRAM_SIZE as usize {
-        // SAFETY: the caller's promise.
-        return unsafe { copy(route.for_put() + to, from, length) };
-    }
-    // Nothing says that a DMA write stays behind the core's own.
-    let base = route.for_get();
-    let channel = claim_channel();
-    let unconfirmed = &UNCONFIRMED[channel as usize];
-    if unconfirmed.get().is_some_and(|earlier| earlier.base() != base) {
-        finish(channel);
-    }
-    unconfirmed.set(Some(route));
-    // SAFETY: the channel is idle, and the caller vouches for the ranges.
-    unsafe { channel.start(base + to, from, length, Direction::Outward) }
-}
-
-/// # Safety
-/// `from` is symmetric, and both ranges stay fit for the copy until [`finish_transfers`].
-pub unsafe fn start_get(to: usize, from: usize, length: usize, pe: Pe) {
-    let from = Route::to(pe).for_get() + from;
-    // SAFETY: the channel is idle, and the caller vouches for the ranges.
+    // SAFETY: the caller's promise.
     unsafe {
-        if length < LEAST_DMA_GET || pe == Pe::me() || to >= SRAM_SIZE as usize {
-            copy(to, from, length);
+        if length < LEAST_DMA_PUT {
+            copy_bytes(route.for_put() + to, from, length);
         } else {
-            claim_channel().start(to, from, length, Direction::Inward);
+            core::hint::cold_path();
+            start_large_put(to, from, length, route);
         }
     }
 }
 
-fn claim_channel() -> Channel {
-    ANY_STARTED.set(true);
-    Channel::next_idle()
+/// # Safety
+/// As for [`start_put`].
+#[inline(never)]
+unsafe fn start_large_put(to: usize, from: usize, length: usize, route: Route) {
+    if route.base() == 0 || from >= SRAM_SIZE as usize {
+        core::hint::cold_path();
+        // SAFETY: the caller's promise.
+        return unsafe { copy(route.for_put() + to, from, length) };
+    }
+    // Nothing says that a DMA write stays behind the core's own.
+    let to = route.for_get() + to;
+    let channel = Channel::next_idle();
+    let unconfirmed = &UNCONFIRMED[channel as usize];
+    if unconfirmed.get() != Some(route) {
+        core::hint::cold_path();
+        ANY_PUT.set(true);
+        if let Some(earlier) = unconfirmed.replace(Some(route)) {
+            confirm(channel, earlier);
+        }
+    }
+    // SAFETY: the channel is idle, and the caller vouches for the ranges.
+    unsafe { channel.start(to, from, length, Direction::Outward) }
 }
 
 /// Waits until every DMA transfer has arrived.
 #[inline(always)]
 pub fn finish_transfers() {
     #[inline(never)]
-    fn finish_both() {
-        ANY_STARTED.set(false);
-        Channel::BOTH.into_iter().for_each(finish);
+    fn finish_puts() {
+        ANY_PUT.set(false);
+        for channel in Channel::BOTH {
+            if let Some(route) = UNCONFIRMED[channel as usize].take() {
+                confirm(channel, route);
+            }
+            channel.wait();
+        }
     }
 
-    if ANY_STARTED.get() {
-        finish_both();
+    if ANY_PUT.get() {
+        core::hint::cold_path();
+        finish_puts();
+    }
+    finish_get();
+}
+
+/// Waits until the get that is under way, if any, has arrived.
+#[inline(always)]
+pub fn finish_get() {
+    #[inline(never)]
+    fn finish(get: Borrowed) {
+        GET.set(None);
+        get.finish();
+    }
+
+    if let Some(get) = GET.get() {
+        core::hint::cold_path();
+        finish(get);
     }
 }
 
+/// Waits until what `channel` has sent has arrived. The token follows it through the channel.
 #[inline(never)]
-fn finish(channel: Channel) {
-    channel.wait();
-    if let Some(route) = UNCONFIRMED[channel as usize].take() {
-        // The token has to follow the data through the same channel.
-        route.confirm_with(|slot, token| {
-            ordering_point();
-            // SAFETY: the channel is idle, and is awaited while `token` lives.
-            unsafe { channel.start(slot, address_of(&token), 1, Direction::Outward) };
-            channel.wait();
-        });
-    }
+fn confirm(channel: Channel, route: Route) {
+    channel.drain();
+    route.confirm_with(|slot, token| {
+        // SAFETY: the channel is this core's and idle, and is awaited while `token` lives.
+        unsafe { channel.start(slot, address_of(&token), 1, Direction::Outward) };
+        channel.drain();
+    });
 }

@@ -150,28 +150,16 @@ impl Team {
     /// `rank` is below the size.
     #[inline(always)]
     pub(crate) unsafe fn member(self, rank: usize) -> Pe {
-        // A multiplication may have to switch the FPU's mode, so the usual stride avoids one.
-        #[inline(never)]
-        fn scaled(rank: usize, stride: isize) -> isize {
-            rank as isize * stride
-        }
-
-        let offset = if self.stride == 1 { rank as isize } else { scaled(rank, self.stride) };
-        // SAFETY: a team is made only of PEs that exist.
-        unsafe { Pe::new_unchecked(self.first.wrapping_add_signed(offset)) }
+        // SAFETY: the caller's promise.
+        unsafe { self.parts().0.member(rank) }
     }
 
-    /// The rank `distance` after this PE's, round the ring. `distance` is at most the size.
+    /// The team in two halves that travel in registers. In a program that has only the world, the
+    /// first is a constant, and its arithmetic folds away.
     #[inline(always)]
-    pub(crate) fn rank_after(self, distance: usize) -> usize {
-        let rank = self.rank + distance;
-        if rank >= self.size { rank - self.size } else { rank }
-    }
-
-    /// The rank `distance` before this PE's, round the ring. `distance` is at most the size.
-    #[inline(always)]
-    pub(crate) fn rank_before(self, distance: usize) -> usize {
-        self.rank_after(self.size - distance)
+    pub(crate) fn parts(self) -> (Members, Ring) {
+        let Self { first, stride, rank, .. } = self;
+        (Members { first, stride }, Ring { size: self.size(), rank })
     }
 
     #[inline(always)]
@@ -186,6 +174,77 @@ impl Team {
 
         if rank >= self.size {
             no_such_rank(rank, self.size)
+        }
+    }
+}
+
+/// Which PE has each rank.
+#[derive(Clone, Copy)]
+pub struct Members {
+    first: usize,
+    stride: isize,
+}
+
+impl Members {
+    /// # Safety
+    /// `rank` is below the team's size.
+    #[inline(always)]
+    pub unsafe fn member(self, rank: usize) -> Pe {
+        // A multiplication may have to switch the FPU's mode, so the usual stride avoids one.
+        #[inline(never)]
+        fn scaled(rank: usize, stride: isize) -> isize {
+            rank as isize * stride
+        }
+
+        let offset = if self.stride == 1 {
+            rank as isize
+        } else {
+            core::hint::cold_path();
+            scaled(rank, self.stride)
+        };
+        // SAFETY: a team is made only of PEs that exist.
+        unsafe { Pe::new_unchecked(self.first.wrapping_add_signed(offset)) }
+    }
+}
+
+/// A team's ranks as a ring, and this PE's place in it.
+#[derive(Clone, Copy)]
+pub struct Ring {
+    pub size: usize,
+    pub rank: usize,
+}
+
+impl Ring {
+    /// Whether there are partners, and flipping any bit of a rank below the size gives another.
+    #[inline(always)]
+    pub fn is_hypercube(self) -> bool {
+        self.size > 1 && self.size & (self.size - 1) == 0
+    }
+
+    /// The rank `distance` after this PE's. `distance` is at most the size.
+    #[inline(always)]
+    pub fn after(self, distance: usize) -> usize {
+        let rank = self.rank + distance;
+        if rank >= self.size { rank - self.size } else { rank }
+    }
+
+    /// The rank `distance` before this PE's. `distance` is at most the size.
+    #[inline(always)]
+    pub fn before(self, distance: usize) -> usize {
+        let rank = self.rank.wrapping_sub(distance);
+        if self.rank < distance { rank.wrapping_add(self.size) } else { rank }
+    }
+
+    /// Visits the other ranks, starting after this PE's. There must be one.
+    #[inline(always)]
+    pub fn for_others(self, mut visit: impl FnMut(usize)) {
+        let mut rank = self.after(1);
+        loop {
+            visit(rank);
+            rank = if rank + 1 == self.size { 0 } else { rank + 1 };
+            if rank == self.rank {
+                return;
+            }
         }
     }
 }

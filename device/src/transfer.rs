@@ -2,11 +2,17 @@
 
 use bytemuck::Pod;
 
-use crate::access::address_of;
+use eshmem_contract::memory::SRAM_SIZE;
+
+use crate::access::{address_of, copy_bytes};
 use crate::buffer::check_lengths;
 use crate::chip::copy::copy;
+use crate::chip::dma::Borrowed;
 use crate::delivery::Route;
-use crate::{Destination, Direct, Element, Pe, Shmem, Sym};
+use crate::{Destination, Direct, Element, Pe, Shmem, Sym, session};
+
+/// From this size in bytes on, having the owner's DMA channel send the data beats reading it.
+pub const LEAST_SENT: usize = 48;
 
 impl Shmem {
     /// Copies `source` into `pe`'s copy of `destination`.
@@ -22,12 +28,13 @@ impl Shmem {
         check_lengths(destination.len(), source.len());
         let to = Route::to(pe).for_put() + address_of(destination);
         // SAFETY: every PE has `destination`, and `source` is as long.
-        unsafe { copy(to, address_of(source), size_of_val(source)) }
+        unsafe { copy_bytes(to, address_of(source), size_of_val(source)) }
     }
 
     /// Copies `pe`'s copy of `source` into `destination`.
     ///
-    /// The mesh reads far more slowly than it writes: where there is a choice, put.
+    /// It costs a round trip for each doubleword of a small transfer, and about a hundred cycles
+    /// more than a put for a large one.
     ///
     /// # Panics
     /// If the lengths differ.
@@ -36,9 +43,8 @@ impl Shmem {
     pub fn get<T: Pod>(self, destination: impl Destination<T>, source: &[Sym<T>], pe: Pe) {
         let (to, length) = destination.range();
         check_lengths(length, source.len());
-        let from = Route::to(pe).for_get() + address_of(source);
-        // SAFETY: every PE has `source`, and `destination` is as long.
-        unsafe { copy(to, from, size_of_val(source)) }
+        // SAFETY: every PE has `source`, and `destination` is as long and outlives the transfer.
+        unsafe { start_get(to, address_of(source), size_of_val(source), pe, Borrowed::finish) }
     }
 
     /// Direct access to `pe`'s copy of `slice` (`shmem_ptr`).
@@ -49,4 +55,56 @@ impl Shmem {
     pub fn direct<T: Pod>(self, slice: &[Sym<T>], pe: Pe) -> Direct<'_, T> {
         Direct::new(slice, pe)
     }
+}
+
+/// Gets `length` bytes. If `pe`'s channel is still sending them, it is handed to `finish`.
+///
+/// # Safety
+/// `from` is symmetric, and both ranges stay fit for the copy until the channel is finished.
+#[inline(always)]
+pub unsafe fn start_get(to: usize, from: usize, length: usize, pe: Pe, finish: impl Fn(Borrowed)) {
+    let base = Route::to(pe).for_get();
+    // SAFETY: the caller's promise.
+    unsafe {
+        if length < LEAST_SENT {
+            return copy_bytes(to, base + from, length);
+        }
+        core::hint::cold_path();
+        if let Some(channel) = start_large_get(to, from, length, base) {
+            finish(channel);
+        }
+    }
+}
+
+/// While another PE has the owner's channel, this reads a little and tries again. So it never
+/// waits for that PE.
+///
+/// # Safety
+/// As for [`start_get`].
+#[inline(never)]
+unsafe fn start_large_get(
+    mut to: usize,
+    mut from: usize,
+    mut length: usize,
+    base: usize,
+) -> Option<Borrowed> {
+    session::finish_get();
+    // Only C has destinations outside SRAM.
+    let can_be_sent = base != 0 && to < SRAM_SIZE as usize;
+    // SAFETY: the caller's promise, and every part lies within the ranges.
+    unsafe {
+        while length != 0 {
+            let mut part = length;
+            if can_be_sent {
+                if let Some(channel) = Borrowed::start(base, to, from, length) {
+                    return Some(channel);
+                }
+                part = length.min(LEAST_SENT);
+            }
+            core::hint::cold_path();
+            copy(to, base + from, part);
+            (to, from, length) = (to + part, from + part, length - part);
+        }
+    }
+    None
 }

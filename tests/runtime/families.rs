@@ -18,7 +18,7 @@ macro_rules! families {
     };
 }
 
-families!(atomics_float atomics_narrow atomics_wide atomics_word collectives dram heaps locks
+families!(atomics_float atomics_narrow atomics_wide atomics_word bulk collectives dram heaps locks
     ordering reductions teams transfers waits);
 
 /// These programs are large, so they are built for size.

@@ -9,6 +9,9 @@ pub const ADDRESS: u32 = 0x28;
 /// in PE order: that PE's global base address. The heap follows the table.
 pub const PE_TABLE_SYMBOL: &str = "__eshmem_pe_table";
 
+/// The bytes that the runtime keeps there for each PE, the host's word included.
+pub const PE_STATE_SIZE: u32 = 12;
+
 /// The symbol at the lowest address reserved for the stack, which starts at the top of SRAM.
 pub const STACK_LIMIT_SYMBOL: &str = "__eshmem_stack_limit";
 

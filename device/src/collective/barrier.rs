@@ -1,43 +1,117 @@
-//! Barriers. Both kinds disseminate: in each round a PE signals one twice as far off as before.
+//! Barriers. Both kinds disseminate: in each round a PE signals PEs further off than before.
+//!
+//! The barrier of all PEs signals three at a time, so 16 PEs take two rounds.
 
-use core::sync::atomic::AtomicI32;
+use core::sync::atomic::AtomicU32;
 
 use super::rendezvous::Bytes;
-use crate::access::{self, address_of};
-use crate::delivery::{self, Route};
-use crate::per_core::PerCore;
-use crate::{Pe, Team, pe};
+use crate::chip::routine;
+use crate::delivery::{self, __eshmem_pe_table};
+use crate::start::LAUNCH;
+use crate::team::{Members, Ring};
+use crate::{Team, pe};
 
 /// Enough for 1,024 PEs.
-const MOST_ROUNDS: usize = 10;
+const MOST_ROUNDS: usize = 5;
 
-/// How many barriers of all PEs this one has entered.
-static EPOCH: PerCore<i32> = PerCore::new(0);
-/// The epoch of the PE that signals this one in each round, which can be one barrier ahead.
-static ARRIVED: [AtomicI32; MOST_ROUNDS] = [const { AtomicI32::new(0) }; MOST_ROUNDS];
+#[repr(C, align(8))]
+struct Round {
+    /// The addresses of the three bytes to set. Where there are too few PEs, some are this PE's.
+    targets: [AtomicU32; 3],
+    /// The address of the next round, or 0.
+    next: AtomicU32,
+    /// A byte for each signal. Successive barriers take turns with the two words, since another
+    /// PE can be one barrier ahead.
+    arrived: [AtomicU32; 2],
+}
 
-#[inline(never)]
+#[repr(C)]
+struct Plan {
+    /// The offset in a round of the word that the next barrier uses, or 0 before the first.
+    turn: AtomicU32,
+    rounds: [Round; MOST_ROUNDS],
+}
+
+// SAFETY: zeros are valid atomics.
+static PLAN: Plan = unsafe { core::mem::zeroed() };
+
+#[inline]
 pub fn barrier_all() {
     delivery::quiet();
     sync_all();
 }
 
-#[inline]
+#[inline(always)]
 pub fn sync_all() {
-    let epoch = EPOCH.get().wrapping_add(1);
-    EPOCH.set(epoch);
-    let world = Team::world();
-    let (mut distance, mut slot) = (1, address_of(&ARRIVED));
-    while distance < pe::count() {
-        // SAFETY: the rank is a PE's number, and `ARRIVED` has a slot for every round.
-        unsafe {
-            let partner = Pe::new_unchecked(world.rank_after(distance));
-            access::store_last(Route::to(partner).base() + slot, epoch);
-            access::poll(slot, |arrived: i32| arrived.wrapping_sub(epoch) >= 0);
-        }
-        distance *= 2;
-        slot += size_of::<AtomicI32>();
-    }
+    // SAFETY: it writes only `PLAN`, here and on other PEs.
+    unsafe { meet_all() }
+}
+
+routine! {
+    /// What can wait is done while the signals are on their way.
+    fn meet_all();
+    symbols [PLAN, LAUNCH, __eshmem_pe_table]
+    "    mov r7, %low(symbol0)"
+    "    ldr r1, [r7]"
+    "    add r0, r7, #8"
+    "    sub r2, r1, #0"
+    "    beq plan"
+    "round:"
+    "    ldrd r2, [r0, #0]"
+    "    ldrd r4, [r0, #1]"
+    "    mov r6, #1"
+    "    strb r6, [r2, r1]"
+    "    strb r6, [r3, r1]"
+    "    strb r6, [r4, r1]"
+    "    mov r2, #4"
+    "    eor r2, r2, r1"
+    "    str r2, [r7]"
+    "    mov r6, #0x0101"
+    "    movt r6, #0x01"
+    "wait:"
+    "    ldr r2, [r0, r1]"
+    "    sub r2, r2, r6"
+    "    bne wait"
+    "    str r2, [r0, r1]"
+    "    add r0, r5, #0"
+    "    bne round"
+    "    rts"
+    // r2 is this PE, r3 the count, r4 the round's step, r5 the distance, r1 the signal.
+    "plan:"
+    "    mov r2, %low(symbol1)"
+    "    ldrd r2, [r2]"
+    "    mov r5, #1"
+    "plan_round:"
+    "    mov r4, r5"
+    "    mov r1, #0"
+    "plan_signal:"
+    "    add r6, r2, r5"
+    "    sub r12, r6, r3"
+    "    movgteu r6, r12"
+    "    sub r12, r5, r3"
+    "    movgteu r6, r2"
+    "    lsl r6, r6, #2"
+    "    mov r12, %low(symbol2)"
+    "    ldr r6, [r6, r12]"
+    "    lsr r6, r6, #20"
+    "    lsl r6, r6, #20"
+    "    add r6, r6, r0"
+    "    add r6, r6, r1"
+    "    lsl r12, r1, #2"
+    "    str r6, [r0, r12]"
+    "    add r5, r5, r4"
+    "    add r1, r1, #1"
+    "    sub r6, r1, #3"
+    "    bne plan_signal"
+    "    add r1, r0, #24"
+    "    sub r4, r5, r3"
+    "    movltu r6, r1"
+    "    str r6, [r0, #3]"
+    "    mov r0, r1"
+    "    bltu plan_round"
+    "    add r0, r7, #8"
+    "    mov r1, #16"
+    "    b round"
 }
 
 impl Team {
@@ -45,28 +119,37 @@ impl Team {
     #[inline]
     #[track_caller]
     pub fn barrier(self) {
+        if self.size() == pe::count() {
+            return barrier_all();
+        }
         delivery::quiet();
-        self.sync();
+        let (members, ring) = self.parts();
+        sync_members(members, ring);
     }
 
     /// Waits until every member has called it. Their puts may still be on the way.
+    #[inline]
     #[track_caller]
     pub fn sync(self) {
-        if self.size() == pe::count() {
-            return sync_all();
+        let (members, ring) = self.parts();
+        if ring.size == pe::count() { sync_all() } else { sync_members(members, ring) }
+    }
+}
+
+#[inline(never)]
+#[track_caller]
+fn sync_members(members: Members, ring: Ring) {
+    let (peers, mut distance) = (members.peers(), 1);
+    while distance < ring.size {
+        // SAFETY: both ranks are members', and an empty buffer is never written.
+        unsafe {
+            let after = peers.at(ring.after(distance));
+            after.offer(Bytes::NONE);
+            let before = peers.at(ring.before(distance));
+            before.accept(0);
+            before.deliver();
+            after.await_delivery();
         }
-        let mut distance = 1;
-        while distance < self.size() {
-            // SAFETY: both ranks are members', and an empty buffer is never written.
-            unsafe {
-                let after = self.peer(self.rank_after(distance));
-                let before = self.peer(self.rank_before(distance));
-                after.offer(Bytes::NONE);
-                before.accept(0);
-                before.deliver();
-                after.await_delivery();
-            }
-            distance *= 2;
-        }
+        distance *= 2;
     }
 }

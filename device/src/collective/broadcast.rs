@@ -1,9 +1,14 @@
-//! Broadcast, down a binomial tree.
+//! Broadcast: down a binomial tree, or along a chain in which the parts of long data overlap.
 
 use bytemuck::Pod;
 
 use super::rendezvous::Bytes;
+use crate::chip::copy::copy;
+use crate::team::{Members, Ring};
 use crate::{Destination, Team};
+
+/// The bytes that a member of the chain passes on at a time.
+const PART: usize = 512;
 
 impl Team {
     /// Returns, on every member, the `value` of the member whose rank is `root`.
@@ -26,24 +31,79 @@ impl Team {
 
     /// # Safety
     /// `data` is in SRAM, and may be read and written.
+    #[inline(always)]
     #[track_caller]
     unsafe fn broadcast_bytes(self, data: Bytes, root: usize) {
         self.check_rank(root);
-        let place = self.rank_before(root);
-        let mut distance = 1;
-        while distance < self.size() && place & distance == 0 {
-            distance *= 2;
+        let (members, ring) = self.parts();
+        let place = ring.before(root);
+        // SAFETY: the caller's promise.
+        unsafe {
+            if data.length >= PART / 2 * (ring.size + 4) && ring.size > 2 {
+                along_chain(members, ring, place, data);
+            } else {
+                down_tree(members, ring, place, data);
+            }
+        }
+    }
+}
+
+/// # Safety
+/// `data` is in SRAM and may be read and written, and `place` is below the size.
+#[inline(never)]
+#[track_caller]
+unsafe fn down_tree(members: Members, ring: Ring, place: usize, data: Bytes) {
+    // A member's parent is at its place without the lowest bit, and its children add lower ones.
+    let (peers, mut distance) = (members.peers(), place & place.wrapping_neg());
+    if place != 0 {
+        // SAFETY: the rank is a member's, and the caller vouches for `data`.
+        unsafe { peers.at(ring.before(distance)).receive(data) };
+        distance /= 2;
+    } else {
+        distance = ring.size - 1;
+        while distance & distance.wrapping_sub(1) != 0 {
+            distance &= distance - 1;
+        }
+    }
+    while distance != 0 {
+        if place + distance < ring.size {
+            // SAFETY: as above.
+            unsafe { peers.at(ring.after(distance)).send(data) };
+        }
+        distance /= 2;
+    }
+}
+
+/// # Safety
+/// As for [`down_tree`].
+#[inline(never)]
+#[track_caller]
+unsafe fn along_chain(members: Members, ring: Ring, place: usize, data: Bytes) {
+    // SAFETY: both ranks are members', the receiver has offered as many bytes as `data` has, and
+    // this member's own offer is awaited.
+    unsafe {
+        let peers = members.peers();
+        let (sender, receiver) = (peers.at(ring.before(1)), peers.at(ring.after(1)));
+        if place != 0 {
+            sender.offer(data);
+        }
+        if place + 1 != ring.size {
+            let to = receiver.accept(data.length);
+            let (mut parts, mut done) = (0, 0);
+            while done < data.length {
+                let part = data.part(done, PART);
+                parts += 1;
+                if place != 0 {
+                    sender.await_parts(parts);
+                }
+                copy(to + done, part.address, part.length);
+                receiver.deliver_parts(parts);
+                done += PART;
+            }
+            receiver.deliver();
         }
         if place != 0 {
-            // SAFETY: the rank is a member's, and the caller vouches for `data`.
-            unsafe { self.peer(self.rank_before(distance)).receive(data) };
-        }
-        while distance > 1 {
-            distance /= 2;
-            if place + distance < self.size() {
-                // SAFETY: as above.
-                unsafe { self.peer(self.rank_after(distance)).send(data) };
-            }
+            sender.await_delivery();
         }
     }
 }

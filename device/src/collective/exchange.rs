@@ -1,13 +1,17 @@
 //! Collect and all-to-all: each member writes its parts straight into the others' destinations.
+//!
+//! In a team whose size is a power of two, a collect takes only a round for each bit of the rank.
+
+use core::mem::MaybeUninit;
 
 use bytemuck::Pod;
 
 use super::rendezvous::Bytes;
-use crate::access::address_of;
+use crate::access::{address_of, copy_bytes};
 use crate::buffer::{check_lengths, too_short};
-use crate::chip::copy::copy;
 use crate::panic::fail;
-use crate::{Destination, Element, Strides, Team, op};
+use crate::team::{Members, Ring};
+use crate::{Destination, Element, Strides, Team};
 
 impl Team {
     /// Fills every member's `destination` with all members' `source` slices, in rank order
@@ -20,8 +24,17 @@ impl Team {
     pub fn fcollect<T: Pod>(self, destination: impl Destination<T>, source: &[impl Element<T>]) {
         let (address, length) = destination.range();
         check_lengths(length, source.len().saturating_mul(self.size()));
+        let ((members, ring), all) = (self.parts(), Bytes::of_range::<T>((address, length)));
+        let source = Bytes::of(source);
+        let start = ring.rank * source.length;
         // SAFETY: the destination holds one `source` for each member.
-        unsafe { self.fcollect_bytes(Bytes::of_range::<T>((address, length)), Bytes::of(source)) }
+        unsafe {
+            if ring.is_hypercube() {
+                double_evenly(members, ring, all, start, source);
+            } else {
+                spread(members, ring, all, start, source, 0);
+            }
+        }
     }
 
     /// Like [`fcollect`](Self::fcollect), but each member may give any number of elements.
@@ -36,16 +49,14 @@ impl Team {
         destination: impl Destination<T>,
         source: &[impl Element<T>],
     ) -> usize {
-        let (address, room) = destination.range();
-        let (start, total) = self.place_among_members(source.len());
-        let needed = total.max(start.saturating_add(source.len()));
-        if needed > room {
-            too_short(needed, room)
+        let ((members, ring), range) = (self.parts(), destination.range());
+        let (room, element) = (Bytes::of_range::<T>(range), size_of::<T>().max(1));
+        // SAFETY: a `Destination` may be written.
+        let total = unsafe { collect(members, ring, room, Bytes::of(source)) };
+        if total > room.length {
+            too_short(total / element, range.1)
         }
-        let destination = Bytes::of_range::<T>((address, needed));
-        // SAFETY: this member's part lies inside the destination.
-        unsafe { self.spread(destination, start * size_of::<T>(), Bytes::of(source), 0) };
-        total
+        total / element
     }
 
     /// Cuts both slices into one block for each member. Member *i*'s block *j* of `source`
@@ -87,7 +98,8 @@ impl Team {
         let destination = Bytes::of_range::<T>((address, length));
         // SAFETY: every share lies inside both slices, and each member offers as many bytes.
         unsafe {
-            self.write_to_all(destination, |rank, to| {
+            let (members, ring) = self.parts();
+            write_to_all(members, ring, destination, |rank, to| {
                 let from = address_of(source).wrapping_add(rank.wrapping_mul(from_share));
                 strides.copy::<T>(to.wrapping_add(self.rank().wrapping_mul(to_share)), from);
             });
@@ -102,86 +114,158 @@ impl Team {
     #[inline]
     #[track_caller]
     pub unsafe fn alltoall_blocks(self, to: usize, from: usize, block: usize) {
-        let destination = Bytes { address: to, length: block * self.size() };
-        let first_block = Bytes { address: from, length: block };
+        let (members, ring) = self.parts();
+        let all = Bytes { address: to, length: ring.size * block };
+        let (own, first) = (ring.rank * block, Bytes { address: from, length: block });
         // SAFETY: the caller's promise.
-        unsafe { self.spread(destination, self.rank() * block, first_block, block) }
+        unsafe { spread(members, ring, all, own, first, block) }
     }
+}
 
-    /// The sum of `count` over the members before this one, and over all.
-    #[track_caller]
-    fn place_among_members(self, count: usize) -> (usize, usize) {
-        let end = self.inclusive_scan(count, op::sum);
-        (end.wrapping_sub(count), self.broadcast(end, self.size() - 1))
-    }
+/// Enough for 1,024 PEs.
+const MOST_ROUNDS: usize = 10;
 
-    /// Each round doubles the run of blocks that a member holds, starting at its own.
-    ///
-    /// # Safety
-    /// `destination` is in SRAM, may be written, and holds one `source` for each member.
-    #[track_caller]
-    unsafe fn fcollect_bytes(self, destination: Bytes, source: Bytes) {
-        let own = self.rank() * source.length;
-        // SAFETY: this member's block lies inside the destination.
-        unsafe { copy(destination.address + own, source.address, source.length) };
-        let (mut distance, mut held) = (1, source.length);
-        while distance < self.size() {
-            let length = held.min(destination.length - held);
-            let unwrapped = destination.part(own, length);
-            // SAFETY: both ranks are members'. The two runs lie inside the destination, and the
-            // receiver has offered as many bytes.
-            unsafe {
-                let sender = self.peer(self.rank_after(distance));
-                let receiver = self.peer(self.rank_before(distance));
-                sender.offer(destination);
-                let to = receiver.accept(destination.length);
-                copy(to + own, unwrapped.address, unwrapped.length);
-                if unwrapped.length < length {
-                    copy(to, destination.address, length - unwrapped.length);
-                }
-                receiver.deliver();
-                sender.await_delivery();
+/// Returns the bytes of all members together, and collects them if they fit.
+///
+/// # Safety
+/// `room` is in SRAM and may be written.
+#[inline(never)]
+#[track_caller]
+unsafe fn collect(members: Members, ring: Ring, room: Bytes, source: Bytes) -> usize {
+    let (peers, mut start, mut total) = (members.peers(), 0, source.length);
+    let mut shares = [MaybeUninit::<usize>::uninit(); MOST_ROUNDS];
+    // SAFETY: every rank is a member's, a team has at most `MOST_ROUNDS` bits of rank, and
+    // `double` reads the shares that are written here. They all add up to the total.
+    unsafe {
+        if ring.is_hypercube() {
+            let (mut bit, mut share) = (1, shares.as_mut_ptr().cast::<usize>());
+            while bit != ring.size {
+                let partner = peers.at(ring.rank ^ bit);
+                partner.announce(total);
+                *share = partner.announced();
+                start += if ring.rank & bit == 0 { 0 } else { *share };
+                (total, bit, share) = (total + *share, bit * 2, share.add(1));
             }
-            distance *= 2;
-            held *= 2;
+            if total <= room.length {
+                let share = |round: usize, _| shares.get_unchecked(round).assume_init();
+                double(members, ring, Bytes { length: total, ..room }, start, source, share);
+            }
+            return total;
         }
-    }
-
-    /// Copies `source`, moved on by `step` bytes for each rank, to `offset` in every destination.
-    ///
-    /// # Safety
-    /// As for [`write_to_all`](Self::write_to_all), and the copies stay inside both buffers.
-    #[track_caller]
-    unsafe fn spread(self, destination: Bytes, offset: usize, source: Bytes, step: usize) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.write_to_all(destination, |rank, to| {
-                copy(to + offset, source.address + rank * step, source.length);
+        if ring.size > 1 {
+            ring.for_others(|rank| peers.at(rank).announce(source.length));
+            ring.for_others(|rank| {
+                let share = peers.at(rank).announced();
+                start += if rank < ring.rank { share } else { 0 };
+                total += share;
             });
         }
-    }
-
-    /// Calls `write` with each member's rank and the address of its destination.
-    ///
-    /// # Safety
-    /// `destination` is in SRAM and may be written. `write` stays within its length.
-    #[inline(always)]
-    #[track_caller]
-    unsafe fn write_to_all(self, destination: Bytes, mut write: impl FnMut(usize, usize)) {
-        // SAFETY: the rank is a member's.
-        let before = |distance| unsafe { self.peer(self.rank_before(distance)) };
-        for distance in 1..self.size() {
-            // SAFETY: the caller's promise; every offer is awaited below.
-            unsafe { before(distance).offer(destination) };
+        if total <= room.length {
+            spread(members, ring, Bytes { length: total, ..room }, start, source, 0);
         }
-        write(self.rank(), destination.address);
-        for distance in 1..self.size() {
-            let rank = self.rank_after(distance);
-            // SAFETY: the rank is a member's.
-            let receiver = unsafe { self.peer(rank) };
+    }
+    total
+}
+
+/// # Safety
+/// As for [`double`], and all shares are equal.
+#[inline(never)]
+#[track_caller]
+unsafe fn double_evenly(members: Members, ring: Ring, all: Bytes, start: usize, source: Bytes) {
+    // SAFETY: the caller's promise.
+    unsafe { double(members, ring, all, start, source, |_, held| held) }
+}
+
+/// Puts `held` at `start` of every destination. In each round partners swap all that they hold,
+/// and `share` tells from the round and this member's bytes how many the partner has.
+///
+/// # Safety
+/// The team is a hypercube. `all` is in SRAM, may be written, and is made up of the shares.
+#[inline(always)]
+#[track_caller]
+unsafe fn double(
+    members: Members,
+    ring: Ring,
+    all: Bytes,
+    mut start: usize,
+    mut held: Bytes,
+    share: impl Fn(usize, usize) -> usize,
+) {
+    let (peers, mut bit, mut round) = (members.peers(), 1, 0);
+    // SAFETY: the caller's promise, and each partner offers as many bytes as `all` has.
+    unsafe {
+        let mut partner = peers.at(ring.rank ^ bit);
+        partner.offer(all);
+        copy_bytes(all.address + start, held.address, held.length);
+        loop {
+            copy_bytes(partner.accept(all.length) + start, held.address, held.length);
+            partner.deliver();
+            let (share, sender) = (share(round, held.length), partner);
+            start -= if ring.rank & bit == 0 { 0 } else { share };
+            held = Bytes { address: all.address + start, length: held.length + share };
+            (bit, round) = (bit * 2, round + 1);
+            if bit == ring.size {
+                return sender.await_delivery();
+            }
+            partner = peers.at(ring.rank ^ bit);
+            partner.offer(all);
+            sender.await_delivery();
+        }
+    }
+}
+
+/// Copies `source`, moved on by `step` bytes for each rank, to `start` in every destination.
+///
+/// # Safety
+/// As for [`write_to_all`], and the copies stay inside both buffers. Unless `step` is 0, it is a
+/// member's share of `all`, and `start` is that of this member's.
+#[inline(never)]
+#[track_caller]
+unsafe fn spread(
+    members: Members,
+    ring: Ring,
+    all: Bytes,
+    start: usize,
+    source: Bytes,
+    step: usize,
+) {
+    let mut offset = if step == 0 { 0 } else { start };
+    // SAFETY: the caller's promise, and the ranks come round the ring from this member's own.
+    unsafe {
+        write_to_all(members, ring, all, |_, to| {
+            copy_bytes(to + start, source.address + offset, source.length);
+            offset = if offset + step == all.length { 0 } else { offset + step };
+        });
+    }
+}
+
+/// Calls `write` with each member's rank and the address of its destination, round the ring from
+/// this one.
+///
+/// # Safety
+/// `destination` is in SRAM and may be written. `write` stays within its length.
+#[inline(always)]
+#[track_caller]
+unsafe fn write_to_all(
+    members: Members,
+    ring: Ring,
+    destination: Bytes,
+    mut write: impl FnMut(usize, usize),
+) {
+    let peers = members.peers();
+    // SAFETY: every rank is a member's.
+    let peer = |rank| unsafe { peers.at(rank) };
+    if ring.size > 1 {
+        // SAFETY: the caller's promise; every offer is awaited below.
+        ring.for_others(|rank| unsafe { peer(rank).offer(destination) });
+    }
+    write(ring.rank, destination.address);
+    if ring.size > 1 {
+        ring.for_others(|rank| {
+            let receiver = peer(rank);
             write(rank, receiver.accept(destination.length));
             receiver.deliver();
-        }
-        (1..self.size()).for_each(|distance| before(distance).await_delivery());
+        });
+        ring.for_others(|rank| peer(rank).await_delivery());
     }
 }

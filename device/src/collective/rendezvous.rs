@@ -11,14 +11,17 @@
 
 use core::mem::offset_of;
 
-use crate::access::{self, poll};
-use crate::chip::copy::copy;
-use crate::delivery::{Inbox, Route, inbox};
+use crate::access::{self, copy_bytes, poll};
+use crate::delivery::{Inbox, Route, inbox, own_inbox};
 use crate::panic::fail;
+use crate::team::Members;
 use crate::{Pe, Team};
 
 const OFFER: usize = offset_of!(Inbox, offer);
 const DELIVERED: usize = offset_of!(Inbox, delivered);
+const SHARE: usize = offset_of!(Inbox, share);
+/// The delivery mark of a whole buffer. A lower one counts the parts that have arrived.
+const ALL: u8 = u8::MAX;
 /// An offer is its length, above this bit and its address. The bit keeps it from being 0.
 const PRESENT: usize = 1 << 15;
 
@@ -57,30 +60,53 @@ impl Bytes {
 /// Another PE, as a partner in a collective.
 #[derive(Clone, Copy)]
 pub struct Peer {
+    base: usize,
     /// The slots in this PE that the other writes.
     incoming: usize,
     /// The slots in the other PE that this one writes.
     outgoing: usize,
 }
 
-impl Team {
+/// A team's members as partners. It holds what every partner needs, so that loops load it once.
+#[derive(Clone, Copy)]
+pub struct Peers {
+    members: Members,
+    inboxes: usize,
+    own_inbox: usize,
+}
+
+impl Members {
+    #[inline(always)]
+    pub(super) fn peers(self) -> Peers {
+        Peers { members: self, inboxes: inbox(0), own_inbox: own_inbox() }
+    }
+}
+
+impl Peers {
     /// # Safety
-    /// `rank` is below the size.
-    #[inline]
-    pub(super) unsafe fn peer(self, rank: usize) -> Peer {
+    /// `rank` is below the team's size.
+    #[inline(always)]
+    pub unsafe fn at(self, rank: usize) -> Peer {
         // SAFETY: the caller's promise.
-        let pe = unsafe { self.member(rank) };
-        let outgoing = Route::to(pe).base() + inbox(Pe::me().number());
-        Peer { incoming: inbox(pe.number()), outgoing }
+        let pe = unsafe { self.members.member(rank) };
+        let base = Route::to(pe).base();
+        let incoming = self.inboxes + pe.number() * size_of::<Inbox>();
+        Peer { base, incoming, outgoing: base + self.own_inbox }
     }
 }
 
 impl Peer {
+    #[inline(always)]
+    pub fn new(pe: Pe) -> Self {
+        // SAFETY: a PE's number is its rank in the world.
+        unsafe { Team::world().parts().0.peers().at(pe.number()) }
+    }
+
     /// # Safety
     /// `buffer` is in SRAM, and may be written until [`await_delivery`](Self::await_delivery).
     #[inline(always)]
     pub unsafe fn offer(self, buffer: Bytes) {
-        let offer = buffer.length << 16 | PRESENT | buffer.address & (PRESENT - 1);
+        let offer = buffer.length << 16 | PRESENT | buffer.address & 0xFFFF;
         // SAFETY: the slot is this PE's own in the peer.
         unsafe { access::store_last(self.outgoing + OFFER, offer) }
     }
@@ -91,28 +117,59 @@ impl Peer {
     pub fn accept(self, length: usize) -> usize {
         // SAFETY: the slot is the runtime's, and the peer leaves it alone until delivery.
         let offer = unsafe {
-            let offer: usize = poll(self.incoming + OFFER, |offer| offer != 0);
+            let offer = poll(self.incoming + OFFER, |offer: usize| offer != 0);
             access::store(self.incoming + OFFER, 0usize);
             offer
         };
-        if offer >> 16 != length {
+        let address = offer ^ (length << 16 | PRESENT);
+        if address >= PRESENT {
             mismatch(length, offer >> 16)
         }
-        self.outgoing & !(PRESENT - 1) | offer & (PRESENT - 1)
+        self.base | address
+    }
+
+    /// Tells the peer a number of bytes, or that there are more than SRAM holds. This PE accepts
+    /// an offer of the peer's before it does so again.
+    #[inline(always)]
+    pub fn announce(self, bytes: usize) {
+        // SAFETY: the slot is this PE's own in the peer.
+        unsafe { access::store(self.outgoing + SHARE, bytes.min(PRESENT) as u16 + 1) }
+    }
+
+    #[inline(always)]
+    pub fn announced(self) -> usize {
+        // SAFETY: the slot is the runtime's, and the peer leaves it alone until this PE offers.
+        unsafe {
+            let share = poll(self.incoming + SHARE, |share: u16| share != 0);
+            access::store(self.incoming + SHARE, 0u16);
+            usize::from(share) - 1
+        }
+    }
+
+    /// Tells the peer that the first `parts` of its buffer, fewer than 255, have been written.
+    #[inline(always)]
+    pub fn deliver_parts(self, parts: usize) {
+        // SAFETY: the slot is this PE's own in the peer.
+        unsafe { access::store_last(self.outgoing + DELIVERED, parts as u8) }
+    }
+
+    #[inline(always)]
+    pub fn await_parts(self, parts: usize) {
+        // SAFETY: the slot is the runtime's.
+        unsafe { poll(self.incoming + DELIVERED, |mark: u8| usize::from(mark) >= parts) };
     }
 
     /// Tells the peer that everything has been written into the buffer it offered.
     #[inline(always)]
     pub fn deliver(self) {
-        // SAFETY: the slot is this PE's own in the peer.
-        unsafe { access::store_last(self.outgoing + DELIVERED, 1u8) }
+        self.deliver_parts(ALL.into());
     }
 
     #[inline(always)]
     pub fn await_delivery(self) {
         // SAFETY: the slot is the runtime's, and the peer leaves it alone until the next offer.
         unsafe {
-            poll(self.incoming + DELIVERED, |delivered: u8| delivered != 0);
+            poll(self.incoming + DELIVERED, |mark: u8| mark == ALL);
             access::store(self.incoming + DELIVERED, 0u8);
         }
     }
@@ -121,12 +178,12 @@ impl Peer {
     ///
     /// # Safety
     /// `data` may be read.
-    #[inline(never)]
+    #[inline(always)]
     #[track_caller]
     pub unsafe fn send(self, data: Bytes) {
         let to = self.accept(data.length);
         // SAFETY: the peer offered exactly this many bytes.
-        unsafe { copy(to, data.address, data.length) };
+        unsafe { copy_bytes(to, data.address, data.length) };
         self.deliver();
     }
 
@@ -134,12 +191,24 @@ impl Peer {
     ///
     /// # Safety
     /// `buffer` is in SRAM and may be written.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn receive(self, buffer: Bytes) {
         // SAFETY: the caller's promise, for as long as this waits.
         unsafe { self.offer(buffer) };
         self.await_delivery();
     }
+}
+
+/// Sends `data` to `partner`, which fills `buffer` at the same time.
+///
+/// # Safety
+/// As for [`Peer::send`] and [`Peer::receive`].
+#[inline(never)]
+#[track_caller]
+pub unsafe fn exchange(partner: Pe, data: Bytes, buffer: Bytes) {
+    let partner = Peer::new(partner);
+    // SAFETY: the caller's promise.
+    unsafe { shift(Some((partner, data)), Some((partner, buffer))) }
 }
 
 /// Sends and receives at once, so that a ring of PEs that all do so cannot deadlock.

@@ -114,7 +114,7 @@ impl Team {
         let earlier = self.rank().checked_sub(distance);
         // SAFETY: both ranks are members', and the caller vouches for the buffers.
         unsafe {
-            let peer = |rank| self.peer(rank);
+            let peer = |rank| self.parts().0.peers().at(rank);
             shift(later.map(|rank| (peer(rank), data)), earlier.map(|rank| (peer(rank), incoming)));
         }
         earlier.is_some()

@@ -51,10 +51,9 @@ fn check(program: &Program, mesh: Mesh, pes: usize) -> Result<(), Error> {
     if let Some(segment) = program.image.segments.iter().find(is_outside) {
         return Err(Error::OutsideMesh { name: program.name().into(), address: segment.address });
     }
+    let needed = launch::PE_STATE_SIZE as usize * pes;
     match program.footprint().heap {
-        Some(free) if 4 * pes > free as usize => {
-            Err(Error::NoRoomForPeTable { pes, needed: 4 * pes, free })
-        }
+        Some(free) if needed > free as usize => Err(Error::NoRoomForPeTable { pes, needed, free }),
         _ => Ok(()),
     }
 }

@@ -12,7 +12,7 @@ pub struct Footprint {
     pub sram: Usage,
     /// What it loads into shared DRAM.
     pub dram: Usage,
-    /// The SRAM between statics and stack, of which each PE of the job takes 4 bytes for the PE
+    /// The SRAM between statics and stack, of which each PE of the job takes 12 bytes for the PE
     /// table. Only programs built by eshmem declare it.
     pub heap: Option<u32>,
     /// The SRAM reserved for the stack. Only programs built by eshmem declare it.
