@@ -71,6 +71,7 @@ void __eshmem_team_sync(shmem_team_t), __eshmem_team_barrier(shmem_team_t),
   void __eshmem_p_##R(address, R, int); \
   R __eshmem_g_##R(address, int), __eshmem_wait_until_##R(address, int, R), \
       __eshmem_atomic_##R(enum operator, enum form, address, R, int), \
+      __eshmem_update_##R(enum operator, enum form, address, R, int), \
       __eshmem_compare_swap_##R(enum form, address, R, R, int); \
   int __eshmem_test_##R(address, int, R); \
   size_t __eshmem_watch_##R(enum quantity, bool, const struct set *);
@@ -86,6 +87,7 @@ ESHMEM_COMPLEX(REDUCTION_ENTRIES)
 /* What the bodies in the lists of routines use. */
 
 #define ATOMIC(R, operator, form, operand) __eshmem_atomic_##R(operator, form, dest, operand, pe)
+#define UPDATE(R, operator, form, operand) __eshmem_update_##R(operator, form, dest, operand, pe)
 #define COMPARE_SWAP(R, form) __eshmem_compare_swap_##R(form, dest, cond, value, pe)
 #define WATCH(R, quantity, waits, indices, wanted, step) \
   __eshmem_watch_##R(quantity, waits, &(struct set){ivars, nelems, indices, status, cmp, wanted, step})

@@ -39,6 +39,12 @@ impl Shmem {
     /// A core runs one thread.
     pub const THREAD_LEVEL: ThreadLevel = ThreadLevel::Single;
 
+    /// The handle, for Rust code in a program whose `main` is C's.
+    #[inline(always)]
+    pub fn in_c_program() -> Self {
+        SHMEM
+    }
+
     /// The PE that is running this code.
     #[inline(always)]
     pub fn my_pe(self) -> Pe {

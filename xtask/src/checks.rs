@@ -1,5 +1,7 @@
 //! `cargo xtask test`, `lint` and `format`.
 
+use std::process::Command;
+
 use anyhow::Result;
 
 use crate::process::{cargo, check, eshmem, root};
@@ -12,9 +14,24 @@ const DEVICE_WORKSPACES: [(&str, &[&str]); 3] = [
 ];
 
 pub fn test(full: bool) -> Result<()> {
+    install_clang();
     let mut tests = cargo();
     tests.args(["test", "--workspace", "--no-fail-fast"]);
     check(if full { tests.args(["--", "--include-ignored"]) } else { &mut tests })
+}
+
+/// The C tests need clang. If it cannot be installed here, they fail and say what to install.
+fn install_clang() {
+    let is_there = |name: &String| Command::new(name).arg("--version").output().is_ok();
+    let mut names = (18..=22).map(|version| format!("clang-{version}"));
+    if std::env::var_os("ESHMEM_CLANG").is_some() || names.any(|name| is_there(&name)) {
+        return;
+    }
+    let apt = |arguments: &str| check(Command::new("apt-get").args(arguments.split(' ')));
+    let install = || apt("install --yes --quiet --no-install-recommends clang-19");
+    if let Err(error) = apt("update --quiet").and_then(|()| install()) {
+        eprintln!("cannot install clang: {error:#}");
+    }
 }
 
 pub fn format(options: &[&str]) -> Result<()> {

@@ -2,12 +2,12 @@
 
 use core::ffi::c_int;
 
-use eshmem::__private::unscoped_session;
-use eshmem::{Atomic, Integer, Lock, Number, Pe};
+use eshmem::__private::{fail, unscoped_session};
+use eshmem::{Atomic, Integer, Lock, Number};
 
 use crate::{Address, object, pe};
 
-/// The operators of atomics and reductions, as `names.c` numbers them.
+/// The operators of atomics, as `names.c` numbers them.
 #[repr(C)]
 #[derive(Clone, Copy)]
 #[allow(dead_code, reason = "C makes the values")]
@@ -40,58 +40,87 @@ enum Form {
 }
 
 macro_rules! in_form {
-    ($form:ident, $atomic:ident.[$post:ident $old:ident $new:ident]($value:ident as $operand:expr, $pe:ident)) => {
+    ($form:ident, $atomic:ident.[$post:ident $fetch:ident]($value:ident, $pe:ident)) => {
         match $form {
             Form::Nothing => {
-                $atomic.$post($operand, $pe);
+                $atomic.$post($value, $pe);
                 $value
             }
-            Form::Old => $atomic.$old($operand, $pe),
-            Form::New => $atomic.$new($operand, $pe),
-            // SAFETY: an atomic borrows no buffer.
-            Form::OldEarly => unsafe { unscoped_session() }.atomic($atomic).$old($operand, $pe),
+            Form::OldEarly => unscoped_session().atomic($atomic).$fetch($value, $pe),
+            _ => $atomic.$fetch($value, $pe),
         }
     };
 }
 
-#[inline(always)]
-fn arithmetic<T: Number>(operator: Operator, form: Form, at: &Atomic<T>, value: T, pe: Pe) -> T {
-    match operator {
-        Operator::Add => in_form!(form, at.[add fetch_add add_fetch](value as value, pe)),
-        Operator::Sub => in_form!(form, at.[sub fetch_sub sub_fetch](value as value, pe)),
-        Operator::Mul => in_form!(form, at.[mul fetch_mul mul_fetch](value as value, pe)),
-        Operator::Div => in_form!(form, at.[div fetch_div div_fetch](value as value, pe)),
-        Operator::Rem => in_form!(form, at.[rem fetch_rem rem_fetch](value as value, pe)),
-        Operator::Min => in_form!(form, at.[min fetch_min min_fetch](value as value, pe)),
-        Operator::Max => in_form!(form, at.[max fetch_max max_fetch](value as value, pe)),
-        _ => in_form!(form, at.[set swap swap](value as value, pe)),
-    }
-}
-
-#[inline(always)]
-fn bitwise<T: Integer>(
-    operator: Operator,
-    form: Form,
-    at: &Atomic<T>,
-    (value, shift): (T, u32),
-    pe: Pe,
-) -> T {
-    match operator {
-        Operator::And => in_form!(form, at.[and fetch_and and_fetch](value as value, pe)),
-        Operator::Or => in_form!(form, at.[or fetch_or or_fetch](value as value, pe)),
-        Operator::Xor => in_form!(form, at.[xor fetch_xor xor_fetch](value as value, pe)),
-        Operator::Shl => in_form!(form, at.[shl fetch_shl shl_fetch](value as shift, pe)),
-        Operator::Shr => in_form!(form, at.[shr fetch_shr shr_fetch](value as shift, pe)),
-        _ => arithmetic(operator, form, at, value, pe),
-    }
-}
-
-macro_rules! atomics {
-    ($apply:ident, $operand:expr, $($type:ident)*) => {$(entries! { $type:
+/// The operators of `shmem.h`.
+macro_rules! standard {
+    ($($type:ident: $($operator:ident $methods:tt)*;)*) => {$(entries! { $type:
         fn atomic(operator: Operator, form: Form, at: Address, value: $type, number: c_int) -> $type {
-            $apply(operator, form, object::<Atomic<$type>>(at), $operand(value), pe(number))
+            let (at, pe) = (object::<Atomic<$type>>(at), pe(number));
+            match operator {
+                $(Operator::$operator => in_form!(form, at.$methods(value, pe)),)*
+                _ => in_form!(form, at.[set swap](value, pe)),
+            }
         }
+    })*};
+}
 
+standard! {
+    u32: Add [add fetch_add] And [and fetch_and] Or [or fetch_or] Xor [xor fetch_xor];
+    u64: Add [add fetch_add] And [and fetch_and] Or [or fetch_or] Xor [xor fetch_xor];
+    f32: ;
+    f64: ;
+}
+
+#[inline(always)]
+fn arithmetic<T: Number>(operator: Operator, old: T, value: T) -> T {
+    match operator {
+        Operator::Add => old.plus(value),
+        Operator::Sub => old.minus(value),
+        Operator::Mul => old.times(value),
+        Operator::Div | Operator::Rem if !value.can_divide() => divided_by_zero(),
+        Operator::Div => old.divided(value).0,
+        Operator::Rem => old.divided(value).1,
+        Operator::Min => old.least(value),
+        Operator::Max => old.greatest(value),
+        _ => value,
+    }
+}
+
+#[inline(always)]
+fn bitwise<T: Integer>(operator: Operator, old: T, (value, shift): (T, u32)) -> T {
+    match operator {
+        Operator::And => old & value,
+        Operator::Or => old | value,
+        Operator::Xor => old ^ value,
+        Operator::Shl => old.shifted_left(shift),
+        Operator::Shr => old.shifted_right(shift),
+        _ => arithmetic(operator, old, value),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn divided_by_zero() -> ! {
+    fail!("attempt to divide an atomic by zero")
+}
+
+/// The operators of `shmemx.h`. A copy of the guarded update for each would slow every build.
+macro_rules! extended {
+    ($apply:ident, $operand:expr, $($type:ident)*) => {$(entries! { $type:
+        fn update(operator: Operator, form: Form, at: Address, value: $type, number: c_int) -> $type {
+            let update = |old| $apply(operator, old, $operand(value));
+            let old = object::<Atomic<$type>>(at).fetch_update(update, pe(number));
+            if let Form::New = form { update(old) } else { old }
+        }
+    })*};
+}
+
+extended!(bitwise, |value| (value, value as u32), i8 u8 i16 u16 i32 u32 i64 u64);
+extended!(arithmetic, |value| value, f32 f64);
+
+macro_rules! compare_swap {
+    ($($type:ident)*) => {$(entries! { $type:
         fn compare_swap(form: Form, at: Address, old: $type, new: $type, number: c_int) -> $type {
             let at = object::<Atomic<$type>>(at);
             match form {
@@ -102,8 +131,7 @@ macro_rules! atomics {
     })*};
 }
 
-atomics!(bitwise, |value| (value, value as u32), i8 u8 i16 u16 i32 u32 i64 u64);
-atomics!(arithmetic, |value| value, f32 f64);
+compare_swap!(u8 u16 u32 u64 f32 f64);
 
 entries! {
     fn set_lock(lock: Address) {

@@ -42,6 +42,7 @@ macro_rules! c_functions {
 
 mod atomic;
 mod collective;
+mod cxx;
 mod heap;
 mod malloc;
 mod process;

@@ -12,6 +12,7 @@ type Hook = unsafe extern "C" fn();
 
 unsafe extern "C" {
     fn main(count: c_int, arguments: usize, environment: usize) -> c_int;
+    fn snprintf(to: *mut u8, size: usize, format: *const c_char, ...) -> c_int;
     fn __eshmem_call_host(call: u32, first: usize, second: usize, third: usize) -> isize;
     // With no size, the compiler allows that two of them have one address.
     static __init_array_start: [Hook; 0];
@@ -105,8 +106,9 @@ c_functions! {
         SHMEM.my_pe().number() as c_int + 1
     }
 
-    fn __eshmem_core_id() -> u32 {
-        SHMEM.my_pe().core_id()
+    fn gethostname(name: *mut u8, size: usize) -> c_int {
+        let length = snprintf(name, size, c"core-%03x".as_ptr(), SHMEM.my_pe().core_id());
+        if (length as usize) < size { 0 } else { -1 }
     }
 }
 

@@ -28,13 +28,15 @@ unsafe fn reduce<T: Pod>(
     [to, from]: [Address; 2],
     count: usize,
     operator: impl Fn(T, T) -> T,
+    as_pointer: fn(T, T) -> T,
 ) {
     // SAFETY: the C routine's contract.
     unsafe {
         match count {
             0 => {}
             1 => {
-                let result = team(handle).reduce(object::<Sym<T>>(from).load(), operator);
+                // Operators share this code. In a program that uses one, the pointer folds away.
+                let result = team(handle).reduce(object::<Sym<T>>(from).load(), as_pointer);
                 object::<Sym<T>>(to).store(result);
             }
             _ => team(handle).reduce_slice(in_place::<T>(to, from, count), operator),
@@ -56,7 +58,7 @@ where
 macro_rules! reductions {
     ($name:ident = $operator:path: $($type:ident)*) => {$(entries! { $type:
         fn $name(handle: Handle, to: Address, from: Address, count: usize) {
-            reduce::<$type>(handle, [to, from], count, $operator);
+            reduce::<$type>(handle, [to, from], count, $operator, $operator);
         }
     })*};
 }

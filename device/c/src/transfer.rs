@@ -109,7 +109,7 @@ macro_rules! single_values {
     })*};
 }
 
-single_values!(i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);
+single_values!(u8 u16 u32 u64 f32 f64);
 
 macro_rules! strided {
     ($($type:ident)*) => {$(entries! { $type:

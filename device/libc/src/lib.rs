@@ -29,6 +29,7 @@ macro_rules! c_variables {
     )*};
 }
 
+mod calendar;
 mod complex;
 mod errors;
 mod getopt;

@@ -72,6 +72,15 @@ pub unsafe fn print(file: File, format: &CStr, arguments: &[usize]) -> c_int {
     unsafe { ask(Call::Print, [file, at(format.as_ptr()), at(arguments.as_ptr())]) as c_int }
 }
 
+/// `snprintf` with such a list.
+pub unsafe fn format(to: *mut u8, size: usize, format: &CStr, arguments: &[usize]) -> usize {
+    let buffer = [at(to), size];
+    // SAFETY: the caller has this many bytes, and arguments that suit the format.
+    unsafe {
+        ask(Call::Format, [at(&buffer), at(format.as_ptr()), at(arguments.as_ptr())]) as usize
+    }
+}
+
 /// How many elements of `size` bytes a read or a write has moved.
 unsafe fn transfer(call: Call, file: File, address: usize, size: usize, count: usize) -> usize {
     let bytes = size.saturating_mul(count);

@@ -1,8 +1,8 @@
 //! How to run a program.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::{self, Write};
 use std::ffi::OsStr;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;

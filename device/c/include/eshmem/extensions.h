@@ -20,9 +20,9 @@ ESHMEM_COPY(memcpy_nbi, 1)
 /* Atomics on every type. OP returns nothing, fetch_OP the old value and OP_fetch the new one. */
 
 #define ESHMEM_OPERATOR(N, T, R, K, op, fetch_op, operator) \
-  ESHMEM_TYPED(N, K, void, op, (void)ATOMIC(R, operator, NOTHING, value), T *dest, T value, int pe) \
-  ESHMEM_TYPED(N, K, T, fetch_op, ATOMIC(R, operator, OLD, value), T *dest, T value, int pe) \
-  ESHMEM_TYPED(N, K, T, op##_fetch, ATOMIC(R, operator, NEW, value), T *dest, T value, int pe)
+  ESHMEM_TYPED(N, K, void, op, (void)UPDATE(R, operator, NOTHING, value), T *dest, T value, int pe) \
+  ESHMEM_TYPED(N, K, T, fetch_op, UPDATE(R, operator, OLD, value), T *dest, T value, int pe) \
+  ESHMEM_TYPED(N, K, T, op##_fetch, UPDATE(R, operator, NEW, value), T *dest, T value, int pe)
 
 #define ESHMEM_ARITHMETIC_OPERATORS(N, T, R, U, bits, K) \
   ESHMEM_OPERATOR(N, T, R, K, atomic_add, atomic_fetch_add, ADD) \
@@ -32,11 +32,11 @@ ESHMEM_COPY(memcpy_nbi, 1)
   ESHMEM_OPERATOR(N, T, R, K, atomic_rem, atomic_fetch_rem, REM) \
   ESHMEM_OPERATOR(N, T, R, K, atomic_min, atomic_fetch_min, MIN) \
   ESHMEM_OPERATOR(N, T, R, K, atomic_max, atomic_fetch_max, MAX) \
-  ESHMEM_TYPED(N, K, T, atomic_fetch, __eshmem_g_##R(source, pe), const T *source, int pe) \
-  ESHMEM_TYPED(N, K, void, atomic_set, (void)ATOMIC(R, SWAP, NOTHING, value), T *dest, T value, \
+  ESHMEM_TYPED(N, K, T, atomic_fetch, __eshmem_g_##U(source, pe), const T *source, int pe) \
+  ESHMEM_TYPED(N, K, void, atomic_set, (void)UPDATE(R, SWAP, NOTHING, value), T *dest, T value, \
                int pe) \
-  ESHMEM_TYPED(N, K, T, atomic_swap, ATOMIC(R, SWAP, OLD, value), T *dest, T value, int pe) \
-  ESHMEM_TYPED(N, K, T, atomic_compare_swap, COMPARE_SWAP(R, OLD), T *dest, T cond, T value, int pe)
+  ESHMEM_TYPED(N, K, T, atomic_swap, UPDATE(R, SWAP, OLD, value), T *dest, T value, int pe) \
+  ESHMEM_TYPED(N, K, T, atomic_compare_swap, COMPARE_SWAP(U, OLD), T *dest, T cond, T value, int pe)
 ESHMEM_REALS(ESHMEM_ARITHMETIC_OPERATORS)
 
 #define ESHMEM_BITWISE_OPERATORS(N, T, R, U, bits, K) \

@@ -114,8 +114,8 @@ ESHMEM_ROUTINE(void, clear_lock, __eshmem_clear_lock(lock), volatile long *lock)
 #define ESHMEM_RMA(N, T, R, U, bits, K) \
   ESHMEM_BULK(T, sizeof(T), ESHMEM_TYPED_REMOTE, put, get, N, K, void) \
   ESHMEM_STRIDED(T, bits, ESHMEM_TYPED_REMOTE, put, get, N, K, void) \
-  ESHMEM_TYPED_REMOTE(N, K, void, p, __eshmem_p_##R(dest, value, pe), T *dest, T value) \
-  ESHMEM_TYPED_REMOTE(N, K, T, g, __eshmem_g_##R(source, pe), const T *source)
+  ESHMEM_TYPED_REMOTE(N, K, void, p, __eshmem_p_##U(dest, value, pe), T *dest, T value) \
+  ESHMEM_TYPED_REMOTE(N, K, T, g, __eshmem_g_##U(source, pe), const T *source)
 ESHMEM_REALS(ESHMEM_RMA)
 
 #define ESHMEM_SIZED(bits) \
@@ -152,13 +152,13 @@ ESHMEM_ROUTINE(uint64_t, signal_wait_until, __eshmem_wait_until_u64(sig_addr, cm
                       (void)(*fetch = ATOMIC(R, operator, OLD_EARLY, operand)), T *fetch, __VA_ARGS__)
 
 #define ESHMEM_EXTENDED_ATOMICS(N, T, R, U, bits, K) \
-  ESHMEM_TYPED_REMOTE(N, K, T, atomic_fetch, __eshmem_g_##R(source, pe), const T *source) \
-  ESHMEM_TYPED_REMOTE(N, K, void, atomic_fetch_nbi, (void)(*fetch = __eshmem_g_##R(source, pe)), \
+  ESHMEM_TYPED_REMOTE(N, K, T, atomic_fetch, __eshmem_g_##U(source, pe), const T *source) \
+  ESHMEM_TYPED_REMOTE(N, K, void, atomic_fetch_nbi, (void)(*fetch = __eshmem_g_##U(source, pe)), \
                       T *fetch, const T *source) \
-  ESHMEM_UPDATE(N, T, R, K, set, swap, SWAP, value, T *dest, T value) \
-  ESHMEM_TYPED(N, K, T, fetch, __eshmem_g_##R(source, pe), const T *source, int pe) \
-  ESHMEM_TYPED(N, K, void, set, (void)ATOMIC(R, SWAP, NOTHING, value), T *dest, T value, int pe) \
-  ESHMEM_TYPED(N, K, T, swap, ATOMIC(R, SWAP, OLD, value), T *dest, T value, int pe)
+  ESHMEM_UPDATE(N, T, U, K, set, swap, SWAP, value, T *dest, T value) \
+  ESHMEM_TYPED(N, K, T, fetch, __eshmem_g_##U(source, pe), const T *source, int pe) \
+  ESHMEM_TYPED(N, K, void, set, (void)ATOMIC(U, SWAP, NOTHING, value), T *dest, T value, int pe) \
+  ESHMEM_TYPED(N, K, T, swap, ATOMIC(U, SWAP, OLD, value), T *dest, T value, int pe)
 ESHMEM_WIDE_INTEGERS(ESHMEM_EXTENDED_ATOMICS)
 ESHMEM_FLOATS(ESHMEM_EXTENDED_ATOMICS)
 
@@ -171,19 +171,19 @@ ESHMEM_FLOATS(ESHMEM_EXTENDED_ATOMICS)
                       T value)
 
 #define ESHMEM_INTEGER_ATOMICS(N, T, R, U, bits, K) \
-  ESHMEM_UPDATE(N, T, R, K, add, fetch_add, ADD, value, T *dest, T value) \
-  ESHMEM_UPDATE(N, T, R, K, inc, fetch_inc, ADD, 1, T *dest) \
-  ESHMEM_BITWISE(N, T, R, K, atomic_and, atomic_fetch_and, AND) \
-  ESHMEM_BITWISE(N, T, R, K, atomic_or, atomic_fetch_or, OR) \
-  ESHMEM_BITWISE(N, T, R, K, atomic_xor, atomic_fetch_xor, XOR) \
-  ESHMEM_TYPED_REMOTE(N, K, T, atomic_compare_swap, COMPARE_SWAP(R, OLD), T *dest, T cond, T value) \
+  ESHMEM_UPDATE(N, T, U, K, add, fetch_add, ADD, value, T *dest, T value) \
+  ESHMEM_UPDATE(N, T, U, K, inc, fetch_inc, ADD, 1, T *dest) \
+  ESHMEM_BITWISE(N, T, U, K, atomic_and, atomic_fetch_and, AND) \
+  ESHMEM_BITWISE(N, T, U, K, atomic_or, atomic_fetch_or, OR) \
+  ESHMEM_BITWISE(N, T, U, K, atomic_xor, atomic_fetch_xor, XOR) \
+  ESHMEM_TYPED_REMOTE(N, K, T, atomic_compare_swap, COMPARE_SWAP(U, OLD), T *dest, T cond, T value) \
   ESHMEM_TYPED_REMOTE(N, K, void, atomic_compare_swap_nbi, \
-                      (void)(*fetch = COMPARE_SWAP(R, OLD_EARLY)), T *fetch, T *dest, T cond, T value) \
-  ESHMEM_TYPED(N, K, T, cswap, COMPARE_SWAP(R, OLD), T *dest, T cond, T value, int pe) \
-  ESHMEM_TYPED(N, K, T, fadd, ATOMIC(R, ADD, OLD, value), T *dest, T value, int pe) \
-  ESHMEM_TYPED(N, K, T, finc, ATOMIC(R, ADD, OLD, 1), T *dest, int pe) \
-  ESHMEM_TYPED(N, K, void, add, (void)ATOMIC(R, ADD, NOTHING, value), T *dest, T value, int pe) \
-  ESHMEM_TYPED(N, K, void, inc, (void)ATOMIC(R, ADD, NOTHING, 1), T *dest, int pe)
+                      (void)(*fetch = COMPARE_SWAP(U, OLD_EARLY)), T *fetch, T *dest, T cond, T value) \
+  ESHMEM_TYPED(N, K, T, cswap, COMPARE_SWAP(U, OLD), T *dest, T cond, T value, int pe) \
+  ESHMEM_TYPED(N, K, T, fadd, ATOMIC(U, ADD, OLD, value), T *dest, T value, int pe) \
+  ESHMEM_TYPED(N, K, T, finc, ATOMIC(U, ADD, OLD, 1), T *dest, int pe) \
+  ESHMEM_TYPED(N, K, void, add, (void)ATOMIC(U, ADD, NOTHING, value), T *dest, T value, int pe) \
+  ESHMEM_TYPED(N, K, void, inc, (void)ATOMIC(U, ADD, NOTHING, 1), T *dest, int pe)
 ESHMEM_WIDE_INTEGERS(ESHMEM_INTEGER_ATOMICS)
 
 /* Wait and test */

@@ -91,7 +91,8 @@ fn attempt(
         &["--lto-newpm-passes=globaldce,default<O2>"]
     };
     arguments.extend(flags.iter().map(OsString::from));
-    arguments.extend(["--error-limit=0".into(), "-o".into(), output.into()]);
+    arguments.extend(["--disable-verify", "--error-limit=0", "-o"].map(OsString::from));
+    arguments.push(output.into());
     let mut options = Options::new(library.toolchain.lld());
     (options.layout, options.optimise_for_size) = (plan.layout, plan.is_small);
     eshmem_link::link(&arguments, &options)

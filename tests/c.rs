@@ -1,0 +1,168 @@
+//! C and C++ programs, built by the real command and run on the emulator.
+
+mod support;
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::{Command, Output};
+
+use support::{build, eshmem, job, repository, shapes, succeed, under_chaos};
+
+fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into()
+}
+
+/// `eshmem cc` in `folder`. The arguments are split at `|`, so that they can hold spaces.
+fn cc(folder: &Path, arguments: &str) -> Output {
+    eshmem().current_dir(folder).arg("cc").args(arguments.split('|')).output().unwrap()
+}
+
+fn cc_succeeds(folder: &Path, arguments: &str) -> String {
+    let output = cc(folder, arguments);
+    assert!(output.status.success(), "{arguments}: {}", stderr(&output));
+    stderr(&output)
+}
+
+fn open(elf: &Path) -> eshmem_host::Program {
+    eshmem_host::Program::open(elf).unwrap()
+}
+
+#[test]
+fn the_interface_works_on_every_shape_and_under_chaos() {
+    for name in ["transfers.c", "collectives.c", "spellings.cpp"] {
+        let program = build(format!("tests/c/{name}"), &[]);
+        for (case, job) in shapes(&program).into_iter().chain(under_chaos(&program, 0..4)) {
+            succeed(&job, &format!("{name} {case}"));
+        }
+    }
+}
+
+#[test]
+fn the_libraries_print_what_the_hosts_do() {
+    let folder = tempfile::tempdir().unwrap();
+    let (native, input) = (folder.path().join("native"), folder.path().join("input"));
+    fs::write(&input, "12 -3\r\n4 and more\n").unwrap();
+    let run = |command: &mut Command| {
+        command.args(["-vqn5", "-n", "6", "--si=7", "--size", "8", "-x", "file", "-v"]);
+        let output = command.env("GREETING", "hi").stdin(File::open(&input).unwrap()).output();
+        let output = output.unwrap();
+        (
+            (String::from_utf8_lossy(&output.stdout).into_owned(), output.status.code()),
+            stderr(&output),
+        )
+    };
+    for (compiler, name) in [("cc", "library.c"), ("c++", "library.cpp")] {
+        let source = repository("tests/c").join(name);
+        let mut compiler = Command::new(compiler);
+        compiler.arg(&source).args(["-w", "-lm", "-o"]).arg(&native);
+        assert!(compiler.status().unwrap().success());
+        let (expected, _) = run(&mut Command::new(&native));
+        let (found, errors) =
+            run(eshmem().args(["run", "-n1", "--timeout=60"]).arg(&source).arg("--"));
+        assert!(expected.0.lines().count() >= 3);
+        assert_eq!(found, expected, "{name}: {errors}");
+    }
+}
+
+#[test]
+fn a_sleep_takes_its_time() {
+    succeed(&job(&build("tests/c/clocks.c", &[])).pes(2), "clocks.c");
+}
+
+#[test]
+fn the_example_counts_every_sample() {
+    let run = succeed(&job(&build("device/examples/histogram.c", &[])), "histogram.c");
+    assert!(run.stdout.ends_with("16000 samples from 16 PEs\n"), "{}", run.stdout);
+}
+
+#[test]
+fn what_does_not_fit_moves_to_dram() {
+    let folder = tempfile::tempdir().unwrap();
+    let said = cc_succeeds(folder.path(), repository("tests/c/big.c").to_str().unwrap());
+    assert!(said.contains("cold code and constants moved to DRAM"), "{said}");
+    succeed(&job(&open(&folder.path().join("a.out"))), "big.c");
+}
+
+#[test]
+fn c_and_rust_call_each_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let elf = folder.path().join("mixed");
+    cc_succeeds(&repository("tests/c"), &format!("mixed.c|mixed.rs|-o|{}", elf.display()));
+    succeed(&job(&open(&elf)), "mixed.c");
+}
+
+#[test]
+fn a_makefiles_commands_work() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    fs::create_dir(folder.join("my headers")).unwrap();
+    for (name, text) in [
+        ("my headers/twice.h", "int twice(int);\r\n"),
+        ("twice é.c", "\u{feff}#include <twice.h>\r\nint twice(int x) { return FACTOR * x; }\r\n"),
+        ("own.c", "int rand(void) { return 21; }\n"),
+        (
+            "main.c",
+            "#include <stdio.h>\n#include <stdlib.h>\n#include \"twice.h\"\n\
+             int main(void) { printf(\"%d\\n\", twice(rand() + atoi(\"0\"))); return 0; }\n",
+        ),
+    ] {
+        fs::write(folder.join(name), text).unwrap();
+    }
+    let flags = "-I|my headers|-std=c99|-Wall|-Wextra|-pedantic|-Werror|-g|-fPIC|-march=native";
+    cc_succeeds(folder, &format!("{flags}|-O3|-DFACTOR=2|-MMD|-c|twice é.c|-o|twice.o"));
+    assert!(fs::read_to_string(folder.join("twice.d")).unwrap().contains("twice.h"));
+    let mut archiver = Command::new("ar");
+    assert!(
+        archiver
+            .current_dir(folder)
+            .args(["rcS", "libtwice.a", "twice.o"])
+            .status()
+            .unwrap()
+            .success()
+    );
+    cc_succeeds(folder, &format!("{flags}|-O0|main.c|own.c|-L.|-ltwice|-lm|-o|my program"));
+    assert_eq!(succeed(&job(&open(&folder.join("my program"))).pes(1), "make").stdout, "42\n");
+}
+
+#[test]
+fn a_build_that_fails_says_why() {
+    let folder = tempfile::tempdir().unwrap();
+    for (source, expected) in [
+        ("int main(void) { return x; }", "bad.c:1:25: error: use of undeclared identifier 'x'"),
+        ("int fork(void); int main(void) { return fork(); }", "libraries define `fork`"),
+        ("#include <pthread.h>\nint main(void) { pthread_create(0, 0, 0, 0); }", "one thread"),
+        ("volatile int huge[9000]; int main(int n, char **v) { return huge[n]; }", "36000  huge"),
+    ] {
+        fs::write(folder.path().join("bad.c"), source).unwrap();
+        let output = cc(folder.path(), "bad.c");
+        assert!(
+            !output.status.success() && stderr(&output).contains(expected),
+            "{}",
+            stderr(&output)
+        );
+        assert!(!folder.path().join("a.out").exists());
+    }
+    assert!(stderr(&cc(folder.path(), "bad.c|-o|bad.c")).contains("bad.c is an input"));
+    let mut without_clang = eshmem();
+    without_clang.args(["cc", "-c", "tests/c/big.c"]).env("ESHMEM_CLANG", "no-such-clang");
+    assert!(stderr(&without_clang.output().unwrap()).contains("apt install clang-19"));
+}
+
+#[test]
+fn a_misuse_stops_the_run_and_says_why() {
+    let program = build("tests/c/misuse.c", &[]);
+    for (mistake, expected) in [
+        ("pe", "there is no PE 2: the PEs are 0 to 1"),
+        ("free", "has been freed already"),
+        ("assert", "misuse.c:14: assertion `argc == 9` failed"),
+        ("set", "PE_size 99 do not make an active set"),
+        ("comparison", "42 is no comparison"),
+        ("destination", "is not symmetric"),
+        ("null file", "--files"),
+        ("heap", "1048576 bytes of symmetric data do not fit"),
+    ] {
+        let run = job(&program).pes(2).arguments([mistake]).capture().unwrap();
+        let said = run.stderr + &run.outcome.diagnosis();
+        assert!(!run.outcome.success() && said.contains(expected), "{mistake}: {said}");
+    }
+}
