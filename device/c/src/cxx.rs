@@ -19,20 +19,20 @@ fn new(bytes: usize, alignment: usize) -> *mut u8 {
 
 /// Defines the operators, by their mangled names for one object and for an array.
 macro_rules! operators {
-    ($($($name:ident)* $parameters:tt -> $result:ty $body:block)*) => {
+    ($([$($name:ident)*] $parameters:tt -> $result:ty $body:block)*) => {
         $($(c_functions! { #[allow(non_snake_case)] fn $name $parameters -> $result $body })*)*
     };
 }
 
 operators! {
-    _Znwj _Znaj (bytes: usize) -> *mut u8 { new(bytes, 1) }
-    _ZnwjSt11align_val_t _ZnajSt11align_val_t (bytes: usize, to: usize) -> *mut u8 { new(bytes, to) }
-    _ZnwjRKSt9nothrow_t _ZnajRKSt9nothrow_t (bytes: usize, _tag: usize) -> *mut u8 { allocate(bytes, 1) }
-    _ZdlPv _ZdaPv (block: *mut u8) -> () { release(block) }
-    _ZdlPvj _ZdaPvj _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t (block: *mut u8, _size: usize) -> () {
+    [_Znwj _Znaj] (bytes: usize) -> *mut u8 { new(bytes, 1) }
+    [_ZnwjSt11align_val_t _ZnajSt11align_val_t] (bytes: usize, to: usize) -> *mut u8 { new(bytes, to) }
+    [_ZnwjRKSt9nothrow_t _ZnajRKSt9nothrow_t] (bytes: usize, _tag: usize) -> *mut u8 { allocate(bytes, 1) }
+    [_ZdlPv _ZdaPv] (block: *mut u8) -> () { release(block) }
+    [_ZdlPvj _ZdaPvj _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t] (block: *mut u8, _size: usize) -> () {
         release(block)
     }
-    _ZdlPvjSt11align_val_t _ZdaPvjSt11align_val_t (block: *mut u8, _size: usize, _to: usize) -> () {
+    [_ZdlPvjSt11align_val_t _ZdaPvjSt11align_val_t] (block: *mut u8, _size: usize, _to: usize) -> () {
         release(block)
     }
 }
