@@ -19,9 +19,8 @@ const SETTLING: Duration = Duration::from_micros(20);
 /// How long a core may take to halt. One that waits for an answer that never comes never does.
 const HALTING: Duration = Duration::from_millis(10);
 
-/// The longest between two looks at the cores, and the longest that one wait lasts.
+/// The longest between two looks at the cores.
 const SLOWEST_POLL: Duration = Duration::from_millis(1);
-const LONGEST_WAIT: Duration = Duration::from_millis(100);
 
 const CYCLES_PER_MICROSECOND: u64 = CLOCK_HZ as u64 / 1_000_000;
 
@@ -182,7 +181,7 @@ impl Chip for Board {
 
     fn wait(&mut self, max_cycles: u64) -> Result<Event, ChipError> {
         let budget = Duration::from_micros(max_cycles.div_ceil(CYCLES_PER_MICROSECOND));
-        let deadline = self.kernel.now() + budget.min(LONGEST_WAIT);
+        let deadline = self.kernel.now() + budget;
         loop {
             // Reading the clock first gives the cores one more look, however late the host is.
             let now = self.kernel.now();

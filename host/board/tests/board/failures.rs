@@ -126,10 +126,10 @@ fn a_core_that_never_halts_gets_the_chip_reset() {
 }
 
 #[test]
-fn no_wait_is_endless() {
+fn a_wait_lasts_as_long_as_it_may() {
     let parallella = Parallella::new();
     let mut board = parallella.board().unwrap();
     board.reset().unwrap();
-    assert_eq!(board.wait(u64::MAX).unwrap(), eshmem_host::Event::TimePassed);
-    assert!(board.now() <= 61_000_000);
+    assert_eq!(board.wait(60_000_000).unwrap(), eshmem_host::Event::TimePassed);
+    assert!((60_000_000..60_100_000).contains(&board.now()));
 }
