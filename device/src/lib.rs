@@ -74,7 +74,7 @@ pub use bytemuck::{Pod, Zeroable};
 pub use chip::MulAdd;
 pub use context::Context;
 pub use dram::Dram;
-pub use eshmem_macros::{host_printf, main};
+pub use eshmem_macros::{host_printf, main, test};
 pub use heap::{Local, OutOfMemory, Placement, Shared};
 pub use lock::{Lock, LockGuard};
 pub use number::{Integer, Number, op};

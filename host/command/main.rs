@@ -1,12 +1,18 @@
 //! The `eshmem` command.
 
+mod board;
 mod build;
 mod disasm;
+mod help;
 mod json;
+mod messages;
+mod new;
 mod program;
 mod progress;
 mod run;
+mod self_test;
 mod size;
+mod test;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, Write};
@@ -14,17 +20,38 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser, Subcommand};
+use eshmem_host::Program;
 
 use program::ProgramOptions;
 
 /// Builds OpenSHMEM programs for the Adapteva Epiphany and runs them
 #[derive(Parser)]
-#[command(name = "eshmem", version)]
+#[command(name = "eshmem", version, after_help = help::COMMAND)]
+struct CommandLine {
+    /// Say what is being done, on standard error
+    #[arg(short, long, global = true, help_heading = "Logging")]
+    verbose: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
 enum Command {
-    /// Run a program on the emulator, building it first if it is source
+    /// Make a cargo project
+    #[command(after_help = help::NEW)]
+    New {
+        /// Its folder, which also names it
+        name: PathBuf,
+    },
+    /// Run a program on the emulator or the board, building it first if it is source
+    #[command(after_help = help::RUN)]
     Run(run::RunOptions),
+    /// Run the functions marked #[eshmem::test]
+    #[command(after_help = help::TEST, help_template = None)]
+    Test(test::TestOptions),
     /// Build a program into an Epiphany ELF file
+    #[command(after_help = help::BUILD)]
     Build {
         /// Where to put the ELF file [default: NAME.elf]
         #[arg(short, long, value_name = "ELF")]
@@ -40,6 +67,7 @@ enum Command {
         arguments: Vec<OsString>,
     },
     /// Show how a program spends its memory
+    #[command(after_help = help::SIZE)]
     Size {
         /// How many of the biggest symbols to list
         #[arg(long, value_name = "COUNT", default_value_t = 10)]
@@ -48,6 +76,7 @@ enum Command {
         program: ProgramOptions,
     },
     /// List a program's instructions
+    #[command(after_help = help::DISASM)]
     Disasm(ProgramOptions),
     /// Run a cargo command, such as clippy or doc, set up for the device
     #[command(disable_help_flag = true)]
@@ -56,26 +85,45 @@ enum Command {
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// On a Parallella: run test programs and benchmarks on the chip, beside the emulator
+    #[command(after_help = help::SELF_TEST)]
+    SelfTest {
+        /// ELF files of programs that check themselves
+        programs: Vec<PathBuf>,
+    },
+    /// Print a script that completes this command in a shell
+    #[command(after_help = help::COMPLETIONS)]
+    Completions { shell: clap_complete::Shell },
+    /// What `cargo run` and `cargo test` start
+    #[command(hide = true, disable_help_flag = true)]
+    CargoRunner { elf: PathBuf, arguments: Vec<OsString> },
+    /// Print the folder of Rust's library source, fetching it if need be
+    #[command(hide = true)]
+    RustSrc,
 }
 
 fn main() -> ExitCode {
+    messages::start();
     if let Some(status) = build::as_linker() {
         return status;
     }
-    match execute(Command::parse_from(arguments())) {
+    match build::as_wrapper().unwrap_or_else(|| execute(arguments())) {
         Ok(status) => status,
         // The reader has seen all that it wants, as in `eshmem run ... | head`.
         Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            // If this fails too, there is nowhere left to say so.
-            let _ = writeln!(io::stderr(), "error: {error:#}");
+            log::error!("{error:#}");
             ExitCode::FAILURE
         }
     }
 }
 
-fn execute(command: Command) -> Result<ExitCode> {
+fn execute(arguments: Vec<OsString>) -> Result<ExitCode> {
+    let CommandLine { verbose, command } = CommandLine::parse_from(arguments);
+    messages::set_verbose(verbose);
     match command {
+        Command::New { name } => new::create(&name).map(|()| ExitCode::SUCCESS),
+        Command::Test(options) => test::run(options),
         Command::Run(options) => run::run(&options),
         Command::Build { output, program } => program.build_to(output).map(|()| ExitCode::SUCCESS),
         Command::Cc { arguments } => build::cc(&arguments),
@@ -88,6 +136,28 @@ fn execute(command: Command) -> Result<ExitCode> {
             print(|out| disasm::write(out, &program))
         }
         Command::Cargo { arguments } => build::cargo(&arguments),
+        Command::SelfTest { programs } => {
+            let programs = programs.iter().map(Program::open).collect::<Result<Vec<_>, _>>()?;
+            let (mut board, monitor) = (board::open()?, run::interruptible()?);
+            let has_passed = self_test::run(&mut board, &programs, &monitor, &mut io::stdout())?;
+            Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut CommandLine::command(), "eshmem", &mut script);
+            print(|out| out.write_all(&script))
+        }
+        Command::CargoRunner { elf, arguments } => {
+            let is_test = test::is_test_program(&Program::open(&elf)?);
+            let words = ["eshmem".into(), if is_test { "test" } else { "run" }.into(), elf.into()];
+            execute(
+                words.into_iter().chain((!is_test).then(|| "--".into())).chain(arguments).collect(),
+            )
+        }
+        Command::RustSrc => {
+            let folder = build::rust_source()?;
+            print(|out| writeln!(out, "{}", folder.display()))
+        }
     }
 }
 
@@ -100,6 +170,10 @@ fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<ExitCod
 /// The command line, with oshrun's `-np` spelled as clap can read it.
 fn arguments() -> Vec<OsString> {
     let mut arguments: Vec<_> = std::env::args_os().collect();
+    if arguments.len() > 3 && arguments[1] == "cargo-runner" {
+        // What follows the ELF file is not for this command to read.
+        arguments.insert(3, "--".into());
+    }
     for argument in arguments.iter_mut().take_while(|argument| *argument != "--") {
         if argument == "-np" {
             *argument = "-n".into();

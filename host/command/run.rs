@@ -14,7 +14,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 
 use crate::program::ProgramOptions;
-use crate::{json, progress};
+use crate::{board, json, progress};
 
 /// What to run, and how.
 #[derive(clap::Args)]
@@ -25,6 +25,9 @@ pub struct RunOptions {
     /// The rows and columns of the emulated mesh
     #[arg(long, value_name = "RxC", default_value = "4x4", value_parser = parse_mesh)]
     mesh: Mesh,
+    /// Use this machine's Epiphany chip instead of the emulator
+    #[arg(long, conflicts_with_all = ["mesh", "chaos", "max_cycles"])]
+    board: bool,
     /// Add delays and reorderings that the hardware allows, drawn from this seed
     #[arg(long, value_name = "SEED")]
     chaos: Option<u64>,
@@ -67,9 +70,13 @@ pub fn run(options: &RunOptions) -> Result<ExitCode> {
 
     let monitor = interruptible()?;
     let job = job.monitor(&monitor);
-    let outcome = progress::show(&monitor, |stdout, stderr| {
-        job.run_with_stdin(&mut job.emulator(), stdout, stderr)
-    })?;
+    let outcome = if options.board {
+        job.run_with_stdin(&mut board::open()?, &mut io::stdout(), &mut io::stderr())?
+    } else {
+        progress::show(&monitor, |stdout, stderr| {
+            job.run_with_stdin(&mut job.emulator(), stdout, stderr)
+        })?
+    };
 
     // Nobody may be reading standard error, and the status must still be the program's.
     let _ = report(&outcome, options.json.is_none());
@@ -96,7 +103,7 @@ impl RunOptions {
 }
 
 /// A monitor that ends the run at the first Ctrl-C. A second one ends the command.
-fn interruptible() -> io::Result<Monitor> {
+pub fn interruptible() -> io::Result<Monitor> {
     let monitor = Monitor::default();
     for signal in [SIGINT, SIGTERM, SIGHUP] {
         flag::register_conditional_default(signal, monitor.interrupt_flag())?;
@@ -125,11 +132,11 @@ fn report(outcome: &Outcome, shows_variables: bool) -> io::Result<()> {
     stderr.flush()
 }
 
-fn parse_pes(text: &str) -> Result<NonZeroUsize> {
+pub fn parse_pes(text: &str) -> Result<NonZeroUsize> {
     text.parse().map_err(|_| anyhow!("give a whole number from 1 up"))
 }
 
-fn parse_mesh(text: &str) -> Result<Mesh> {
+pub fn parse_mesh(text: &str) -> Result<Mesh> {
     let (rows, columns) = text
         .split_once(['x', 'X', '×'])
         .and_then(|(rows, columns)| rows.parse().ok().zip(columns.parse().ok()))
@@ -137,7 +144,7 @@ fn parse_mesh(text: &str) -> Result<Mesh> {
     Ok(Mesh::new(rows, columns)?)
 }
 
-fn parse_seconds(text: &str) -> Result<Duration> {
+pub fn parse_seconds(text: &str) -> Result<Duration> {
     let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     time.filter(|time| !time.is_zero()).context("give a number of seconds above 0, such as 2.5")
 }

@@ -1,7 +1,9 @@
 //! The repository's own chores: `cargo xtask --help`.
 
 mod bench;
+mod board;
 mod checks;
+mod dist;
 mod process;
 mod run;
 
@@ -37,6 +39,22 @@ enum Chore {
         #[arg(long, value_name = "DIR")]
         against: Vec<std::path::PathBuf>,
     },
+    /// Build a program and a runner for a Parallella, copy both there and run them
+    BuildAndFlash(board::Flash),
+    /// Do the same with the self-test, which sets the chip beside the emulator
+    SelfTest(board::Destination),
+    /// Run a cargo command for a Parallella's ARM, with qemu to run tests
+    Arm {
+        subcommand: OsString,
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Pack the command and the manual into an archive
+    Dist {
+        /// Add the runner and the self-test for a Parallella
+        #[arg(long)]
+        board: bool,
+    },
     /// Check formatting, clippy and rustdoc on host and device code, with warnings denied
     Lint,
     /// Format host and device code
@@ -49,6 +67,11 @@ fn main() -> ExitCode {
         Chore::Run { program, options } => run::run(&program, &options),
         Chore::Test { full } => checks::test(full).map(succeeded),
         Chore::Bench { groups, against } => bench::run(&groups, &against),
+        Chore::BuildAndFlash(flash) => board::build_and_flash(&flash),
+        Chore::SelfTest(destination) => board::self_test(&destination),
+        Chore::Arm { subcommand, arguments } => board::arm::cargo(&subcommand)
+            .and_then(|mut cargo| process::relay(cargo.args(arguments))),
+        Chore::Dist { board } => dist::dist(board).map(succeeded),
         Chore::Lint => checks::lint().map(succeeded),
         Chore::Format => checks::format(&[]).map(succeeded),
     };

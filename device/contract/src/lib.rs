@@ -12,6 +12,7 @@ pub mod memory;
 pub mod opcode;
 pub mod piece;
 pub mod spec;
+pub mod test;
 
 /// The unloaded ELF section that holds a program's [`Versions`]. Only eshmem programs have it.
 ///

@@ -4,6 +4,7 @@ mod entry;
 mod format;
 mod piece;
 mod printf;
+mod test;
 
 use proc_macro::TokenStream;
 use syn::parse_macro_input;
@@ -15,6 +16,17 @@ use syn::parse_macro_input;
 #[proc_macro_attribute]
 pub fn main(options: TokenStream, function: TokenStream) -> TokenStream {
     let expanded = entry::expand(options.into(), parse_macro_input!(function));
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Marks a test, which `eshmem test` and `cargo test` run as a job of its own.
+///
+/// It has the signature of an entry function, and passes when every PE returns success.
+/// `#[eshmem::test(pes = 2)]` sets how many PEs run it. `#[ignore]` and `#[should_panic]` go below
+/// this attribute.
+#[proc_macro_attribute]
+pub fn test(options: TokenStream, function: TokenStream) -> TokenStream {
+    let expanded = test::expand(options.into(), parse_macro_input!(function));
     expanded.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 

@@ -6,15 +6,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-/// The folder of the entry for `key`, made if need be.
-pub fn folder(kind: &str, key: impl Hash) -> Result<PathBuf> {
-    let root = match std::env::var_os("ESHMEM_CACHE") {
+/// Where the cache is.
+pub fn root() -> Result<PathBuf> {
+    Ok(match std::env::var_os("ESHMEM_CACHE") {
         Some(root) => std::path::absolute(root)?,
         None => dirs::cache_dir().context("no cache folder: set ESHMEM_CACHE")?.join("eshmem"),
-    };
+    })
+}
+
+/// The folder of the entry for `key`, made if need be.
+pub fn folder(kind: &str, key: impl Hash) -> Result<PathBuf> {
     let mut hasher = DefaultHasher::new();
     key.hash(&mut hasher);
-    let folder = root.join(kind).join(format!("{:016x}", hasher.finish()));
+    let folder = root()?.join(kind).join(format!("{:016x}", hasher.finish()));
     fs::create_dir_all(&folder).with_context(|| {
         format!("cannot make {}: set ESHMEM_CACHE to a folder you can write", folder.display())
     })?;

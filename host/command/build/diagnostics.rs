@@ -15,6 +15,7 @@ use super::linker::ERROR_MARK;
 pub fn run_cargo(cargo: &mut Command, last_arguments: &[OsString]) -> Result<Vec<Artifact>> {
     let format = if io::stderr().is_terminal() { "json-diagnostic-rendered-ansi" } else { "json" };
     cargo.args(["--message-format", format]).args(last_arguments);
+    log::debug!("running {cargo:?}");
     let mut child = cargo.stdout(Stdio::piped()).spawn().context("cannot start cargo")?;
     let mut relay = Relay::default();
     let mut artifacts = Vec::new();
@@ -35,6 +36,7 @@ pub fn run_rustc(rustc: &mut Command, source: &Path) -> Result<()> {
         rustc.arg("--json=diagnostic-rendered-ansi");
     }
     rustc.arg("--").arg(source);
+    log::debug!("running {rustc:?}");
     let mut child = rustc.stderr(Stdio::piped()).spawn().context("cannot start rustc")?;
     let mut relay = Relay::default();
     for line in BufReader::new(child.stderr.take().context("no pipe")?).lines() {

@@ -1,7 +1,7 @@
 //! The device crates that are packed into this command: their source, and their built form.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
@@ -14,14 +14,17 @@ include!(concat!(env!("OUT_DIR"), "/device_files.rs"));
 
 /// The folder of the `eshmem` crate's source.
 pub fn source() -> Result<PathBuf> {
-    cache::entry("source", HASH, |folder| {
-        for (name, bytes) in FILES {
-            let path = folder.join(name);
-            fs::create_dir_all(path.parent().unwrap_or(folder))?;
-            fs::write(path, bytes)?;
-        }
-        Ok(())
-    })
+    cache::entry("source", HASH, unpack)
+}
+
+/// Writes that source into `folder`.
+pub fn unpack(folder: &Path) -> Result<()> {
+    for (name, bytes) in FILES {
+        let path = folder.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        fs::write(path, bytes)?;
+    }
+    Ok(())
 }
 
 /// A folder with the `eshmem` crate and all that it depends on, built for the device.

@@ -3,13 +3,16 @@
 mod c;
 mod cache;
 mod diagnostics;
+mod harness;
 mod kit;
 mod linker;
 mod project;
+mod runtime_copy;
 mod rust_source;
 mod single_file;
 mod sysroot;
 mod toolchain;
+mod wrapper;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -19,6 +22,8 @@ use anyhow::{Context, Result, bail};
 
 pub use c::cc;
 pub use linker::as_linker;
+pub use runtime_copy::refresh as refresh_runtime_copy;
+pub use wrapper::as_wrapper;
 
 /// How to build a program from source.
 #[derive(clap::Args, Clone, Debug, Default, Hash)]
@@ -33,6 +38,8 @@ pub struct BuildOptions {
     /// Which program to build, in a cargo project that has several
     #[arg(long, value_name = "NAME")]
     pub bin: Option<String>,
+    #[arg(skip)]
+    as_tests: bool,
 }
 
 impl BuildOptions {
@@ -69,10 +76,26 @@ pub fn build(program: &Path, options: &BuildOptions) -> Result<PathBuf> {
     }
 }
 
+/// Builds a Rust file or a cargo project as tests, and returns where the ELF files are.
+pub fn tests(program: &Path, options: &BuildOptions) -> Result<Vec<PathBuf>> {
+    if program.is_dir() {
+        project::tests(&program.join("Cargo.toml"), options)
+    } else if program.ends_with("Cargo.toml") {
+        project::tests(program, options)
+    } else if is_rust_file(program) {
+        Ok(vec![build(program, &BuildOptions { as_tests: true, ..options.clone() })?])
+    } else {
+        bail!("{} can hold no tests: give a Rust file or a cargo project", program.display())
+    }
+}
+
+/// The `library` folder of Rust's source, fetched if need be.
+pub fn rust_source() -> Result<PathBuf> {
+    Ok(rust_source::find(&toolchain::Toolchain::find()?)?.0)
+}
+
 /// Runs a cargo command, such as `clippy` or `doc`, set up for the device.
 pub fn cargo(arguments: &[OsString]) -> Result<ExitCode> {
     let toolchain = toolchain::Toolchain::find()?;
-    let mut cargo = sysroot::Sysroot::ensure(&toolchain)?.cargo(&toolchain)?;
-    let status = cargo.args(arguments).status().context("cannot start cargo")?;
-    Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    wrapper::relay(project::cargo(&toolchain, &std::env::current_dir()?)?.args(arguments))
 }

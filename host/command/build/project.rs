@@ -1,36 +1,20 @@
 //! Builds a cargo project for the device.
 
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::MetadataCommand;
 
-use super::sysroot::Sysroot;
 use super::toolchain::Toolchain;
-use super::{BuildOptions, diagnostics, kit, linker};
+use super::wrapper::CARGO_TARGET;
+use super::{BuildOptions, cache, diagnostics, kit, linker, runtime_copy};
 
 pub fn build(manifest: &Path, options: &BuildOptions) -> Result<PathBuf> {
-    ensure!(
-        manifest.exists(),
-        "there is no {}: give a cargo project's folder, or one source file",
-        manifest.display()
-    );
     let toolchain = Toolchain::find()?;
-    let mut cargo = Sysroot::ensure(&toolchain)?.cargo(&toolchain)?;
-    cargo.args(["rustc", "--release", "--manifest-path"]).arg(manifest);
-    cargo.args(options.bin.iter().flat_map(|name| ["--bin", name]));
-    if wants_packed_runtime(manifest)? {
-        let source = serde_json::to_string(&kit::source()?)?;
-        cargo.arg("--config").arg(format!("patch.crates-io.eshmem.path={source}"));
-    }
-    // Whatever the project says, a program fits in SRAM only when it is optimised as a whole.
-    cargo.env("CARGO_PROFILE_RELEASE_LTO", "fat").env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1");
-    cargo.env("CARGO_PROFILE_RELEASE_DEBUG", "line-tables-only");
-    if let Some(level) = &options.opt_level {
-        cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", level);
-    }
-
+    let mut cargo = release_build(&toolchain, "rustc", manifest, options)?;
     let mut for_rustc = vec![OsString::from("--")];
     for_rustc.extend(linker::flags(&toolchain, options)?);
     let artifacts = diagnostics::run_cargo(&mut cargo, &for_rustc)?;
@@ -38,9 +22,68 @@ pub fn build(manifest: &Path, options: &BuildOptions) -> Result<PathBuf> {
     Ok(program.context("the project has no program: add src/main.rs")?.into())
 }
 
+/// Builds each of the project's targets as tests.
+pub fn tests(manifest: &Path, options: &BuildOptions) -> Result<Vec<PathBuf>> {
+    let toolchain = Toolchain::find()?;
+    let mut cargo = release_build(&toolchain, "test", manifest, options)?;
+    let flags = linker::flags(&toolchain, options)?;
+    let flags: Vec<_> = flags.iter().map(|flag| flag.to_string_lossy()).collect();
+    let flags = format!("target.{CARGO_TARGET}.rustflags={}", serde_json::to_string(&flags)?);
+    cargo.args(["--no-run", "--config", &flags]);
+    // As in `cargo test`, an overflow in the code under test is a failure.
+    cargo.env("CARGO_PROFILE_RELEASE_OVERFLOW_CHECKS", "true");
+    cargo.args(["--config", "profile.release.package.\"*\".overflow-checks=false"]);
+    let mut artifacts = diagnostics::run_cargo(&mut cargo, &[])?;
+    artifacts.retain(|artifact| artifact.profile.test);
+    artifacts.sort_by(|a, b| a.target.src_path.cmp(&b.target.src_path));
+    Ok(artifacts.into_iter().filter_map(|artifact| Some(artifact.executable?.into())).collect())
+}
+
+/// cargo, building for the device through this command, whatever a project's own files say.
+pub fn cargo(toolchain: &Toolchain, folder: &Path) -> Result<Command> {
+    runtime_copy::refresh(folder)?;
+    let (mut cargo, this) = (toolchain.cargo(), env::current_exe()?);
+    cargo
+        .current_dir(folder)
+        .env("CARGO_BUILD_TARGET", CARGO_TARGET)
+        .env("ESHMEM_CACHE", cache::root()?);
+    cargo.env("RUSTC_WRAPPER", &this).env("RUSTDOC", &this);
+    Ok(cargo)
+}
+
+fn release_build(
+    toolchain: &Toolchain,
+    subcommand: &str,
+    manifest: &Path,
+    options: &BuildOptions,
+) -> Result<Command> {
+    ensure!(
+        manifest.exists(),
+        "there is no {}: give a cargo project's folder, or one source file",
+        manifest.display()
+    );
+    let manifest = manifest.canonicalize()?;
+    let mut cargo = cargo(toolchain, manifest.parent().unwrap_or(&manifest))?;
+    cargo.args([subcommand, "--release"]);
+    if wants_packed_runtime(toolchain, &manifest)? {
+        let source = serde_json::to_string(&kit::source()?)?;
+        cargo.arg("--config").arg(format!("patch.crates-io.eshmem.path={source}"));
+    }
+    cargo.args(options.bin.iter().flat_map(|name| ["--bin", name]));
+    // Whatever the project says, a program fits in SRAM only when it is optimised as a whole.
+    cargo.env("CARGO_PROFILE_RELEASE_LTO", "fat").env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1");
+    cargo.env("CARGO_PROFILE_RELEASE_DEBUG", "line-tables-only");
+    if let Some(level) = &options.opt_level {
+        cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", level);
+    }
+    Ok(cargo)
+}
+
 /// Whether the project asks for `eshmem` by version, which means the copy inside this command.
-fn wants_packed_runtime(manifest: &Path) -> Result<bool> {
-    let metadata = MetadataCommand::new().manifest_path(manifest).no_deps().exec()?;
+fn wants_packed_runtime(toolchain: &Toolchain, manifest: &Path) -> Result<bool> {
+    let mut metadata = MetadataCommand::new();
+    metadata.cargo_path(toolchain.cargo().get_program()).manifest_path(manifest).no_deps();
+    let metadata = metadata.env("RUSTC_WRAPPER", "").exec()?;
     let mut dependencies = metadata.packages.iter().flat_map(|package| &package.dependencies);
     Ok(dependencies.any(|dependency| dependency.name == "eshmem" && dependency.path.is_none()))
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::sysroot::{self, Sysroot};
 use super::toolchain::Toolchain;
-use super::{BuildOptions, cache, diagnostics, kit, linker};
+use super::{BuildOptions, cache, diagnostics, harness, kit, linker};
 
 /// The crates that a single file can use.
 pub const CRATES: [&str; 2] = ["eshmem", "bytemuck"];
@@ -32,6 +32,9 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
         let mut library = OsString::from(format!("{name}="));
         library.push(libraries.join(format!("lib{name}.rlib")));
         rustc.arg("--extern").arg(library);
+    }
+    if options.as_tests {
+        harness::add_to(rustc.args(["--test", "-Coverflow-checks"]), &toolchain, &sysroot)?;
     }
     let built = work.path().join("program");
     rustc.arg("-L").arg(&libraries).arg("-o").arg(&built);

@@ -49,6 +49,12 @@ impl Sysroot {
         cache::entry("sysroot", key, |folder| Self(folder.into()).fill(toolchain)).map(Self)
     }
 
+    /// A sysroot that is enough for rustc to answer questions about the target.
+    pub fn without_libraries() -> Result<Self> {
+        let describe = |folder: &Path| Self(folder.into()).describe_target().map(drop);
+        cache::entry("target-file", TARGET_FILE, describe).map(Self)
+    }
+
     /// What rustc needs, beside `--target`, to build a library for the device.
     pub fn library_flags(&self) -> Vec<OsString> {
         // The link stage would only have to undo LLVM's outlining.
@@ -64,17 +70,18 @@ impl Sysroot {
         Ok([self.library_flags(), vec![linker]].concat())
     }
 
-    /// cargo, set up to build for the device.
-    pub fn cargo(&self, toolchain: &Toolchain) -> Result<Command> {
-        Ok(cargo_with_flags(toolchain, &self.flags()?))
+    /// Writes the target file, and returns the folder for the libraries.
+    fn describe_target(&self) -> Result<PathBuf> {
+        let target = self.0.join("lib/rustlib").join(TARGET);
+        fs::create_dir_all(target.join("lib"))?;
+        fs::write(target.join("target.json"), TARGET_FILE)?;
+        Ok(target.join("lib"))
     }
 
     fn fill(&self, toolchain: &Toolchain) -> Result<()> {
         let (library, origin) = rust_source::find(toolchain)?;
         eprintln!("eshmem: building Rust's core library, once (rust-src from {origin})");
-        let target = self.0.join("lib/rustlib").join(TARGET);
-        fs::create_dir_all(target.join("lib"))?;
-        fs::write(target.join("target.json"), TARGET_FILE)?;
+        let libraries = self.describe_target()?;
 
         let project = tempfile::tempdir_in(&self.0)?;
         let alloc = serde_json::to_string(&library.join("alloc"))?;
@@ -91,7 +98,7 @@ impl Sysroot {
         let built = built.context("cannot build Rust's core library for the device")?;
         let files = built.iter().flat_map(|artifact| &artifact.filenames);
         for file in files.filter(|file| file.extension() == Some("rlib")) {
-            fs::copy(file, target.join("lib").join(file.file_name().unwrap_or_default()))?;
+            fs::copy(file, libraries.join(file.file_name().unwrap_or_default()))?;
         }
         Ok(())
     }
@@ -106,7 +113,7 @@ pub fn remap(folder: &Path, name: &str) -> OsString {
 /// cargo, building for the device with exactly these rustc flags.
 pub fn cargo_with_flags(toolchain: &Toolchain, flags: &[OsString]) -> Command {
     let mut cargo = toolchain.cargo();
-    cargo.env("CARGO_BUILD_TARGET", TARGET);
+    cargo.env("CARGO_BUILD_TARGET", TARGET).env("RUSTC_BOOTSTRAP", "1");
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f".as_ref()));
     cargo
 }

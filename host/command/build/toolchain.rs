@@ -1,5 +1,7 @@
 //! The user's Rust toolchain.
 
+use std::env;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -21,15 +23,29 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    /// The toolchain that `rustc` names here.
+    /// The toolchain that `rustc` names here. If nobody has chosen that one and it will not do,
+    /// a supported one that rustup has installed.
     pub fn find() -> Result<Self> {
+        let is_chosen =
+            ["RUSTC", "RUSTUP_TOOLCHAIN"].iter().any(|name| env::var_os(name).is_some());
+        let rustc = env::var_os("RUSTC").unwrap_or("rustc".into());
+        Self::of(&[rustc]).or_else(|error| {
+            let names = [format!("{SUPPORTED}.0"), SUPPORTED.to_owned()];
+            let installed = |name: &String| Self::of(&["rustup", "run", name, "rustc"]).ok();
+            names.iter().filter(|_| !is_chosen).find_map(installed).ok_or(error)
+        })
+    }
+
+    /// The toolchain of the compiler that this command line starts.
+    fn of(rustc: &[impl AsRef<OsStr>]) -> Result<Self> {
+        let ask_rustc = |question| ask(Command::new(&rustc[0]).args(&rustc[1..]).arg(question));
         let version = ask_rustc("-vV")?;
         let field = |name| version.lines().find_map(|line| line.strip_prefix(name)).unwrap_or("");
         let release = field("release: ").to_owned();
         ensure!(
             release.starts_with(&format!("{SUPPORTED}.")),
             "eshmem builds with rustc {SUPPORTED}, and this is {release}: run `rustup toolchain \
-             install {SUPPORTED}` and set RUSTUP_TOOLCHAIN={SUPPORTED}"
+             install {SUPPORTED}.0`, and choose no other with RUSTUP_TOOLCHAIN or RUSTC"
         );
         let root = ask_rustc("--print=sysroot")?.trim_end().into();
         let (host, commit) = (field("host: ").into(), field("commit-hash: ").into());
@@ -43,10 +59,12 @@ impl Toolchain {
         rustc
     }
 
-    /// cargo, driving that rustc.
+    /// cargo, driving that rustc with no wrapper.
     pub fn cargo(&self) -> Command {
         let mut cargo = Command::new(self.root.join("bin/cargo"));
-        cargo.env("RUSTC", self.root.join("bin/rustc")).env("RUSTC_BOOTSTRAP", "1");
+        cargo.env("RUSTC", self.root.join("bin/rustc")).env("RUSTUP_TOOLCHAIN", &self.root);
+        // These may be left over from a cargo that has started this process.
+        cargo.env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "");
         cargo
     }
 
@@ -56,9 +74,8 @@ impl Toolchain {
     }
 }
 
-fn ask_rustc(question: &str) -> Result<String> {
-    let answer = Command::new("rustc").arg(question).output();
-    let answer = answer.context("cannot start rustc: install Rust with rustup")?;
+fn ask(rustc: &mut Command) -> Result<String> {
+    let answer = rustc.output().context("cannot start rustc: install Rust with rustup")?;
     ensure!(answer.status.success(), "rustc failed: {}", String::from_utf8_lossy(&answer.stderr));
     Ok(String::from_utf8(answer.stdout)?)
 }

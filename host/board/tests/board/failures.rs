@@ -1,14 +1,16 @@
 //! Each failure has its own message, and leaves the chip quiet.
 
+use std::io::{self, Write};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use eshmem_board::BoardError;
 use eshmem_contract::mailbox::Stream;
-use eshmem_host::{Chip, Ending, Job, PeState};
+use eshmem_host::{Chip, Ending, Job, Monitor, PeState};
 
 use crate::drivers::chatter;
 use crate::elf::{self, Elf};
-use crate::parallella::{Call, FPGA_2015, Parallella, RESET, State};
+use crate::parallella::{Call, FPGA_2015, Parallella, RESET, State, run_on};
 
 fn endless() -> Job {
     let text = format!("{}\n forever: b forever", elf::write(Stream::Out, "started\n"));
@@ -110,6 +112,37 @@ fn a_time_out_says_where_each_core_is_and_halts_it() {
             states => panic!("{states:?}"),
         }
     }
+    assert!(parallella.is_all_halted());
+}
+
+#[test]
+fn an_interrupt_or_a_closed_pipe_halts_every_core() {
+    /// Standard output, whose reader acts on the first line.
+    struct Reader<F>(F);
+    impl<F: Fn() -> io::Result<()>> Write for Reader<F> {
+        fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+            self.0().map(|()| text.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let (parallella, monitor) = (Parallella::new(), Monitor::default());
+    let run =
+        |job: Job, stdout: &mut dyn Write| run_on(&mut parallella.board().unwrap(), &job, stdout);
+    let mut interrupting = Reader(|| {
+        monitor.interrupt_flag().store(true, Relaxed);
+        Ok(())
+    });
+    assert_eq!(
+        run(endless().monitor(&monitor), &mut interrupting).unwrap().ending,
+        Ending::Interrupted
+    );
+    assert!(parallella.is_all_halted());
+
+    assert!(run(endless(), &mut Reader(|| Err(io::ErrorKind::BrokenPipe.into()))).is_err());
     assert!(parallella.is_all_halted());
 }
 

@@ -1,0 +1,52 @@
+//! The examples at the end of each `--help`.
+
+pub const COMMAND: &str = "\
+Examples:
+  eshmem new ring              Start a cargo project
+  eshmem run ring              Build it and run it on 16 emulated cores
+  eshmem test ring             Run its tests
+  eshmem run -n 4 hello.c      Run one C file on 4 cores";
+
+pub const RUN: &str = "\
+Examples:
+  eshmem run hello.rs
+  eshmem run -n 4 sum.c -- first-argument
+  eshmem run --mesh 8x8 --chaos 1 --timeout 10 ring
+  eshmem run --set INPUT=data.bin --collect TOTAL --json result.json sum.elf
+  eshmem run --board hello.elf";
+
+pub const BUILD: &str = "\
+Examples:
+  eshmem build hello.rs
+  eshmem build --opt-level s --layout cold-in-dram ring -o ring.elf";
+
+pub const NEW: &str = "\
+Examples:
+  eshmem new ring";
+
+pub const TEST: &str = "\
+Examples:
+  eshmem test                  Every test of the project around this folder
+  eshmem test barrier          Those with `barrier` in their names
+  eshmem test ring --list
+  eshmem test sums.rs -n 4 --chaos 7";
+
+pub const SIZE: &str = "\
+Examples:
+  eshmem size hello.rs
+  eshmem size --symbols 30 ring.elf";
+
+pub const DISASM: &str = "\
+Examples:
+  eshmem disasm hello.rs";
+
+pub const COMPLETIONS: &str = "\
+Examples:
+  eshmem completions bash > ~/.local/share/bash-completion/completions/eshmem
+  eshmem completions zsh > ~/.zfunc/_eshmem
+  eshmem completions fish > ~/.config/fish/completions/eshmem.fish";
+
+pub const SELF_TEST: &str = "\
+Examples:
+  eshmem self-test             The calibration benchmarks alone
+  eshmem self-test *.elf       These programs too";

@@ -1,0 +1,57 @@
+//! `eshmem new`.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::build;
+
+const FILES: [(&str, &str); 5] = [
+    ("Cargo.toml", include_str!("template/manifest.toml")),
+    (".cargo/config.toml", include_str!("template/config.toml")),
+    (".gitignore", "/target\n/.eshmem\n"),
+    ("rust-toolchain.toml", include_str!("../../rust-toolchain.toml")),
+    ("src/main.rs", include_str!("template/main.rs")),
+];
+
+/// Crates that a program depends on, and folders that cargo puts beside it.
+const TAKEN: [&str; 10] = [
+    "alloc",
+    "build",
+    "core",
+    "crate",
+    "deps",
+    "eshmem",
+    "examples",
+    "incremental",
+    "self",
+    "test",
+];
+
+pub fn create(folder: &Path) -> Result<()> {
+    let name = package_name(folder)?;
+    let is_free = fs::read_dir(folder).map_or(!folder.exists(), |mut files| {
+        files.all(|file| file.is_ok_and(|file| file.file_name() == ".git"))
+    });
+    ensure!(is_free, "{} already exists and is not empty: choose another name", folder.display());
+    for (file, text) in FILES {
+        let path = folder.join(file);
+        fs::create_dir_all(path.parent().unwrap_or(folder))
+            .and_then(|()| fs::write(&path, text.replace("PACKAGE_NAME", &name)))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    build::refresh_runtime_copy(folder)?;
+    eprintln!("made {}: go there and try `cargo run` and `cargo test`", folder.display());
+    Ok(())
+}
+
+/// The folder's name, with a dash for each run of what cargo would refuse.
+fn package_name(folder: &Path) -> Result<String> {
+    let folder = std::path::absolute(folder)?;
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let words = name.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").to_lowercase();
+    let is_usable = name.starts_with(char::is_alphabetic) && !TAKEN.contains(&name.as_str());
+    Ok(if is_usable { name } else { format!("program-{name}").trim_end_matches('-').to_owned() })
+}

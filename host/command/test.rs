@@ -1,0 +1,177 @@
+//! `eshmem test`: each device-side test is a job of its own, so one that fails spoils no other.
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use eshmem_contract::test::{CHOSEN, PREFIX, SEPARATOR};
+use eshmem_host::{Chip, Console, Job, Mesh, Monitor, Outcome, PeState, Program, Symbol};
+use libtest_mimic::{Arguments, Failed, Trial};
+
+use crate::board;
+use crate::build::{self, BuildOptions};
+use crate::run::{interruptible, parse_mesh, parse_pes, parse_seconds};
+
+const SHOWS: &str = "Show the output of tests that pass too";
+
+/// Which tests to run, and how.
+#[derive(clap::Args)]
+#[command(mut_arg("nocapture", |flag| flag.alias("no-capture").help(SHOWS).long_help(None)))]
+#[command(mut_arg("show_output", |flag| flag.help(SHOWS).long_help(None)))]
+pub struct TestOptions {
+    /// A Rust file, a cargo project, or a test's ELF file [default: the project around this folder]
+    program: Option<PathBuf>,
+    /// How many PEs run each test that names no number of its own [default: every core]
+    #[arg(short = 'n', long, value_name = "PES", value_parser = parse_pes)]
+    pes: Option<NonZeroUsize>,
+    /// The rows and columns of the emulated mesh
+    #[arg(long, value_name = "RxC", default_value = "4x4", value_parser = parse_mesh)]
+    mesh: Mesh,
+    /// Add delays and reorderings that the hardware allows, drawn from this seed
+    #[arg(long, value_name = "SEED")]
+    chaos: Option<u64>,
+    /// Use this machine's Epiphany chip instead of the emulator
+    #[arg(long, conflicts_with_all = ["mesh", "chaos", "test_threads"])]
+    board: bool,
+    /// Fail a test after this many seconds
+    #[arg(long, value_name = "SECS", default_value = "60", value_parser = parse_seconds)]
+    timeout: Duration,
+    #[command(flatten, next_help_heading = "As in cargo test")]
+    libtest: Arguments,
+    #[command(flatten)]
+    build: BuildOptions,
+}
+
+pub fn is_test_program(program: &Program) -> bool {
+    program.symbols().iter().any(|symbol| symbol.name == CHOSEN)
+}
+
+pub fn run(mut options: TestOptions) -> Result<ExitCode> {
+    // As in `cargo test FILTER`, a lone word that names no program is a filter.
+    let is_filter = |word: &mut PathBuf| {
+        options.libtest.filter.is_none()
+            && word.extension().is_none()
+            && word.file_name() == Some(word.as_os_str())
+            && !word.is_file()
+            && !word.join("Cargo.toml").exists()
+    };
+    if let Some(filter) = options.program.take_if(is_filter) {
+        options.libtest.filter = Some(filter.display().to_string());
+    }
+    let elf_files = elf_files(options.program.as_deref(), &options.build)?;
+    let mut monitor = Monitor::default();
+    if options.board {
+        // A board that cannot be had is one error, not a failure of every test.
+        board::open()?;
+        options.libtest.test_threads = Some(1);
+        monitor = interruptible()?;
+    }
+
+    let mut trials = Vec::new();
+    for elf in elf_files {
+        let program = Program::open(&elf)?;
+        ensure!(
+            is_test_program(&program),
+            "{} was not built as tests: give its source",
+            elf.display()
+        );
+        let tests = program.symbols().iter().filter_map(Test::from_symbol);
+        let start = trials.len();
+        trials.extend(tests.map(|test| test.trial(Job::new(&program).monitor(&monitor), &options)));
+        trials[start..].sort_by(|a, b| a.name().cmp(b.name()));
+    }
+    Ok(libtest_mimic::run(&options.libtest, trials).exit_code())
+}
+
+fn elf_files(program: Option<&Path>, options: &BuildOptions) -> Result<Vec<PathBuf>> {
+    match program {
+        Some(elf) if !build::is_source(elf) => Ok(vec![elf.into()]),
+        Some(source) => build::tests(source, options),
+        None => {
+            let here = std::env::current_dir()?;
+            let project = here.ancestors().find(|folder| folder.join("Cargo.toml").exists());
+            let project = project.context("there is no cargo project here: give one, or a file")?;
+            build::tests(project, options)
+        }
+    }
+}
+
+struct Test {
+    /// Its path, less the crate's name.
+    name: String,
+    address: u32,
+    pes: Option<usize>,
+    is_ignored: bool,
+    expected_panic: Option<String>,
+}
+
+impl Test {
+    fn from_symbol(symbol: &Symbol) -> Option<Self> {
+        let mut fields = symbol.name.strip_prefix(PREFIX)?.splitn(4, SEPARATOR);
+        Some(Self {
+            name: fields.next()?.split_once("::")?.1.to_owned(),
+            address: symbol.address,
+            pes: fields.next()?.parse().ok(),
+            is_ignored: !fields.next()?.is_empty(),
+            expected_panic: fields.next()?.strip_prefix('!').map(str::to_owned),
+        })
+    }
+
+    fn trial(self, job: Job, options: &TestOptions) -> Trial {
+        let mut job = job.mesh(options.mesh).timeout(options.timeout);
+        job = job.set(CHOSEN, &self.address.to_le_bytes());
+        job = self.pes.or(options.pes.map(NonZeroUsize::get)).into_iter().fold(job, Job::pes);
+        job = options.chaos.into_iter().fold(job, Job::chaos);
+        let (on_board, libtest) = (options.board, &options.libtest);
+        let shows_output = libtest.nocapture || libtest.show_output;
+        let run = move || {
+            let (outcome, output) =
+                capture(&job, on_board).map_err(|error| format!("{error:#}"))?;
+            let verdict = judge(&outcome, self.expected_panic.as_deref());
+            if shows_output && verdict.is_ok() {
+                print!("{output}");
+            }
+            verdict.map_err(|problem| Failed::from(format!("{output}{problem}").trim_end()))
+        };
+        Trial::test(self.name, run).with_ignored_flag(self.is_ignored)
+    }
+}
+
+fn capture(job: &Job, on_board: bool) -> Result<(Outcome, String)> {
+    if on_board {
+        capture_on(job, &mut board::open()?)
+    } else {
+        capture_on(job, &mut job.emulator())
+    }
+}
+
+/// Runs a job with no input, and gives its output, in whole lines, with the outcome.
+fn capture_on(job: &Job, chip: &mut dyn Chip) -> Result<(Outcome, String)> {
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let console = Console { stdin: &mut io::empty(), stdout: &mut stdout, stderr: &mut stderr };
+    let outcome = job.run_on(chip, console)?;
+    let [stdout, stderr] = [&stdout, &stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    Ok((outcome, stdout.lines().chain(stderr.lines()).flat_map(|line| [line, "\n"]).collect()))
+}
+
+/// Says why a run is not what the test should give.
+fn judge(outcome: &Outcome, expected_panic: Option<&str>) -> Result<()> {
+    let diagnosis = outcome.diagnosis();
+    let Some(expected) = expected_panic else {
+        ensure!(outcome.success(), "{diagnosis}the job ended with status {}", outcome.status());
+        return Ok(());
+    };
+    let mut panics = outcome.pes.iter().filter_map(|pe| match &pe.state {
+        PeState::Panicked { message, .. } => Some(message),
+        _ => None,
+    });
+    if panics.clone().next().is_none() {
+        bail!("{diagnosis}note: test did not panic as expected");
+    }
+    let is_expected = panics.any(|message| message.contains(expected));
+    ensure!(is_expected, "{diagnosis}note: panic did not contain expected string {expected:?}");
+    Ok(())
+}
