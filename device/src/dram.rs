@@ -164,7 +164,7 @@ fn token_slot(pe: usize) -> usize {
 }
 
 #[inline(always)]
-fn before_write(bytes: usize) {
+pub fn before_write(bytes: usize) {
     if WRITTEN.replace(true) && bytes >= 8 {
         // The Parallella's link mishandles back-to-back doubleword stores to one address, so a
         // word store goes between any two writes that could be that.

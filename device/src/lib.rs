@@ -28,6 +28,7 @@
 //! | order it | [`Shmem::quiet`], [`Shmem::barrier_all`], [`Signal`], [`Lock`] |
 //! | update it atomically | [`Atomic`] |
 //! | work as a group | [`Team`] |
+//! | send and receive tagged messages | [`message`] |
 //! | allocate | [`Shmem::alloc`], Rust's `alloc` crate, [`Dram`] |
 //! | measure | [`timer`] |
 //!
@@ -51,6 +52,7 @@ mod delivery;
 mod dram;
 mod heap;
 mod lock;
+pub mod message;
 mod number;
 mod panic;
 mod pe;

@@ -1,0 +1,148 @@
+//! The record of one send or receive.
+
+use core::cell::Cell;
+use core::ptr::null;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::link::{FRESH, PAYLOAD};
+use super::memory::Buffer;
+use crate::Pe;
+
+/// The kinds of packet, which are also the steps at which a request has to send one.
+pub mod kind {
+    use super::{FRESH, PAYLOAD};
+
+    /// A whole message, with its length added to this.
+    pub const EAGER: usize = FRESH + 1;
+    /// A message is ready to be sent.
+    pub const OFFER: usize = EAGER + PAYLOAD + 1;
+    /// The same, from a PE that does nothing else until the message has gone.
+    pub const PRESSING_OFFER: usize = OFFER + 1;
+    /// A receive has matched an offer, and here is its buffer.
+    pub const ACCEPT: usize = OFFER + 2;
+    /// That buffer has been filled.
+    pub const DONE: usize = OFFER + 3;
+}
+
+/// The steps at which a request sends nothing.
+pub mod step {
+    pub const COMPLETE: usize = 0;
+    /// It waits for a packet.
+    pub const WAITING: usize = 1;
+    /// It waits for a message that it will leave for a receive.
+    pub const PROBING: usize = 2;
+}
+
+/// When a send is complete.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// Once its buffer may be reused.
+    Standard,
+    /// Likewise, and this PE waits for that at once.
+    Blocking,
+    /// Once a receive has matched it, too.
+    Synchronous,
+}
+
+/// What a receive is matched on. In a receive, the rank and the tag may be wildcards.
+#[derive(Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C, align(8))]
+pub struct Envelope {
+    /// The context above the sender's rank.
+    key: u32,
+    /// The tag.
+    pub tag: u32,
+}
+
+impl Envelope {
+    const RANK_BITS: u32 = 11;
+    /// Matches every rank.
+    pub const ANY_RANK: usize = (1 << Self::RANK_BITS) - 1;
+    /// Matches every tag.
+    pub const ANY_TAG: u32 = u32::MAX;
+    /// How many contexts there are.
+    pub const CONTEXTS: u32 = 1 << (u32::BITS - Self::RANK_BITS);
+
+    /// An envelope in `context`, from `rank`.
+    #[inline(always)]
+    pub const fn new(context: u32, rank: usize, tag: u32) -> Self {
+        Self { key: context << Self::RANK_BITS | rank as u32, tag }
+    }
+
+    /// The sender's rank.
+    #[inline(always)]
+    pub fn rank(self) -> usize {
+        self.key as usize & Self::ANY_RANK
+    }
+
+    #[inline(always)]
+    pub(super) fn accepts(self, message: Self) -> bool {
+        (self.key == message.key || self.key == message.key | Self::ANY_RANK as u32)
+            && (self.tag == message.tag || self.tag == Self::ANY_TAG)
+    }
+}
+
+/// A send, a receive or a probe. It must not move from its start until it is complete.
+#[repr(C)]
+pub struct Request {
+    /// In a receive: what is wanted, and then what came.
+    pub envelope: Cell<Envelope>,
+    pub(super) buffer: Cell<Buffer>,
+    /// The address of the request at the other end.
+    pub(super) partner: Cell<usize>,
+    /// In a receive: the length of the message that came, which may be more than fitted.
+    pub length: Cell<usize>,
+    /// The PE at the other end, or any PE as long as that is not known.
+    pub(super) peer: Cell<Pe>,
+    pub(super) step: Cell<usize>,
+    pub(super) next: Cell<*const Request>,
+}
+
+impl Request {
+    /// A request that has nothing to do.
+    #[inline(always)]
+    #[allow(clippy::new_without_default)]
+    pub const fn new() -> Self {
+        Self::with(Envelope::new(0, 0, 0), Buffer::EMPTY, Pe::FIRST)
+    }
+
+    #[inline(always)]
+    pub(super) const fn with(envelope: Envelope, buffer: Buffer, peer: Pe) -> Self {
+        Self {
+            envelope: Cell::new(envelope),
+            buffer: Cell::new(buffer),
+            partner: Cell::new(0),
+            length: Cell::new(0),
+            peer: Cell::new(peer),
+            step: Cell::new(step::COMPLETE),
+            next: Cell::new(null()),
+        }
+    }
+
+    /// Says what the request is for, before it is started.
+    #[inline(always)]
+    pub fn prepare(&self, envelope: Envelope, buffer: Buffer, peer: Pe) {
+        self.envelope.set(envelope);
+        self.buffer.set(buffer);
+        self.peer.set(peer);
+    }
+
+    /// Whether its buffer is the program's again.
+    #[inline(always)]
+    pub fn is_complete(&self) -> bool {
+        self.step.get() == step::COMPLETE
+    }
+
+    /// The bytes that its buffer holds.
+    #[inline(always)]
+    pub fn capacity(&self) -> usize {
+        self.buffer.get().bytes
+    }
+
+    #[inline(always)]
+    pub(super) fn buffer(&self) -> &Buffer {
+        // SAFETY: only `prepare` changes the buffer, and never while the request is under way.
+        unsafe { &*self.buffer.as_ptr() }
+    }
+}

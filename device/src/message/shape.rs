@@ -1,0 +1,246 @@
+//! Data with gaps in it, and the strided copies that move it.
+//!
+//! The sender walks its own shape and the receiver's together, reading the latter across the mesh,
+//! and writes each byte straight to its place. It takes both a *run* at a time: evenly spaced
+//! blocks of one length. Distances wrap, so they may be negative.
+
+use core::num::NonZero;
+use core::ptr::{null, with_exposed_provenance};
+
+use super::memory::{Buffer, copy_bytes, reach, touches_dram};
+use crate::access::{self, address_of};
+
+/// Where the bytes of one item lie, from its origin.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Shape {
+    /// Reached only through here, so that programs with no shapes leave it out.
+    pub(super) transfer: unsafe fn(&Buffer, usize, &Buffer, usize),
+    /// The bytes of data in an item.
+    pub size: usize,
+    /// From one item's origin to the next one's.
+    pub extent: usize,
+    /// From the origin to the first block.
+    offset: usize,
+    /// The bytes of data in each block; or, with parts, how many of those there are.
+    block: usize,
+    /// From one block to the next.
+    stride: usize,
+    /// The shape of the items in each block, or null if a block is in one piece.
+    inner: *const Shape,
+    /// If it is not null, the blocks are these in place of evenly spaced ones.
+    parts: *const Part,
+}
+
+/// One block of an irregular shape.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Part {
+    /// The bytes of data in this part and those before it.
+    pub end: usize,
+    /// From the origin to the block.
+    pub offset: usize,
+    /// The shape of the block's items, or null if it is in one piece.
+    pub inner: *const Shape,
+}
+
+impl Shape {
+    /// `size` bytes in evenly spaced blocks of `block`, which hold items of `inner`.
+    #[inline]
+    pub const fn regular(
+        size: usize,
+        extent: usize,
+        block: usize,
+        stride: usize,
+        (offset, inner): (usize, *const Shape),
+    ) -> Self {
+        let block = if inner.is_null() && stride == block { size } else { block };
+        Self { transfer, size, extent, offset, block, stride, inner, parts: null() }
+    }
+
+    /// `size` bytes in `count` parts.
+    #[inline]
+    pub const fn irregular(size: usize, extent: usize, parts: *const Part, count: usize) -> Self {
+        Self { transfer, size, extent, offset: 0, block: count, stride: 0, inner: null(), parts }
+    }
+
+    /// Whether one item is in one piece.
+    #[inline(always)]
+    const fn is_solid(&self) -> bool {
+        self.parts.is_null() && self.inner.is_null() && self.block == self.size
+    }
+
+    /// How `bytes` of these items look as a block or a buffer: an offset from their origin, and
+    /// this shape unless they are in one piece.
+    #[inline]
+    pub const fn as_block(&self, bytes: usize) -> (usize, *const Shape) {
+        if self.is_solid() && (self.extent == self.size || bytes == self.size) {
+            (self.offset, null())
+        } else {
+            (0, self)
+        }
+    }
+
+    /// `bytes` of these items, the first of which has its origin at `address`.
+    #[inline]
+    pub fn buffer(&self, address: usize, bytes: usize) -> Buffer {
+        let (offset, shape) = self.as_block(bytes);
+        Buffer { address: address.wrapping_add(offset), bytes, shape }
+    }
+
+    /// # Safety
+    /// The PE at `base` has a shape at `shape`, which stays as it is for `'a`.
+    #[inline(always)]
+    pub(super) unsafe fn at<'a>(base: usize, shape: *const Self) -> &'a Self {
+        // SAFETY: the caller's promise.
+        unsafe { &*with_exposed_provenance(reach(base, address_of(shape))) }
+    }
+}
+
+/// What is left of a run.
+struct Run {
+    address: usize,
+    /// The bytes from `address` to the end of its block.
+    left: usize,
+    block: usize,
+    stride: usize,
+    /// The bytes from `address` to the end of the run.
+    bytes: usize,
+}
+
+/// How many whole `unit`s there are in `bytes`, and the rest.
+#[inline(never)]
+fn divide(bytes: usize, unit: usize) -> (usize, usize) {
+    match NonZero::new(unit) {
+        Some(unit) if bytes >= unit.get() => (bytes / unit, bytes % unit),
+        _ => (0, bytes),
+    }
+}
+
+impl Run {
+    const NONE: Self = Self { address: 0, left: 0, block: 0, stride: 0, bytes: 0 };
+
+    /// The run of `buffer` that starts `position` bytes into its data.
+    ///
+    /// # Safety
+    /// The buffer is that of the PE at `base`, and `position` is 0 or where one of its runs ends.
+    #[inline(never)]
+    unsafe fn find(buffer: &Buffer, base: usize, mut position: usize) -> Self {
+        let Buffer { mut address, mut bytes, shape: mut next } = *buffer;
+        // Each round has `bytes` of items of `next` at `address`, and narrows down to one block.
+        let (block, stride) = loop {
+            if next.is_null() {
+                break (bytes, bytes);
+            }
+            // SAFETY: a shape outlives the buffers and shapes that use it.
+            let shape = unsafe { Shape::at(base, next) };
+            if shape.is_solid() {
+                address = address.wrapping_add(shape.offset);
+                break (shape.size, shape.extent);
+            }
+            let item;
+            (item, position) = divide(position, shape.size);
+            address = address.wrapping_add(item.wrapping_mul(shape.extent));
+            if shape.parts.is_null() {
+                address = address.wrapping_add(shape.offset);
+                if shape.inner.is_null() {
+                    bytes = shape.size;
+                    break (shape.block, shape.stride);
+                }
+                let block;
+                (block, position) = divide(position, shape.block);
+                address = address.wrapping_add(block.wrapping_mul(shape.stride));
+                (bytes, next) = (shape.block, shape.inner);
+            } else {
+                let parts = with_exposed_provenance::<Part>(reach(base, address_of(shape.parts)));
+                let (mut low, mut high, mut start) = (0, shape.block - 1, 0);
+                while low < high {
+                    let middle = (low + high) / 2;
+                    // SAFETY: the shape has that many parts.
+                    let end = unsafe { (*parts.add(middle)).end };
+                    if end > position { high = middle } else { (low, start) = (middle + 1, end) }
+                }
+                // SAFETY: likewise.
+                let part = unsafe { *parts.add(low) };
+                (position, address) = (position - start, address.wrapping_add(part.offset));
+                (bytes, next) = (part.end - start, part.inner);
+            }
+        };
+        Self { address: reach(base, address), left: block, block, stride, bytes }
+    }
+
+    /// The step between pieces of `piece` bytes, and for how many bytes it stays the same.
+    #[inline(always)]
+    fn pieces(&self, piece: usize) -> (usize, usize) {
+        if piece == self.block { (self.stride, self.bytes) } else { (piece, self.left) }
+    }
+
+    /// Moves on by `count` pieces, which are `bytes` in all.
+    #[inline(never)]
+    fn advance(&mut self, piece: usize, count: usize, bytes: usize) {
+        self.bytes -= bytes;
+        let step = if piece == self.block {
+            count.wrapping_mul(self.stride)
+        } else if bytes == self.left {
+            self.left = self.block;
+            bytes.wrapping_add(self.stride).wrapping_sub(self.block)
+        } else {
+            self.left -= bytes;
+            bytes
+        };
+        self.address = self.address.wrapping_add(step);
+    }
+}
+
+/// Copies the first `bytes` of `from` into `to`, which belongs to the PE at `base`.
+unsafe fn transfer(to: &Buffer, base: usize, from: &Buffer, bytes: usize) {
+    let (mut target, mut source, mut done) = (Run::NONE, Run::NONE, 0);
+    while done < bytes {
+        // SAFETY: both buffers hold `bytes`, and each copy stays inside both runs.
+        unsafe {
+            if target.bytes == 0 {
+                target = Run::find(to, base, done);
+            }
+            if source.bytes == 0 {
+                source = Run::find(from, 0, done);
+            }
+            let piece = target.left.min(source.left).min(bytes - done);
+            let ((to_step, room), (from_step, ready)) = (target.pieces(piece), source.pieces(piece));
+            let even = room.min(ready).min(bytes - done);
+            let (count, rest) = if even == piece { (1, 0) } else { divide(even, piece) };
+            copy_pieces([target.address, to_step], [source.address, from_step], piece, count);
+            target.advance(piece, count, even - rest);
+            source.advance(piece, count, even - rest);
+            done += even - rest;
+        }
+    }
+    access::ordering_point();
+}
+
+/// Copies `count` pieces, at least one. Each end is an address and a step.
+#[inline(always)]
+unsafe fn copy_pieces(to: [usize; 2], from: [usize; 2], piece: usize, count: usize) {
+    #[inline(always)]
+    fn each(to: [usize; 2], from: [usize; 2], mut count: usize, copy: impl Fn(usize, usize)) {
+        let ([mut to, to_step], [mut from, from_step]) = (to, from);
+        loop {
+            copy(to, from);
+            (to, from) = (to.wrapping_add(to_step), from.wrapping_add(from_step));
+            count -= 1;
+            if count == 0 {
+                break;
+            }
+        }
+    }
+
+    let is_aligned = (to[0] | to[1] | from[0] | from[1]) & (piece - 1) == 0;
+    let scalar = if is_aligned && !touches_dram(to[0], from[0]) { piece } else { 0 };
+    // SAFETY: the caller vouches for the pieces, and scalars are aligned.
+    unsafe {
+        match scalar {
+            4 => each(to, from, count, |to, from| access::store(to, access::load::<u32>(from))),
+            8 => each(to, from, count, |to, from| access::store(to, access::load::<u64>(from))),
+            _ => each(to, from, count, |to, from| copy_bytes(to, from, piece)),
+        }
+    }
+}
