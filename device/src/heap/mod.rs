@@ -12,7 +12,7 @@ mod symmetric;
 pub use agreement::{Request, agree, type_tag};
 pub use free_list::FreeList;
 pub use handle::{Local, Shared};
-pub use private::take_from_every_private_heap;
+pub use private::{PRIVATE_HEAP, take_from_every_private_heap};
 pub use symmetric::{OutOfMemory, Placement, top as symmetric_top};
 
 /// Every block's address and size are multiples of this.

@@ -32,10 +32,10 @@ pub fn take_from_every_private_heap(size: usize) -> Option<usize> {
     })
 }
 
-struct PrivateHeap;
+pub struct PrivateHeap;
 
 #[global_allocator]
-static PRIVATE_HEAP: PrivateHeap = PrivateHeap;
+pub static PRIVATE_HEAP: PrivateHeap = PrivateHeap;
 
 // SAFETY: a block is aligned, and is in no hole and above the floor until it is given back.
 unsafe impl GlobalAlloc for PrivateHeap {

@@ -89,7 +89,7 @@ impl Collective {
     /// Whether this member combines data in a reduction.
     #[inline]
     pub fn combines(members: &Communicator) -> bool {
-        members.rank() % 2 == 0 && members.rank() + 1 < members.size()
+        members.rank().is_multiple_of(2) && members.rank() + 1 < members.size()
     }
 
     /// Whether its buffers are the program's again.

@@ -91,7 +91,7 @@ const PARTNER: usize = HEADER + 16;
 unsafe fn copy_short(to: usize, from: usize, bytes: usize, buffer: usize) {
     // SAFETY: the caller vouches for the ranges, and a slot is aligned.
     unsafe {
-        if bytes == 8 && buffer % 4 == 0 {
+        if bytes == 8 && buffer.is_multiple_of(4) {
             let (low, high) = (access::load::<u32>(from), access::load::<u32>(from + 4));
             access::store(to, low);
             access::store(to + 4, high);

@@ -45,12 +45,12 @@ static ANY_PARKED: PerCore<bool> = PerCore::new(false);
 
 #[inline(always)]
 fn busy(slot: usize) -> usize {
-    address_of(&MEMORY) + slot
+    address_of(MEMORY.0.get()) + slot
 }
 
 #[inline(always)]
 fn flag(sender: usize) -> usize {
-    address_of(&MEMORY) + SLOTS + sender
+    address_of(MEMORY.0.get()) + SLOTS + sender
 }
 
 #[inline(always)]
