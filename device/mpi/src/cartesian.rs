@@ -42,7 +42,9 @@ impl Grid {
     /// A copy with the axes whose index is `wanted`.
     pub unsafe fn keep(self, wanted: impl Fn(usize) -> bool + Clone) -> Result<Self> {
         let Ok(axes) = self.axes() else { return Ok(Self::NONE) };
-        Self::of(axes.iter().enumerate().filter(move |(index, _)| wanted(*index)).map(|(_, &axis)| axis))
+        Self::of(
+            axes.iter().enumerate().filter(move |(index, _)| wanted(*index)).map(|(_, &axis)| axis),
+        )
     }
 
     pub unsafe fn free(self) {
@@ -79,7 +81,8 @@ unsafe fn give_coordinates(axes: &[Axis], rank: usize, most: c_int, to: *mut c_i
 /// above `most`. The first is as small as it can be, and so on.
 fn factorise(slots: &mut [c_int], free: usize, product: u32, most: u32) -> bool {
     let unfilled = slots.iter().position(|&slot| slot == 0);
-    let Some((slot, rest)) = unfilled.and_then(|first| slots.get_mut(first..)?.split_first_mut()) else {
+    let Some((slot, rest)) = unfilled.and_then(|first| slots.get_mut(first..)?.split_first_mut())
+    else {
         return product == 1;
     };
     let is_enough = |factor: &u32| factor.saturating_pow(free as u32) >= product;

@@ -32,7 +32,12 @@ impl Blocks {
     }
 
     /// Null arrays give a bad count, on the ranks that use them.
-    fn uneven(address: usize, counts: *const c_int, offsets: *const c_int, datatype: Datatype) -> Self {
+    fn uneven(
+        address: usize,
+        counts: *const c_int,
+        offsets: *const c_int,
+        datatype: Datatype,
+    ) -> Self {
         Self { address, datatype, count: -1, counts, offsets }
     }
 
@@ -44,7 +49,10 @@ impl Blocks {
             (*self.counts.add(rank), *self.offsets.add(rank) as usize)
         };
         let first = self.datatype.buffer(self.address, count)?;
-        Ok(Buffer { address: first.address.wrapping_add(offset.wrapping_mul(self.datatype.extent())), ..first })
+        Ok(Buffer {
+            address: first.address.wrapping_add(offset.wrapping_mul(self.datatype.extent())),
+            ..first
+        })
     }
 }
 
@@ -95,7 +103,12 @@ unsafe fn gather(members: &Communicator, own: Option<Buffer>, parts: Parts, root
 }
 
 #[inline(never)]
-pub unsafe fn scatter(members: &Communicator, parts: Parts, own: Option<Buffer>, root: c_int) -> Result {
+pub unsafe fn scatter(
+    members: &Communicator,
+    parts: Parts,
+    own: Option<Buffer>,
+    root: c_int,
+) -> Result {
     let (root, (members, tag)) = (check_root(members, root)?, begin(members));
     if members.rank() != root {
         return receive(&members, own.ok_or(Error::Buffer)?, root, tag, null_mut());
@@ -124,7 +137,9 @@ unsafe fn swap(members: &Communicator, outgoing: Option<Parts>, incoming: Parts)
                 let data = outgoing(rank)?;
                 if data.address == buffer.address { Ok(()) } else { copy(buffer, data) }
             }
-            Some(outgoing) => exchange(&members, outgoing(partner)?, peer, buffer, peer, null_mut()),
+            Some(outgoing) => {
+                exchange(&members, outgoing(partner)?, peer, buffer, peer, null_mut())
+            }
             None if partner == rank => Ok(()),
             None => {
                 let (data, _block) = packed(buffer)?;
@@ -145,7 +160,12 @@ unsafe fn all_to_all(members: &Communicator, from: Blocks, to: Blocks) -> Result
     swap(members, (from.address != IN_PLACE).then_some(outgoing), &|rank| to.of(rank))
 }
 
-unsafe fn start(collective: Collective, comm: Handle, datatype: Datatype, handle: *mut *mut Operation) -> Result {
+unsafe fn start(
+    collective: Collective,
+    comm: Handle,
+    datatype: Datatype,
+    handle: *mut *mut Operation,
+) -> Result {
     let place = &raw mut (*Operation::joint(comm, datatype, handle)?).collective;
     place.write(collective);
     (*place).start();

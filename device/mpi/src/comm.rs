@@ -41,7 +41,8 @@ pub struct Handle(pub *mut Comm);
 static mut WORLD: Comm = Comm::new(unsafe { Communicator::with_table(0, 0, 1, null()) });
 #[unsafe(export_name = "__eshmem_mpi_self")]
 // SAFETY: the table is a static, which holds a PE's number.
-static mut SELF: Comm = Comm::new(unsafe { Communicator::with_table(SELF_ID, 0, 1, &raw const ME) });
+static mut SELF: Comm =
+    Comm::new(unsafe { Communicator::with_table(SELF_ID, 0, 1, &raw const ME) });
 static mut ME: u16 = 0;
 
 /// No communicator of this PE's has this id or a higher one.
@@ -88,7 +89,8 @@ impl Comm {
         let scratch = Scratch::new(size * size_of::<[c_int; 3]>())?;
         let all = core::ptr::with_exposed_provenance_mut::<[c_int; 3]>(scratch.0);
         all.add(rank).write([color, key, SHMEM.my_pe().number() as c_int]);
-        let entry = |rank| Ok(Buffer::dense(all.add(rank).expose_provenance(), size_of::<[c_int; 3]>()));
+        let entry =
+            |rank| Ok(Buffer::dense(all.add(rank).expose_provenance(), size_of::<[c_int; 3]>()));
         gather_to_all(&self.members, None, &entry)?;
         if color == UNDEFINED {
             return Ok(Handle::NULL);
@@ -111,7 +113,8 @@ impl Comm {
 /// An id that no member has used. None returns before all have called it.
 #[inline(never)]
 pub unsafe fn agree_on_id(members: &Communicator) -> u32 {
-    let everyone = Communicator::with_table(SETUP_ID, SHMEM.my_pe().number(), SHMEM.n_pes(), null());
+    let everyone =
+        Communicator::with_table(SETUP_ID, SHMEM.my_pe().number(), SHMEM.n_pes(), null());
     let (mut id, mut heard) = (NEXT_ID.get(), 0u32);
     let place = |value: *mut u32| Buffer::dense(value.expose_provenance(), size_of::<u32>());
     // The greatest id travels up the ranks, and then down again.
@@ -119,7 +122,13 @@ pub unsafe fn agree_on_id(members: &Communicator) -> u32 {
     let (before, after) = (rank.wrapping_sub(1), rank + 1);
     for (from, to) in [(before, after), (after, before)] {
         if from < size {
-            _ = receive(&everyone, place(&raw mut heard), members.member(from).number(), 0, null_mut());
+            _ = receive(
+                &everyone,
+                place(&raw mut heard),
+                members.member(from).number(),
+                0,
+                null_mut(),
+            );
             id = id.max(heard);
         }
         if to < size {

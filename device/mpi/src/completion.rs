@@ -23,7 +23,12 @@ pub struct Status {
 impl Status {
     /// Tells of a message of `length` that came into a buffer of `capacity`.
     #[inline(always)]
-    pub unsafe fn report(to: *mut Self, envelope: Envelope, length: usize, capacity: usize) -> Result {
+    pub unsafe fn report(
+        to: *mut Self,
+        envelope: Envelope,
+        length: usize,
+        capacity: usize,
+    ) -> Result {
         if let Some(status) = to.as_mut() {
             (status.source, status.tag) = (envelope.rank() as c_int, envelope.tag as c_int);
             (status.bytes, status.is_cancelled) = (length.min(capacity), 0);
@@ -65,13 +70,24 @@ unsafe fn report(operation: *mut Operation, status: *mut Status) -> Result {
     }
     let Operation { request, kind, peer, is_cancelled, .. } = &*operation;
     if *kind == Kind::Receive && peer.is_some() && !is_cancelled {
-        return Status::report(status, request.envelope.get(), request.length.get(), request.capacity());
+        return Status::report(
+            status,
+            request.envelope.get(),
+            request.length.get(),
+            request.capacity(),
+        );
     }
-    Status::report_nothing(status, if *kind == Kind::Receive && peer.is_none() { PROC_NULL } else { ANY_SOURCE })?;
+    Status::report_nothing(
+        status,
+        if *kind == Kind::Receive && peer.is_none() { PROC_NULL } else { ANY_SOURCE },
+    )?;
     if *is_cancelled && !status.is_null() {
         (*status).is_cancelled = 1;
     }
-    ensure(Operation::collective(operation).is_none_or(|collective| !collective.was_truncated()), Error::Truncate)
+    ensure(
+        Operation::collective(operation).is_none_or(|collective| !collective.was_truncated()),
+        Error::Truncate,
+    )
 }
 
 /// Waits for an operation and retires it. Its error goes to its own communicator's handler, and
@@ -86,7 +102,8 @@ unsafe fn conclude(handle: Handles, status: *mut Status) -> c_int {
         }
     }
     let comm = operation.as_ref().map_or(Handle::NULL, |operation| operation.comm);
-    let code = report(operation, status).map_or_else(|error| raise(comm, error, c"a request".as_ptr().cast()), |()| 0);
+    let code = report(operation, status)
+        .map_or_else(|error| raise(comm, error, c"a request".as_ptr().cast()), |()| 0);
     match operation.as_mut() {
         Some(operation) if operation.is_persistent => operation.is_active = false,
         Some(_) => Operation::free(handle.replace(null_mut())),
@@ -106,7 +123,10 @@ unsafe fn conclude_among(handle: Handles, status: *mut Status) -> c_int {
 
 /// The first active operation that is complete. If there is none, whether any is active at all.
 #[inline(never)]
-unsafe fn first_complete(operations: &[*mut Operation], may_wait: bool) -> core::result::Result<usize, bool> {
+unsafe fn first_complete(
+    operations: &[*mut Operation],
+    may_wait: bool,
+) -> core::result::Result<usize, bool> {
     if !may_wait {
         raw::progress();
     }
@@ -125,7 +145,14 @@ unsafe fn all(count: c_int, handles: Handles, statuses: *mut Status) -> Result<c
     Ok((0..array(handles, count)?.len()).map(each).fold(0, c_int::max))
 }
 
-unsafe fn any(count: c_int, handles: Handles, index: *mut c_int, flag: *mut c_int, status: *mut Status, may_wait: bool) -> Result<c_int> {
+unsafe fn any(
+    count: c_int,
+    handles: Handles,
+    index: *mut c_int,
+    flag: *mut c_int,
+    status: *mut Status,
+    may_wait: bool,
+) -> Result<c_int> {
     let found = first_complete(array(handles, count)?, may_wait);
     give(index, found.map_or(UNDEFINED, |found| found as c_int))?;
     give(flag, (found != Err(true)).into())?;
@@ -136,7 +163,14 @@ unsafe fn any(count: c_int, handles: Handles, index: *mut c_int, flag: *mut c_in
     }
 }
 
-unsafe fn some(count: c_int, handles: Handles, total: *mut c_int, indices: *mut c_int, statuses: *mut Status, may_wait: bool) -> Result<c_int> {
+unsafe fn some(
+    count: c_int,
+    handles: Handles,
+    total: *mut c_int,
+    indices: *mut c_int,
+    statuses: *mut Status,
+    may_wait: bool,
+) -> Result<c_int> {
     if first_complete(array(handles, count)?, may_wait) == Err(false) {
         return give(total, UNDEFINED).and(Ok(0));
     }

@@ -70,12 +70,20 @@ pub fn compare<Pes: Iterator<Item = u16> + Clone>(first: Pes, second: Pes) -> c_
 }
 
 /// The members of `pes` that are in `other`, or those that are not.
-fn those<'a>(pes: &'a [u16], are_in: bool, other: &'a [u16]) -> impl Iterator<Item = u16> + Clone + 'a {
+fn those<'a>(
+    pes: &'a [u16],
+    are_in: bool,
+    other: &'a [u16],
+) -> impl Iterator<Item = u16> + Clone + 'a {
     pes.iter().copied().filter(move |&pe| Group::rank_in(other, pe).is_some() == are_in)
 }
 
 /// The members of `group` with these `ranks`, or else all the others.
-unsafe fn pick(group: Handle, ranks: impl Iterator<Item = c_int> + Clone, includes: bool) -> Result<Handle> {
+unsafe fn pick(
+    group: Handle,
+    ranks: impl Iterator<Item = c_int> + Clone,
+    includes: bool,
+) -> Result<Handle> {
     let pes = group.get()?;
     for (index, rank) in ranks.clone().enumerate() {
         let is_repeated = ranks.clone().take(index).any(|earlier| earlier == rank);

@@ -119,7 +119,10 @@ fn counted(count: c_int) -> Result<usize> {
 unsafe fn array<'a, T>(first: *const T, count: c_int) -> Result<&'a [T]> {
     match counted(count)? {
         0 => Ok(&[]),
-        count => Ok(core::slice::from_raw_parts(first.as_ref().and(Some(first)).ok_or(Error::Argument)?, count)),
+        count => Ok(core::slice::from_raw_parts(
+            first.as_ref().and(Some(first)).ok_or(Error::Argument)?,
+            count,
+        )),
     }
 }
 
@@ -142,7 +145,8 @@ impl Name {
     unsafe fn set(&mut self, name: *const c_char) -> Result {
         ensure(!name.is_null(), Error::Argument)?;
         let name = CStr::from_ptr(name).to_bytes();
-        let (name, copy) = (name.get(..MOST_NAME_BYTES - 1).unwrap_or(name), allocate(MOST_NAME_BYTES)?);
+        let (name, copy) =
+            (name.get(..MOST_NAME_BYTES - 1).unwrap_or(name), allocate(MOST_NAME_BYTES)?);
         release(core::mem::replace(&mut self.0, copy));
         give_text(name.trim_ascii_end(), copy, &mut 0)
     }

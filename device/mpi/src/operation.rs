@@ -64,10 +64,20 @@ static BUFFERED_BYTES: PerCore<usize> = PerCore::new(0);
 
 impl Operation {
     #[inline(never)]
-    unsafe fn new(kind: Kind, comm: Handle, datatype: Datatype, buffer: &Buffer, peer: Peer) -> Result<*mut Self> {
+    unsafe fn new(
+        kind: Kind,
+        comm: Handle,
+        datatype: Datatype,
+        buffer: &Buffer,
+        peer: Peer,
+    ) -> Result<*mut Self> {
         let mut new = SPARE.get();
         if kind == Kind::Collective || new.is_null() {
-            new = allocate(if kind == Kind::Collective { size_of::<Joint>() } else { size_of::<Self>() })?;
+            new = allocate(if kind == Kind::Collective {
+                size_of::<Joint>()
+            } else {
+                size_of::<Self>()
+            })?;
         } else {
             SPARE.set((*new).next);
             SPARE_COUNT.update(|count| count - 1);
@@ -91,7 +101,11 @@ impl Operation {
     }
 
     /// A [`Joint`] with no workspace, whose collective the caller has to fill in and start.
-    pub unsafe fn joint(comm: Handle, datatype: Datatype, handle: *mut *mut Self) -> Result<*mut Joint> {
+    pub unsafe fn joint(
+        comm: Handle,
+        datatype: Datatype,
+        handle: *mut *mut Self,
+    ) -> Result<*mut Joint> {
         let handle = variable(handle)?;
         *handle = Self::new(Kind::Collective, comm, datatype, &Buffer::EMPTY, None)?;
         let joint = handle.cast::<Joint>();
@@ -136,7 +150,11 @@ impl Operation {
             Kind::BufferedSend => return send_buffered(this),
             _ => {
                 members.prepare_send(request, (*this).buffer, rank, tag);
-                request.start_send(if kind == Kind::Send { Mode::Standard } else { Mode::Synchronous });
+                request.start_send(if kind == Kind::Send {
+                    Mode::Standard
+                } else {
+                    Mode::Synchronous
+                });
             }
         }
         Ok(())
@@ -190,15 +208,30 @@ pub unsafe fn finish_detached_sends() {
 }
 
 #[inline(always)]
-unsafe fn create(kind: Kind, address: usize, count: c_int, datatype: Datatype, rank: c_int, tag: c_int, comm: Handle) -> Result<*mut Operation> {
+unsafe fn create(
+    kind: Kind,
+    address: usize,
+    count: c_int,
+    datatype: Datatype,
+    rank: c_int,
+    tag: c_int,
+    comm: Handle,
+) -> Result<*mut Operation> {
     let (members, buffer) = (&comm.get()?.members, datatype.buffer(address, count)?);
-    let peer = if kind == Kind::Receive { source(members, rank, tag) } else { destination(members, rank, tag) };
+    let peer = if kind == Kind::Receive {
+        source(members, rank, tag)
+    } else {
+        destination(members, rank, tag)
+    };
     Operation::new(kind, comm, datatype, &buffer, peer?)
 }
 
 #[inline(never)]
 unsafe fn restart(operation: *mut Operation) -> Result {
-    ensure(!operation.is_null() && (*operation).is_persistent && !(*operation).is_active, Error::Request)?;
+    ensure(
+        !operation.is_null() && (*operation).is_persistent && !(*operation).is_active,
+        Error::Request,
+    )?;
     (*operation).is_cancelled = false;
     Operation::start(operation, (*operation).kind)
 }

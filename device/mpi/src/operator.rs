@@ -54,7 +54,8 @@ impl Combination {
 
     pub unsafe fn new(operator: Operator, count: c_int, datatype: Datatype, offset: usize) -> Self {
         // The program may free its operator while a reduction is under way.
-        let operator = if operator > MAX_LOCATION { custom(operator).function as usize } else { operator };
+        let operator =
+            if operator > MAX_LOCATION { custom(operator).function as usize } else { operator };
         Self { operator, count, datatype, offset }
     }
 
@@ -81,7 +82,9 @@ unsafe fn sum<T: Number>(_: usize, left: usize, right: &Buffer) {
 
 unsafe fn extreme<T: Number>(how: usize, left: usize, right: &Buffer) {
     let wants_least = Combination::at(how).operator == MIN;
-    each(left, right.address, right.bytes / size_of::<T>(), |a: T, b| if (a < b) == wants_least { a } else { b });
+    each(left, right.address, right.bytes / size_of::<T>(), |a: T, b| {
+        if (a < b) == wants_least { a } else { b }
+    });
 }
 
 unsafe fn product<T: Number>(_: usize, left: usize, right: &Buffer) {
@@ -102,7 +105,11 @@ unsafe fn bits<T: Integer + From<bool>>(how: usize, left: usize, right: &Buffer)
     });
 }
 
-unsafe fn complex_product<T: Number + core::ops::Sub<Output = T>>(_: usize, left: usize, right: &Buffer) {
+unsafe fn complex_product<T: Number + core::ops::Sub<Output = T>>(
+    _: usize,
+    left: usize,
+    right: &Buffer,
+) {
     each(left, right.address, right.bytes / size_of::<[T; 2]>(), |[a, b]: [T; 2], [c, d]| {
         [op::product(a, c) - op::product(b, d), op::sum(op::product(a, d), op::product(b, c))]
     });
@@ -115,7 +122,8 @@ unsafe fn located<T: Number>(how: usize, left: usize, right: &Buffer) {
 
     let Combination { operator, count, .. } = Combination::at(how);
     each(left, right.address, count as usize, |a: Located<T>, b| {
-        let is_first = if a.0 == b.0 { a.1 < b.1 } else { (a.0 < b.0) == (operator == MIN_LOCATION) };
+        let is_first =
+            if a.0 == b.0 { a.1 < b.1 } else { (a.0 < b.0) == (operator == MIN_LOCATION) };
         if is_first { a } else { b }
     });
 }
@@ -123,7 +131,12 @@ unsafe fn located<T: Number>(how: usize, left: usize, right: &Buffer) {
 unsafe fn call_program(how: usize, left: usize, right: &Buffer) {
     let Combination { operator, mut count, mut datatype, offset } = Combination::at(how);
     let function = core::mem::transmute::<usize, Function>(operator);
-    function(left.wrapping_sub(offset), right.address.wrapping_sub(offset), &mut count, &mut datatype);
+    function(
+        left.wrapping_sub(offset),
+        right.address.wrapping_sub(offset),
+        &mut count,
+        &mut datatype,
+    );
 }
 
 #[inline(always)]
@@ -138,7 +151,10 @@ fn arithmetic<T: Number>(operator: Operator) -> Option<Kernel> {
 
 /// Only the order of integers depends on their sign, so `S` shares the other kernels of `U`.
 #[inline(always)]
-fn integer<U: Integer + From<bool>, S: Number>(operator: Operator, is_signed: bool) -> Option<Kernel> {
+fn integer<U: Integer + From<bool>, S: Number>(
+    operator: Operator,
+    is_signed: bool,
+) -> Option<Kernel> {
     match operator {
         MAX | MIN if is_signed => Some(extreme::<S>),
         LOGICAL_AND..=XOR => Some(bits::<U>),

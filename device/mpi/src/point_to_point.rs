@@ -40,21 +40,47 @@ pub fn source(members: &Communicator, rank: c_int, tag: c_int) -> Result<Peer> {
 #[inline(always)]
 pub unsafe fn send(members: &Communicator, data: Buffer, to: usize, tag: u32, mode: Mode) {
     #[inline(never)]
-    unsafe fn send(members: &Communicator, address: usize, bytes: usize, shape: *const raw::Shape, to: usize, tag: u32, mode: Mode) {
-        raw::send(members.envelope(members.rank(), tag), Buffer { address, bytes, shape }, members.member(to), mode);
+    unsafe fn send(
+        members: &Communicator,
+        address: usize,
+        bytes: usize,
+        shape: *const raw::Shape,
+        to: usize,
+        tag: u32,
+        mode: Mode,
+    ) {
+        raw::send(
+            members.envelope(members.rank(), tag),
+            Buffer { address, bytes, shape },
+            members.member(to),
+            mode,
+        );
     }
 
     send(members, data.address, data.bytes, data.shape, to, tag, mode);
 }
 
 #[inline(always)]
-pub unsafe fn receive(members: &Communicator, buffer: Buffer, from: usize, tag: u32, status: *mut Status) -> Result {
+pub unsafe fn receive(
+    members: &Communicator,
+    buffer: Buffer,
+    from: usize,
+    tag: u32,
+    status: *mut Status,
+) -> Result {
     #[inline(never)]
     unsafe fn receive(
-        members: &Communicator, address: usize, bytes: usize, shape: *const raw::Shape, from: usize, tag: u32, status: *mut Status,
+        members: &Communicator,
+        address: usize,
+        bytes: usize,
+        shape: *const raw::Shape,
+        from: usize,
+        tag: u32,
+        status: *mut Status,
     ) -> Result {
         let buffer = Buffer { address, bytes, shape };
-        let (envelope, length) = raw::receive(members.envelope(from, tag), buffer, members.likely(from));
+        let (envelope, length) =
+            raw::receive(members.envelope(from, tag), buffer, members.likely(from));
         Status::report(status, envelope, length, bytes)
     }
 
@@ -63,7 +89,14 @@ pub unsafe fn receive(members: &Communicator, buffer: Buffer, from: usize, tag: 
 
 /// Sends and receives at once.
 #[inline(never)]
-pub unsafe fn exchange(members: &Communicator, data: Buffer, to: Peer, buffer: Buffer, from: Peer, status: *mut Status) -> Result {
+pub unsafe fn exchange(
+    members: &Communicator,
+    data: Buffer,
+    to: Peer,
+    buffer: Buffer,
+    from: Peer,
+    status: *mut Status,
+) -> Result {
     let request = Request::new();
     if let Some((from, tag)) = from {
         members.prepare_receive(&request, buffer, from, tag);
@@ -88,7 +121,15 @@ pub unsafe fn packed(data: Buffer) -> Result<(Buffer, Scratch)> {
 }
 
 #[inline(always)]
-unsafe fn send_as(mode: Mode, address: usize, count: c_int, datatype: Datatype, to: c_int, tag: c_int, comm: Handle) -> Result {
+unsafe fn send_as(
+    mode: Mode,
+    address: usize,
+    count: c_int,
+    datatype: Datatype,
+    to: c_int,
+    tag: c_int,
+    comm: Handle,
+) -> Result {
     let (members, data) = (&comm.get()?.members, datatype.buffer(address, count)?);
     if let Some((to, tag)) = destination(members, to, tag)? {
         send(members, data, to, tag, mode);
@@ -97,12 +138,20 @@ unsafe fn send_as(mode: Mode, address: usize, count: c_int, datatype: Datatype, 
 }
 
 /// Whether there is such a message.
-unsafe fn probe(from: c_int, tag: c_int, comm: Handle, may_wait: bool, status: *mut Status) -> Result<bool> {
+unsafe fn probe(
+    from: c_int,
+    tag: c_int,
+    comm: Handle,
+    may_wait: bool,
+    status: *mut Status,
+) -> Result<bool> {
     let members = &comm.get()?.members;
     let Some((from, tag)) = source(members, from, tag)? else {
         return Status::report_nothing(status, PROC_NULL).and(Ok(true));
     };
-    let Some((envelope, length)) = raw::probe(members.envelope(from, tag), may_wait) else { return Ok(false) };
+    let Some((envelope, length)) = raw::probe(members.envelope(from, tag), may_wait) else {
+        return Ok(false);
+    };
     Status::report(status, envelope, length, length).and(Ok(true))
 }
 

@@ -37,7 +37,8 @@ struct Call {
 }
 
 impl Workspace {
-    pub const NONE: Self = Self { combination: Combination::NONE, block: Scratch::NONE, small: [0; _] };
+    pub const NONE: Self =
+        Self { combination: Combination::NONE, block: Scratch::NONE, small: [0; _] };
 
     /// The addresses of `wanted` buffers like those of `call`, which is 1 or 2.
     #[inline(never)]
@@ -47,7 +48,8 @@ impl Workspace {
             (0, own.bytes)
         } else {
             let facts = call.datatype.facts()?;
-            let ([lower, upper], reach) = (facts.true_bounds, (call.count as isize - 1).max(0).wrapping_mul(facts.extent()));
+            let ([lower, upper], reach) =
+                (facts.true_bounds, (call.count as isize - 1).max(0).wrapping_mul(facts.extent()));
             // An operator may copy whole items, padding included.
             let length = upper.abs_diff(lower).max(facts.extent().unsigned_abs());
             (lower.wrapping_add(reach.min(0)) as usize, length.saturating_add(reach.unsigned_abs()))
@@ -67,7 +69,13 @@ impl Workspace {
 
 impl Call {
     #[inline(always)]
-    unsafe fn new(from: usize, to: usize, count: c_int, datatype: Datatype, operator: Operator) -> Self {
+    unsafe fn new(
+        from: usize,
+        to: usize,
+        count: c_int,
+        datatype: Datatype,
+        operator: Operator,
+    ) -> Self {
         Self { from, to, count, datatype, operator, kernel: kernel(operator, datatype) }
     }
 
@@ -77,20 +85,34 @@ impl Call {
         let origin = if self.from == IN_PLACE { self.to } else { self.from };
         let own = self.datatype.buffer(origin, self.count)?;
         let combine = self.kernel.ok_or(Error::Operator)?;
-        workspace.combination = Combination::new(self.operator, self.count, self.datatype, own.address.wrapping_sub(origin));
+        workspace.combination = Combination::new(
+            self.operator,
+            self.count,
+            self.datatype,
+            own.address.wrapping_sub(origin),
+        );
         let operator = (&raw const workspace.combination).expose_provenance();
         Ok((own, Reduction { own: own.address, spare: [0; 2], combine, operator }))
     }
 
     #[inline(never)]
     unsafe fn result(&self) -> Result<Buffer> {
-        ensure(self.to != IN_PLACE && (self.to != self.from || self.count == 0 || self.to == 0), Error::Buffer)?;
+        ensure(
+            self.to != IN_PLACE && (self.to != self.from || self.count == 0 || self.to == 0),
+            Error::Buffer,
+        )?;
         self.datatype.buffer(self.to, self.count)
     }
 
     /// Writes the reduction to `root`, or else to all, at `place`.
     #[inline(never)]
-    unsafe fn plan(&self, root: Option<c_int>, comm: Handle, workspace: &mut Workspace, place: *mut Collective) -> Result {
+    unsafe fn plan(
+        &self,
+        root: Option<c_int>,
+        comm: Handle,
+        workspace: &mut Workspace,
+        place: *mut Collective,
+    ) -> Result {
         let members = &comm.get()?.members;
         let root = root.map(|root| check_root(members, root)).transpose()?;
         let has_result = root.is_none_or(|root| root == members.rank());
@@ -115,7 +137,12 @@ impl Call {
     }
 
     #[inline(never)]
-    unsafe fn start(&self, root: Option<c_int>, comm: Handle, handle: *mut *mut Operation) -> Result {
+    unsafe fn start(
+        &self,
+        root: Option<c_int>,
+        comm: Handle,
+        handle: *mut *mut Operation,
+    ) -> Result {
         comm.get()?;
         let joint = Operation::joint(comm, self.datatype, handle)?;
         let planned = self.plan(root, comm, &mut (*joint).workspace, &raw mut (*joint).collective);
@@ -128,7 +155,8 @@ impl Call {
     #[inline(never)]
     unsafe fn scan(&self, includes_own: bool, comm: Handle) -> Result {
         let members = &comm.get()?.members;
-        let (tag, members, mut workspace) = (members.next_collective(), &members.for_collectives(), Workspace::NONE);
+        let (tag, members, mut workspace) =
+            (members.next_collective(), &members.for_collectives(), Workspace::NONE);
         let ((own, how), rank) = (self.begin(&mut workspace)?, members.rank());
         let result = if includes_own || rank > 0 { self.result()? } else { own };
         let spare = Buffer { address: workspace.spares(self, &own, 1)?[0], ..own };
@@ -152,14 +180,17 @@ impl Call {
     unsafe fn reduce_and_scatter(mut self, share: &dyn Fn(usize) -> c_int, comm: Handle) -> Result {
         let members = &comm.get()?.members;
         let own_share = self.datatype.buffer(self.to, share(members.rank()))?;
-        let add = |total: c_int, rank| counted(share(rank)).and(total.checked_add(share(rank)).ok_or(Error::Count));
+        let add = |total: c_int, rank| {
+            counted(share(rank)).and(total.checked_add(share(rank)).ok_or(Error::Count))
+        };
         self.count = (0..members.size()).try_fold(0, add)?;
         if self.from == IN_PLACE {
             self.from = self.to;
         }
         let (own, mut room) = (self.datatype.buffer(self.from, self.count)?, Workspace::NONE);
         if members.rank() == 0 {
-            self.to = room.spares(&self, &own, 1)?[0].wrapping_sub(own.address.wrapping_sub(self.from));
+            self.to =
+                room.spares(&self, &own, 1)?[0].wrapping_sub(own.address.wrapping_sub(self.from));
         }
         self.reduce(Some(0), comm)?;
         let next = core::cell::Cell::new(self.to);

@@ -81,7 +81,12 @@ impl Collective {
 
     /// Combines the members' data in rank order, into the `result` of `root` or else of all.
     #[inline]
-    pub fn reduce(members: &Communicator, result: Buffer, root: Option<usize>, how: Reduction) -> Self {
+    pub fn reduce(
+        members: &Communicator,
+        result: Buffer,
+        root: Option<usize>,
+        how: Reduction,
+    ) -> Self {
         let partial = Cell::new(how.own);
         Self { root, partial, reduction: Some(how), ..Self::new(members, Self::gather, result) }
     }
@@ -148,7 +153,12 @@ impl Collective {
     unsafe fn send_to(&self, rank: usize, address: usize) {
         // SAFETY: every round names members only, and its buffers outlast it.
         unsafe {
-            self.members.prepare_send(&self.send, Buffer { address, ..self.result }, rank, self.tag);
+            self.members.prepare_send(
+                &self.send,
+                Buffer { address, ..self.result },
+                rank,
+                self.tag,
+            );
             self.send.start_send(Mode::Standard);
         }
     }
@@ -172,7 +182,8 @@ impl Collective {
 
     /// A round of the barrier: each member signals one twice as far off as before.
     unsafe fn disseminate(&self) {
-        let (rank, size, distance) = (self.members.rank(), self.members.size(), self.distance.get());
+        let (rank, size, distance) =
+            (self.members.rank(), self.members.size(), self.distance.get());
         if distance >= size {
             return self.round.set(None);
         }
@@ -221,13 +232,18 @@ impl Collective {
     /// after its own, so the operator need not commute and the root does not change the result.
     unsafe fn gather(&self) {
         let Some(how) = &self.reduction else { return self.round.set(None) };
-        let (rank, size, distance) = (self.members.rank(), self.members.size(), self.distance.get());
+        let (rank, size, distance) =
+            (self.members.rank(), self.members.size(), self.distance.get());
         let spare = |partial| how.spare[usize::from(partial == how.spare[0])];
         // SAFETY: the requests are free, and the buffers are the reduction's.
         unsafe {
             if distance > 1 && rank + distance / 2 < size {
                 let before = self.partial.replace(spare(self.partial.get()));
-                (how.combine)(how.operator, before, &Buffer { address: spare(before), ..self.result });
+                (how.combine)(
+                    how.operator,
+                    before,
+                    &Buffer { address: spare(before), ..self.result },
+                );
             }
             self.distance.set(distance * 2);
             if rank & distance != 0 {

@@ -110,7 +110,11 @@ impl Team {
         let [first, second] = [0, 1].map(|rank| unsafe { self.member(rank) }.number());
         let stride = second.wrapping_sub(first);
         let context = u32::from(id) * 2;
-        Communicator { first, stride, ..Communicator::raw(context, self.rank(), self.size(), null()) }
+        Communicator {
+            first,
+            stride,
+            ..Communicator::raw(context, self.rank(), self.size(), null())
+        }
     }
 }
 
@@ -174,7 +178,11 @@ impl Communicator {
     pub fn send_receive<T: Pod, U: Pod>(
         &self,
         (data, to, send_tag): (impl Outgoing<T>, usize, u32),
-        (mut buffer, from, tag): (impl Incoming<U>, impl Into<Option<usize>>, impl Into<Option<u32>>),
+        (mut buffer, from, tag): (
+            impl Incoming<U>,
+            impl Into<Option<usize>>,
+            impl Into<Option<u32>>,
+        ),
     ) -> Result<Status, Truncated> {
         let (from, tag) = self.check(from.into(), tag.into());
         let request = Request::new();
@@ -271,7 +279,11 @@ impl Communicator {
             Pe::new_unchecked(if !self.table.is_null() {
                 self.table.add(rank).read().into()
             } else {
-                self.first.wrapping_add(if self.stride == 1 { rank } else { scaled(rank, self.stride) })
+                self.first.wrapping_add(if self.stride == 1 {
+                    rank
+                } else {
+                    scaled(rank, self.stride)
+                })
             })
         }
     }

@@ -362,7 +362,11 @@ pub fn probe(wanted: Envelope, may_wait: bool) -> Option<(Envelope, usize)> {
     let request = Request::with(wanted, Buffer::EMPTY, Pe::FIRST);
     // SAFETY: it has no buffer, and is complete before it goes.
     unsafe { post(&request, step::PROBING) };
-    if may_wait { wait(&request) } else { progress() }
+    if may_wait {
+        wait(&request)
+    } else {
+        progress()
+    }
     (!cancel(&request)).then(|| (request.envelope.get(), request.length.get()))
 }
 
@@ -373,7 +377,14 @@ pub fn probe(wanted: Envelope, may_wait: bool) -> Option<(Envelope, usize)> {
 #[inline(always)]
 pub unsafe fn send(envelope: Envelope, buffer: Buffer, receiver: Pe, mode: Mode) {
     #[inline(never)]
-    unsafe fn slowly(key: Envelope, address: usize, bytes: usize, shape: usize, pe: Pe, mode: Mode) {
+    unsafe fn slowly(
+        key: Envelope,
+        address: usize,
+        bytes: usize,
+        shape: usize,
+        pe: Pe,
+        mode: Mode,
+    ) {
         let buffer = Buffer { address, bytes, shape: with_exposed_provenance(shape) };
         let request = Request::with(key, buffer, pe);
         // SAFETY: the request is awaited.

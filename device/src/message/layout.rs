@@ -82,7 +82,11 @@ unsafe impl<T: Pod> Incoming<T> for PickedMut<'_, T> {
 /// What `count` things, each `span` long and `stride` after the last, span.
 #[inline]
 const fn spanned(count: usize, stride: usize, span: usize) -> usize {
-    if count == 0 || span == 0 { 0 } else { (count - 1).saturating_mul(stride).saturating_add(span) }
+    if count == 0 || span == 0 {
+        0
+    } else {
+        (count - 1).saturating_mul(stride).saturating_add(span)
+    }
 }
 
 impl<'parts, T: Pod> Layout<'parts, T> {
@@ -120,7 +124,10 @@ impl<'parts, T: Pod> Layout<'parts, T> {
     pub const fn vector(count: usize, block: usize, stride: usize) -> Self {
         let (block, stride) = (Self::bytes(block), Self::bytes(stride));
         let span = spanned(count, stride, block);
-        Self::single(Shape::regular(block.saturating_mul(count), span, block, stride, (0, null())), span)
+        Self::single(
+            Shape::regular(block.saturating_mul(count), span, block, stride, (0, null())),
+            span,
+        )
     }
 
     /// The first column of a matrix that is stored by rows. For another, slice the matrix from it.
@@ -142,7 +149,11 @@ impl<'parts, T: Pod> Layout<'parts, T> {
     /// If the box does not lie inside the array.
     #[inline]
     #[track_caller]
-    pub fn subarray<const N: usize>(sizes: [usize; N], lengths: [usize; N], starts: [usize; N]) -> Self {
+    pub fn subarray<const N: usize>(
+        sizes: [usize; N],
+        lengths: [usize; N],
+        starts: [usize; N],
+    ) -> Self {
         const { assert!(N >= 1 && N <= 3, "a subarray has 1 to 3 dimensions") };
         let mut offset = 0usize;
         for ((size, length), start) in sizes.into_iter().zip(lengths).zip(starts) {
@@ -178,7 +189,10 @@ impl<'parts, T: Pod> Layout<'parts, T> {
     pub const fn repeat(&self, count: usize, stride: usize) -> Layout<'_, T> {
         let (size, stride) = (self.size(), Self::bytes(stride));
         let span = spanned(count, stride, self.span);
-        Layout::single(Shape::regular(size.saturating_mul(count), span, size, stride, self.as_block()), span)
+        Layout::single(
+            Shape::regular(size.saturating_mul(count), span, size, stride, self.as_block()),
+            span,
+        )
     }
 
     /// The number of elements that it picks.
@@ -223,7 +237,9 @@ impl<'parts, T: Pod> Layout<'parts, T> {
 impl<'parts, T: Pod, const N: usize> Indexed<'parts, T, N> {
     /// Blocks in one piece each, given as an offset and a length.
     pub fn blocks(blocks: [(usize, usize); N]) -> Self {
-        Self::collect(blocks.map(|(offset, length)| Layout::<T>::contiguous(length).at(offset)).each_ref())
+        Self::collect(
+            blocks.map(|(offset, length)| Layout::<T>::contiguous(length).at(offset)).each_ref(),
+        )
     }
 
     /// Any layouts, each placed by its [`at`](Layout::at).

@@ -165,7 +165,9 @@ pub fn touches_dram(to: usize, from: usize) -> bool {
 #[inline(always)]
 pub unsafe fn copy_bytes(to: usize, from: usize, bytes: usize) {
     // SAFETY: the caller's promise.
-    unsafe { if touches_dram(to, from) { copy_far(to, from, bytes) } else { copy(to, from, bytes) } }
+    unsafe {
+        if touches_dram(to, from) { copy_far(to, from, bytes) } else { copy(to, from, bytes) }
+    }
 }
 
 /// A load from DRAM takes twenty times as long as DMA does, so that brings the data in first.

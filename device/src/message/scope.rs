@@ -44,7 +44,8 @@ pub(super) struct Record {
 impl Record {
     #[inline(always)]
     fn bytes(is_collective: bool) -> usize {
-        size_of::<Self>() + if is_collective { size_of::<Collective>() } else { size_of::<Request>() }
+        size_of::<Self>()
+            + if is_collective { size_of::<Collective>() } else { size_of::<Request>() }
     }
 
     /// # Safety
@@ -119,7 +120,9 @@ impl<'buffers> Scope<'buffers> {
     fn finish(&self) {
         while !self.records.get().is_null() {
             // SAFETY: the record is listed, and no `Pending` outlives the scope's body.
-            if let Err(Truncated { status, capacity }) = unsafe { Record::finish(self.records.get()) } {
+            if let Err(Truncated { status, capacity }) =
+                unsafe { Record::finish(self.records.get()) }
+            {
                 fail!("a message of {} bytes did not fit a buffer of {capacity}", status.bytes)
             }
         }
@@ -129,14 +132,19 @@ impl<'buffers> Scope<'buffers> {
     #[inline(never)]
     #[track_caller]
     fn add(&self, is_collective: bool) -> *const Record {
-        let record = with_exposed_provenance_mut::<Record>(memory::take(Record::bytes(is_collective)));
+        let record =
+            with_exposed_provenance_mut::<Record>(memory::take(Record::bytes(is_collective)));
         if record.is_null() {
             fail!("there is no memory left for another message under way: wait for some first")
         }
         let older = self.records.replace(record);
         // SAFETY: the block is new, listed records are alive, and a borrowed scope cannot move.
         unsafe {
-            record.write(Record { older: Cell::new(older), link: Cell::new(&self.records), is_collective });
+            record.write(Record {
+                older: Cell::new(older),
+                link: Cell::new(&self.records),
+                is_collective,
+            });
             if let Some(older) = older.as_ref() {
                 older.link.set(&(*record).older);
             }

@@ -205,7 +205,8 @@ unsafe fn transfer(to: &Buffer, base: usize, from: &Buffer, bytes: usize) {
                 source = Run::find(from, 0, done);
             }
             let piece = target.left.min(source.left).min(bytes - done);
-            let ((to_step, room), (from_step, ready)) = (target.pieces(piece), source.pieces(piece));
+            let ((to_step, room), (from_step, ready)) =
+                (target.pieces(piece), source.pieces(piece));
             let even = room.min(ready).min(bytes - done);
             let (count, rest) = if even == piece { (1, 0) } else { divide(even, piece) };
             copy_pieces([target.address, to_step], [source.address, from_step], piece, count);

@@ -59,7 +59,8 @@ impl Facts {
     #[inline(never)]
     unsafe fn add(&mut self, blocks: Blocks) -> Result<(usize, usize, (usize, *const Shape))> {
         let old = blocks.old.facts()?;
-        let (count, length) = (counted(blocks.count)?, counted(blocks.length).or(Err(Error::Argument))?);
+        let (count, length) =
+            (counted(blocks.count)?, counted(blocks.length).or(Err(Error::Argument))?);
         let has_bounds = |facts: &Self| facts.size != 0 || facts.is_marked != [false; 2];
         if count == 0 || length == 0 || !has_bounds(&old) {
             return Ok((0, 0, (0, null())));
@@ -84,18 +85,22 @@ impl Facts {
             self.is_marked[side] |= old.is_marked[side];
             if old.size != 0 {
                 let bound = self.sum(origin, old.true_bounds[side]);
-                self.true_bounds[side] = if had_data { outer(self.true_bounds[side], bound) } else { bound };
+                self.true_bounds[side] =
+                    if had_data { outer(self.true_bounds[side], bound) } else { bound };
             }
         }
         if old.size != 0 {
-            self.element = if had_data && self.element != old.element { Datatype::NULL } else { old.element };
+            self.element =
+                if had_data && self.element != old.element { Datatype::NULL } else { old.element };
         }
         let block = old.size.saturating_mul(length);
         self.size = self.size.saturating_add(block.saturating_mul(count));
-        self.elements = self.elements.wrapping_add(old.elements.wrapping_mul(length).wrapping_mul(count));
+        self.elements =
+            self.elements.wrapping_add(old.elements.wrapping_mul(length).wrapping_mul(count));
         self.alignment = self.alignment.max(old.alignment);
         self.is_oversized |= old.is_oversized;
-        let (start, inner) = blocks.old.record().map_or((0, null()), |old| (*old).shape.as_block(block));
+        let (start, inner) =
+            blocks.old.record().map_or((0, null()), |old| (*old).shape.as_block(block));
         Ok((block, stride as usize, (start.wrapping_add(offset as usize), inner)))
     }
 }
@@ -110,15 +115,32 @@ impl Recipe<'_> {
     unsafe fn allocate(&self, parts: usize) -> Result<(*mut Record, *mut Part)> {
         self.types.iter().try_for_each(|&old| ensure(old != Datatype::NULL, Error::Type))?;
         let head = size_of::<Record>() + self.counts().iter().sum::<usize>() * size_of::<usize>();
-        let record = allocate::<Record>(head.saturating_add(parts.saturating_mul(size_of::<Part>())))?;
+        let record =
+            allocate::<Record>(head.saturating_add(parts.saturating_mul(size_of::<Part>())))?;
         Ok((record, record.byte_add(head).cast()))
     }
 
     #[inline(never)]
-    unsafe fn fill(&self, record: *mut Record, mut facts: Facts, shape: &Shape, hidden: Datatype) -> Datatype {
-        facts.is_oversized |= facts.size > c_int::MAX as usize || facts.bounds[1].checked_sub(facts.bounds[0]).is_none();
+    unsafe fn fill(
+        &self,
+        record: *mut Record,
+        mut facts: Facts,
+        shape: &Shape,
+        hidden: Datatype,
+    ) -> Datatype {
+        facts.is_oversized |= facts.size > c_int::MAX as usize
+            || facts.bounds[1].checked_sub(facts.bounds[0]).is_none();
         let (name, arguments, combiner) = (Name::NONE, self.counts(), self.combiner);
-        let mut new = Record { shape: *shape, facts, holders: 1, hidden, name, arguments, combiner, is_committed: false };
+        let mut new = Record {
+            shape: *shape,
+            facts,
+            holders: 1,
+            hidden,
+            name,
+            arguments,
+            combiner,
+            is_committed: false,
+        };
         new.shape.extent = facts.extent() as usize;
         // Whole doublewords in rising order go to DRAM in a burst.
         let mut end = record.expose_provenance();
@@ -146,7 +168,8 @@ impl Recipe<'_> {
         if let Some((lower, extent)) = bounds {
             (facts.bounds, facts.is_marked) = ([lower, facts.sum(lower, extent)], [true; 2]);
         }
-        let hidden = if self.types.first() == Some(&blocks.old) { Datatype::NULL } else { blocks.old };
+        let hidden =
+            if self.types.first() == Some(&blocks.old) { Datatype::NULL } else { blocks.old };
         let stride = if blocks.count == 1 { block } else { stride };
         let shape = Shape::regular(facts.size, 0, block, stride, first);
         Ok(self.fill(self.allocate(0)?.0, facts, &shape, hidden))
@@ -158,7 +181,8 @@ impl Recipe<'_> {
         let (record, parts) = self.allocate(counted(count)?)?;
         let (mut facts, mut used, mut end_of_last) = (Facts::EMPTY, 0, None);
         for index in 0..count as usize {
-            let (bytes, _, (offset, inner)) = facts.add(block(index)).inspect_err(|_| crate::release(record))?;
+            let (bytes, _, (offset, inner)) =
+                facts.add(block(index)).inspect_err(|_| crate::release(record))?;
             if bytes == 0 {
                 continue;
             }
@@ -177,14 +201,25 @@ impl Recipe<'_> {
         }
         let shape = match used {
             0 => Shape::regular(0, 0, 0, 0, (0, null())),
-            1 => Shape::regular(facts.size, 0, facts.size, facts.size, ((*parts).offset, (*parts).inner)),
+            1 => Shape::regular(
+                facts.size,
+                0,
+                facts.size,
+                facts.size,
+                ((*parts).offset, (*parts).inner),
+            ),
             _ => Shape::irregular(facts.size, 0, parts, used),
         };
         Ok(self.fill(record, facts, &shape, Datatype::NULL))
     }
 }
 
-fn recipe<'a>(combiner: Combiner, integers: &'a [&'a [c_int]], addresses: &'a [isize], types: &'a [Datatype]) -> Recipe<'a> {
+fn recipe<'a>(
+    combiner: Combiner,
+    integers: &'a [&'a [c_int]],
+    addresses: &'a [isize],
+    types: &'a [Datatype],
+) -> Recipe<'a> {
     Recipe { combiner, integers, addresses, types }
 }
 

@@ -114,7 +114,16 @@ impl Pair {
             ..Facts::EMPTY
         };
         let (name, combiner) = (Name::NONE, Combiner::Named);
-        Self(Record { shape, facts, holders: 1, hidden: value, name, arguments: [0; 3], combiner, is_committed: true })
+        Self(Record {
+            shape,
+            facts,
+            holders: 1,
+            hidden: value,
+            name,
+            arguments: [0; 3],
+            combiner,
+            is_committed: true,
+        })
     }
 }
 
@@ -209,7 +218,11 @@ impl Datatype {
     pub unsafe fn facts(self) -> Result<Facts> {
         if !self.is_basic() {
             let facts = (*self.record().ok_or(Error::Type)?).facts;
-            return Ok(if facts.elements == 2 && self.derived().is_none() { Facts { element: self, ..facts } } else { facts });
+            return Ok(if facts.elements == 2 && self.derived().is_none() {
+                Facts { element: self, ..facts }
+            } else {
+                facts
+            });
         }
         let size = self.basic_size();
         Ok(Facts {
@@ -234,7 +247,11 @@ impl Datatype {
     #[inline(always)]
     pub unsafe fn buffer(self, address: usize, count: c_int) -> Result<Buffer> {
         #[inline(never)]
-        unsafe fn of_record(record: Option<*mut Record>, address: usize, count: usize) -> Result<Buffer> {
+        unsafe fn of_record(
+            record: Option<*mut Record>,
+            address: usize,
+            count: usize,
+        ) -> Result<Buffer> {
             let record = &*record.ok_or(Error::Type)?;
             ensure(record.is_committed && !record.facts.is_oversized, Error::Type)?;
             let bytes = count.saturating_mul(record.shape.size);
@@ -275,7 +292,9 @@ impl Datatype {
             drop_hold(first, &mut unheld);
             while let Some(record) = unheld.record() {
                 unheld = Datatype((*record).holders);
-                for &held in Record::arguments::<Datatype>(record, 2).iter().chain([&(*record).hidden]) {
+                for &held in
+                    Record::arguments::<Datatype>(record, 2).iter().chain([&(*record).hidden])
+                {
                     drop_hold(held, &mut unheld);
                 }
                 release((*record).name.0);

@@ -35,13 +35,16 @@ impl Datatype {
             let types = Record::arguments::<Datatype>(record, 2);
             self = types.first().copied().unwrap_or((*record).hidden);
             if (*record).combiner == Combiner::Struct {
-                for (&member, &length) in types.iter().zip(Record::arguments::<usize>(record, 0).iter().skip(1)) {
+                for (&member, &length) in
+                    types.iter().zip(Record::arguments::<usize>(record, 0).iter().skip(1))
+                {
                     let facts = member.facts()?;
                     self = member;
                     if bytes < length * facts.size {
                         break;
                     }
-                    (elements, bytes) = (elements + length * facts.elements, bytes - length * facts.size);
+                    (elements, bytes) =
+                        (elements + length * facts.elements, bytes - length * facts.size);
                 }
             }
         }
@@ -49,7 +52,11 @@ impl Datatype {
     }
 }
 
-unsafe fn give_range<T: From<i32>>([lower, upper]: [isize; 2], start: *mut T, length: *mut T) -> Result {
+unsafe fn give_range<T: From<i32>>(
+    [lower, upper]: [isize; 2],
+    start: *mut T,
+    length: *mut T,
+) -> Result {
     give(start, T::from(lower as i32))?;
     give(length, T::from(upper.wrapping_sub(lower) as i32))
 }

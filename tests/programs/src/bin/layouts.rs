@@ -45,7 +45,8 @@ fn main(shmem: Shmem) {
 
     let (small, evens) = (Layout::transposed(2, 3), Layout::column(18, 2));
     let moved = small.at(50);
-    let (blocks, mixed) = (Indexed::blocks([(100, 5), (0, 0), (2, 19)]), Indexed::new([&moved, &evens]));
+    let (blocks, mixed) =
+        (Indexed::blocks([(100, 5), (0, 0), (2, 19)]), Indexed::new([&moved, &evens]));
     let layouts = [
         Layout::contiguous(PICKED).at(1),
         Layout::column(PICKED, 5),

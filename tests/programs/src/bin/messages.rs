@@ -17,7 +17,12 @@ fn send(members: &Communicator, data: &[u8], to: usize, tag: u32) {
 }
 
 #[inline(never)]
-fn receive(members: &Communicator, buffer: &mut [u8], from: Option<usize>, tag: Option<u32>) -> (usize, u32, usize) {
+fn receive(
+    members: &Communicator,
+    buffer: &mut [u8],
+    from: Option<usize>,
+    tag: Option<u32>,
+) -> (usize, u32, usize) {
     let status = members.receive(buffer, from, tag).unwrap_or_else(|error| error.status);
     (status.source, status.tag, status.bytes)
 }
@@ -35,7 +40,9 @@ fn lengths(members: &Communicator, next: usize, before: usize) {
         back.fill(0xAA);
         // Odd rounds are a byte short of room.
         let room = length - (tag as usize % 2).min(length);
-        check!(receive(members, &mut back[to..][..room], Some(before), None) == (before, tag, length));
+        check!(
+            receive(members, &mut back[to..][..room], Some(before), None) == (before, tag, length)
+        );
         check!((0..room).all(|index| back[to + index] == mix(before, index) as u8), "{length}");
         check!(back[to + room] == 0xAA);
     }
@@ -69,7 +76,9 @@ fn flood(members: &Communicator) {
         (0..FLOOD).for_each(|number| send(members, &[number as u8; EAGER_BYTES], 0, number));
     } else if members.rank() == 0 {
         let mut buffer = [0; EAGER_BYTES];
-        for (sender, number) in senders.rev().flat_map(|sender| (0..FLOOD).map(move |n| (sender, n))) {
+        for (sender, number) in
+            senders.rev().flat_map(|sender| (0..FLOOD).map(move |n| (sender, n)))
+        {
             check!(receive(members, &mut buffer, Some(sender), None).1 == number);
             check!(buffer[EAGER_BYTES - 1] == number as u8);
         }
@@ -107,7 +116,8 @@ fn non_blocking(members: &Communicator, next: usize, before: usize) {
 /// Three at once. Composing affine maps does not commute, so the order of ranks shows.
 #[inline(never)]
 fn collectives(members: &Communicator) {
-    let compose = |[a, b]: [u32; 2], [c, d]: [u32; 2]| [a.wrapping_mul(c), b.wrapping_mul(c).wrapping_add(d)];
+    let compose =
+        |[a, b]: [u32; 2], [c, d]: [u32; 2]| [a.wrapping_mul(c), b.wrapping_mul(c).wrapping_add(d)];
     let map = |rank| [mix(rank, 0) | 1, mix(rank, 1)];
     let (mut maps, mut spare) = ([map(members.rank()); 9], [[0; 2]; 9]);
     let (mut news, root) = ([members.rank(); 20], members.size() / 2);
