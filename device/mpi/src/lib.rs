@@ -146,8 +146,9 @@ impl Name {
         ensure(!name.is_null(), Error::Argument)?;
         let name = CStr::from_ptr(name).to_bytes();
         let (name, copy) =
-            (name.get(..MOST_NAME_BYTES - 1).unwrap_or(name), allocate(MOST_NAME_BYTES)?);
-        release(core::mem::replace(&mut self.0, copy));
+            (name.get(..MOST_NAME_BYTES - 1).unwrap_or(name), allocate::<u8>(MOST_NAME_BYTES)?);
+        release(self.0);
+        self.0 = copy;
         give_text(name.trim_ascii_end(), copy, &mut 0)
     }
 

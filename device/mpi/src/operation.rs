@@ -295,7 +295,7 @@ functions! {
     }
 
     fn MPI_Request_free(handle: *mut *mut Operation) {
-        let operation = core::mem::replace(variable(handle)?, null_mut());
+        let operation = core::mem::take(variable(handle)?);
         ensure(!operation.is_null(), Error::Request)?;
         ANY_DETACHED.set(true);
         (*operation).next = DETACHED.replace(operation);

@@ -120,9 +120,8 @@ impl<'buffers> Scope<'buffers> {
     fn finish(&self) {
         while !self.records.get().is_null() {
             // SAFETY: the record is listed, and no `Pending` outlives the scope's body.
-            if let Err(Truncated { status, capacity }) =
-                unsafe { Record::finish(self.records.get()) }
-            {
+            let outcome = unsafe { Record::finish(self.records.get()) };
+            if let Err(Truncated { status, capacity }) = outcome {
                 fail!("a message of {} bytes did not fit a buffer of {capacity}", status.bytes)
             }
         }

@@ -34,7 +34,7 @@ const LENIENCE: &str = "-fcommon -Wno-error=implicit-function-declaration -Wno-e
     -Wno-unknown-warning-option -Wno-ignored-optimization-argument -Qunused-arguments";
 
 /// The folders of headers, in the device's source.
-const HEADERS: [&str; 2] = ["c/include", "libc/include"];
+const HEADERS: [&str; 3] = ["c/include", "mpi/include", "libc/include"];
 const CXX_HEADERS: &str = "libc/include/c++";
 
 /// A clang of a version that serves.

@@ -13,7 +13,8 @@ use crate::build::toolchain::Toolchain;
 use crate::build::{cache, diagnostics, kit};
 
 /// The device's crates that C programs call, in the order in which they depend on one another.
-pub const CRATES: [(&str, &str); 1] = [("eshmem_c", "c/src/lib.rs")];
+pub const CRATES: [(&str, &str); 2] =
+    [("eshmem_c", "c/src/lib.rs"), ("eshmem_mpi", "mpi/src/lib.rs")];
 
 /// The objects that clang makes, each with its source and flag. The linker takes those it needs.
 const OBJECTS: [(&str, &str, &str); 2] = [
