@@ -46,7 +46,14 @@ pub fn wall_nanoseconds() -> u64 {
 }
 
 /// Waits for at least this long, with the core idle. It uses the clock of [`wall_nanoseconds`].
+#[inline(never)]
 pub fn sleep_nanoseconds(duration: u64) {
+    // The host tells a sleep from a deadlock by finding this function among a PE's callers.
+    #[inline(never)]
+    fn doze() {
+        idle();
+    }
+
     let end = wall_nanoseconds().saturating_add(duration);
     while let Some(left) = end.checked_sub(wall_nanoseconds()) {
         // Half a cycle a nanosecond never oversleeps, and needs no division.
@@ -57,7 +64,7 @@ pub fn sleep_nanoseconds(duration: u64) {
                 unsafe { write_special::<{ register::CTIMER1 }>(cycles) };
                 SKIPPED.update(|skipped| skipped + Cycles(lap - cycles).nanoseconds());
             }
-            idle();
+            doze();
         }
     }
 }

@@ -12,8 +12,7 @@
 #include <time.h>
 
 /* Keeps the compiler from working the answers out. */
-static const char *volatile opaque;
-#define TEXT(text) (opaque = text, opaque)
+static const char *opaque(const char *volatile text) { return text; }
 
 static int by_value(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
 static void farewell(void) { puts("at exit"); }
@@ -23,17 +22,17 @@ static void printing(void) {
   char text[12];
   printf("%d %lld %5.2f %hhd %c %*.*s|%-4x|%" PRIu64 " %Lg %%\n", -1, -(1LL << 40), 2.345, 200, 'c', 5,
          2, "text", 255u, UINT64_MAX, 1e-7L);
-  printf("%d %s\n", snprintf(text, sizeof text, TEXT("%zu and %s"), sizeof text, "too long"), text);
+  printf("%d %s\n", snprintf(text, sizeof text, opaque("%zu and %s"), sizeof text, "too long"), text);
 }
 
 static void parsing(void) {
   char word[8], rest[8], *end;
   int first, used;
   double second;
-  int count = sscanf(TEXT(" 0x1f,2.5e1 abc-x;"), "%i,%lf %[a-c]-%[^;]%n", &first, &second, word, rest, &used);
-  printf("%d %d %g %s %s %d %d\n", count, first, second, word, rest, used, sscanf(TEXT(""), "%d", &first));
-  long long big = strtoll(TEXT("-99999999999999999999x"), &end, 10);
-  printf("%lld %d %s %ld %g\n", big, errno == ERANGE, end, strtol(TEXT("017"), NULL, 0), atof(TEXT("-.5e")));
+  int count = sscanf(opaque(" 0x1f,2.5e1 abc-x;"), "%i,%lf %[a-c]-%[^;]%n", &first, &second, word, rest, &used);
+  printf("%d %d %g %s %s %d %d\n", count, first, second, word, rest, used, sscanf(opaque(""), "%d", &first));
+  long long big = strtoll(opaque("-99999999999999999999x"), &end, 10);
+  printf("%lld %d %s %ld %g\n", big, errno == ERANGE, end, strtol(opaque("017"), NULL, 0), atof(opaque("-.5e")));
   char line[16];
   while (scanf("%d", &first) == 1) printf("read %d\n", first);
   printf("%s", fgets(line, sizeof line, stdin));
@@ -43,10 +42,10 @@ static void parsing(void) {
 
 static void strings(void) {
   char text[24];
-  strncat(strcpy(text, TEXT(",one,,")), TEXT("two,three"), 6);
+  strncat(strcpy(text, opaque(",one,,")), opaque("two,three"), 6);
   for (char *word = strtok(text, ","); word; word = strtok(NULL, ",")) printf("%c%s ", toupper(*word), word + 1);
-  printf("%s %s %d %d\n", strstr(TEXT("aaab"), "aab"), strrchr(TEXT("a/b/c"), '/'),
-         strcmp(TEXT("ab"), "abc") < 0, strcasecmp(TEXT("AB"), "ab"));
+  printf("%s %s %d %d\n", strstr(opaque("aaab"), "aab"), strrchr(opaque("a/b/c"), '/'),
+         strcmp(opaque("ab"), "abc") < 0, strcasecmp(opaque("AB"), "ab"));
 }
 
 static void options(int argc, char **argv) {
@@ -68,7 +67,7 @@ static void memory(void) {
 }
 
 static void numbers(void) {
-  double x = atof(TEXT("2.5"));
+  double x = atof(opaque("2.5"));
   double complex z = csqrt(CMPLX(-x, 1)) / CMPLX(1, x);
   time_t leap_day = 951827696;
   int exponent;

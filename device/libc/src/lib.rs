@@ -7,6 +7,8 @@
 //! Every function's safety contract and meaning are those of the C standard or POSIX.
 
 #![no_std]
+// Or the optimiser would make `strcpy` of a call that `strcpy` itself makes.
+#![no_builtins]
 #![feature(c_variadic, linkage)]
 #![allow(missing_docs, non_upper_case_globals, clippy::missing_safety_doc)]
 

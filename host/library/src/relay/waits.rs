@@ -10,6 +10,8 @@ use crate::{Author, Backtrace};
 
 /// The interrupt with which the runtime counts the laps of its wall clock.
 const CLOCK_INTERRUPT: u32 = 4;
+/// The one function of the runtime that waits for that interrupt.
+const SLEEP_FUNCTION: &str = "wall_clock::sleep_nanoseconds";
 
 impl Relay<'_> {
     pub(super) fn guard_stacks(&mut self) {
@@ -25,7 +27,15 @@ impl Relay<'_> {
         let vector = format!("{VECTOR_SYMBOL_PREFIX}{CLOCK_INTERRUPT}");
         let has_clock = self.pes[0].program.symbols().iter().any(|symbol| symbol.name == vector);
         let clock = u32::from(has_clock) << CLOCK_INTERRUPT;
-        self.chip.as_emulator().is_some_and(|emulator| emulator.is_deadlocked(clock))
+        let Some(emulator) = self.chip.as_emulator() else { return false };
+        let is_asleep = |(pe, state): (usize, &super::Pe)| {
+            let mut symbols = state.program.symbols().iter();
+            symbols.find(|symbol| symbol.name.ends_with(SLEEP_FUNCTION)).is_some_and(|sleep| {
+                let mut callers = emulator.callers(pe).into_iter();
+                callers.any(|caller| caller.wrapping_sub(sleep.address) < sleep.size)
+            })
+        };
+        !(has_clock && self.pes.iter().enumerate().any(is_asleep)) && emulator.is_deadlocked(clock)
     }
 
     /// The backtrace of `pe` from `pc`, leaving out its `handlers` innermost interrupts.
@@ -44,6 +54,8 @@ impl Relay<'_> {
             frames.any(|frame| frame.author == author && frame.file.ends_with(name))
         };
         match backtrace.own_frame() {
+            // The C library has no lines of its own.
+            Some(own) if line == 0 => (own.file.clone(), own.line),
             Some(own) if names(Author::Runtime) && own.line != 0 && own.line != line => {
                 (own.file.clone(), own.line)
             }
