@@ -7,10 +7,15 @@ use eshmem_board::Board;
 
 /// Takes the chip, and sees to it that the run ends when its user is gone.
 pub fn open() -> Result<Board> {
-    static WATCHER: Once = Once::new();
     let board = Board::open()?;
-    WATCHER.call_once(|| drop(std::thread::spawn(hang_up_with_standard_error)));
+    watch_connection();
     Ok(board)
+}
+
+/// Raises SIGHUP once nobody reads standard error.
+pub fn watch_connection() {
+    static WATCHER: Once = Once::new();
+    WATCHER.call_once(|| drop(std::thread::spawn(hang_up_with_standard_error)));
 }
 
 /// With no terminal, sshd sends no signal when its client goes. The pipes close, and that is all.

@@ -32,6 +32,9 @@ struct CommandLine {
     /// Say what is being done, on standard error
     #[arg(short, long, global = true, help_heading = "Logging")]
     verbose: bool,
+    /// End when an ssh connection with no terminal is lost, as a run on the chip always does
+    #[arg(long, hide = true)]
+    remote: bool,
     #[command(subcommand)]
     command: Command,
 }
@@ -119,8 +122,11 @@ fn main() -> ExitCode {
 }
 
 fn execute(arguments: Vec<OsString>) -> Result<ExitCode> {
-    let CommandLine { verbose, command } = CommandLine::parse_from(arguments);
+    let CommandLine { verbose, remote, command } = CommandLine::parse_from(arguments);
     messages::set_verbose(verbose);
+    if remote {
+        board::watch_connection();
+    }
     match command {
         Command::New { name } => new::create(&name).map(|()| ExitCode::SUCCESS),
         Command::Test(options) => test::run(options),

@@ -1,9 +1,10 @@
 //! The armv7 runner under qemu, and `build-and-flash` against an sshd of our own on loopback.
 
 use std::fs;
+use std::io::Read;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Output};
+use std::process::{Child, Command, Output, Stdio};
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -51,6 +52,13 @@ fn the_board_code_passes_its_tests_on_32_bit_arm() {
     assert!(report.contains("offsets_above_2_gib_reach_their_bytes ... ok"), "{report}");
 }
 
+fn eventually(holds: impl Fn() -> bool) -> bool {
+    (0..400).any(|_| {
+        std::thread::sleep(Duration::from_millis(50));
+        holds()
+    })
+}
+
 /// An sshd with its own port, keys and configuration, for the user who runs the test.
 struct Server {
     process: Child,
@@ -91,11 +99,7 @@ impl Server {
             .spawn()
             .unwrap();
         let server = Self { process, folder };
-        let is_up = |_| {
-            std::thread::sleep(Duration::from_millis(50));
-            TcpStream::connect(address).is_ok()
-        };
-        assert!((0..200).any(is_up), "sshd did not start");
+        assert!(eventually(|| TcpStream::connect(address).is_ok()), "sshd did not start");
         server
     }
 
@@ -131,6 +135,7 @@ use eshmem::prelude::*;
 fn main(shmem: Shmem) -> i32 {
     shmem.args().skip(1).for_each(|argument| println!("<{argument}>"));
     eprintln!("on standard error");
+    while shmem.args().any(|argument| argument == "forever") {}
     42
 }
 "#;
@@ -150,6 +155,18 @@ fn build_and_flash_relays_output_and_status_through_ssh() {
         assert_eq!(run.status.code(), Some(42));
     }
     assert!(remote.join(format!("{AWKWARD}.elf")).exists() && remote.join("known").exists());
+
+    // A run whose connection is lost stops by itself, and still writes its result.
+    let mut ssh = Command::new("ssh");
+    ssh.arg("-F").arg(server.folder.path().join("client")).arg("board");
+    server.flash(&remote, &[&source, "-n", "1"]);
+    let script = shlex::try_quote(remote.to_str().unwrap()).unwrap();
+    ssh.arg(format!("{script}/run --timeout=60 --json=lost.json forever"));
+    let mut ssh = ssh.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
+    ssh.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    ssh.kill().and(ssh.wait()).unwrap();
+    let result = || fs::read_to_string(remote.join("lost.json")).unwrap_or_default();
+    assert!(eventually(|| result().contains("interrupt")), "{}", result());
 
     let unwritable = server.flash(&remote.join("known/folder"), &[&source]);
     server.stop();

@@ -113,7 +113,8 @@ fn copy(file: &Path, destination: &Path) -> Result<()> {
 /// Adds the runner, and a script `run` that starts it with `arguments` and its own.
 fn add_runner(folder: &Path, launcher: Option<&str>, arguments: &[String]) -> Result<()> {
     copy(&arm::runner()?, &folder.join("eshmem"))?;
-    let words = launcher.into_iter().flat_map(str::split_whitespace).chain(["./eshmem"]);
+    let words =
+        launcher.into_iter().flat_map(str::split_whitespace).chain(["./eshmem", "--remote"]);
     let command = shlex::try_join(words.chain(arguments.iter().map(String::as_str)))?;
     let script = folder.join("run");
     fs::write(&script, format!("#!/bin/sh\ncd \"$(dirname \"$0\")\" && exec {command} \"$@\"\n"))?;
