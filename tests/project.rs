@@ -58,6 +58,7 @@ fn plain_cargo_works_in_a_fresh_clone_of_a_new_project() {
 
     fs::remove_dir_all(made.join(".eshmem")).unwrap();
     fs::rename(&made, &clone).unwrap();
+    fs::write(clone.join("src/lib.rs"), "#![no_std]\n").unwrap();
     let cargo = |line| succeed(&mut typed(bin(), &clone.join("src"), line));
     assert_has(&cargo("cargo run -- --help"), &RING);
     assert_has(&cargo("cargo test"), &PASSED);

@@ -27,6 +27,8 @@ pub fn add_to(rustc: &mut Command, toolchain: &Toolchain, sysroot: &Sysroot) -> 
     // A library has no `no_main` of its own, and a program has one already.
     rustc.arg(harness).arg("-Zcrate-attr=no_main");
     rustc.args(["-Aunused_attributes", "-Aclippy::duplicated_attributes"]);
+    // The start-up code and the panic handler are needed by a crate that never names them, too.
+    rustc.arg("--extern=force:eshmem");
     // This tells `#[eshmem::main]` that the harness has the entry.
     rustc.env("ESHMEM_BUILDING_TESTS", "1");
     Ok(())
