@@ -2,12 +2,12 @@
 #include "bench.h"
 
 int main(void) {
-  start();
-  make_buffers();
+  START;
+  BUFFERS;
   EACH_SIZE(most) {
     unsigned bytes = block_size(most);
     ROW("alltoall", bytes, shmem_alltoall64(dest, source, bytes / 8, ALL_PES, SYNC), ,
-        came_from_all(me * bytes / 4, bytes / 4));
+        came_from_all(dest, me * bytes / 4, bytes / 4));
   }
   shmem_finalize();
 }

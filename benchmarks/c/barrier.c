@@ -5,7 +5,7 @@ static volatile int reached;
 static int inbox;
 
 int main(void) {
-  start();
+  START;
   ROW("barrier_all", 0, reached = round; shmem_barrier_all(), ,
       shmem_int_g((int *)&reached, previous) == REPEATS - 1);
   meet();

@@ -8,8 +8,6 @@
 #define LARGEST 8192
 #define EACH_SIZE(bytes) for (unsigned bytes = 8; bytes <= LARGEST; bytes *= 32)
 
-static int me, pes, next, previous;
-static unsigned *source, *dest;
 /* What follows the name of each row. */
 static const char *suffix = "";
 /* Successive collectives take turns with these. */
@@ -17,34 +15,34 @@ static long sync_arrays[2][SHMEM_SYNC_SIZE];
 #define ALL_PES 0, 0, pes
 #define SYNC sync_arrays[round & 1]
 
-static inline void start(void) {
-  shmem_init();
-  me = shmem_my_pe();
-  pes = shmem_n_pes();
-  next = me + 1 == pes ? 0 : me + 1;
-  previous = (me ? me : pes) - 1;
-}
+#define START \
+  shmem_init(); \
+  const int me = shmem_my_pe(), pes = shmem_n_pes(); \
+  const int next = me + 1 == pes ? 0 : me + 1, previous = (me ? me : pes) - 1
 
 static inline unsigned pattern(int pe, unsigned index) { return (pe << 16) + index + 1; }
 
 /* Gives each buffer a bank of its own. */
-static inline void make_buffers(void) {
-  source = shmem_align(LARGEST, LARGEST);
-  dest = shmem_align(LARGEST, LARGEST);
-  for (unsigned i = 0; i < LARGEST / 4; i++) source[i] = pattern(me, i), dest[i] = 0;
-}
+#define BUFFERS \
+  unsigned *source = shmem_align(LARGEST, LARGEST), *dest = shmem_align(LARGEST, LARGEST); \
+  for (unsigned i = 0; i < LARGEST / 4; i++) source[i] = pattern(me, i), dest[i] = 0
 
 /* Whether `words` words of `dest` from `at` on are those of PE's `source` from `from` on. It
  * clears them for the next row. */
-static inline int came_from(int pe, unsigned from, unsigned at, unsigned words) {
+static inline int came_from(unsigned *dest, int pe, unsigned from, unsigned at, unsigned words) {
   int right = 1;
-  for (unsigned i = 0; i < words; i++) right &= dest[at + i] == pattern(pe, from + i), dest[at + i] = 0;
+  for (unsigned i = 0; i < words; i++) {
+    right &= dest[at + i] == pattern(pe, from + i);
+    dest[at + i] = 0;
+  }
   return right;
 }
 
-static __attribute__((noinline)) void meet(void) { shmem_barrier_all(); }
+#define OUT_OF_LINE static __attribute__((noinline))
 
-static __attribute__((noinline)) void report(const char *name, unsigned bytes, unsigned cycles, int right) {
+OUT_OF_LINE void meet(void) { shmem_barrier_all(); }
+
+OUT_OF_LINE void report(const char *name, unsigned bytes, unsigned cycles, int right) {
   host_printf("%s%s;%u;%u;%d\n", name, suffix, bytes, cycles, right);
 }
 
@@ -63,13 +61,13 @@ static __attribute__((noinline)) void report(const char *name, unsigned bytes, u
 
 /* The size of one PE's block in a collective that holds a block for each. */
 static inline unsigned block_size(unsigned bytes) {
-  for (; bytes * pes > LARGEST; bytes /= 2) {}
+  while (bytes * shmem_n_pes() > LARGEST) bytes /= 2;
   return bytes;
 }
 
 /* Whether `dest` holds a block of each PE's `source`, taken from word `from` on. */
-static inline int came_from_all(unsigned from, unsigned words) {
+static inline int came_from_all(unsigned *dest, unsigned from, unsigned words) {
   int right = 1;
-  for (int pe = 0; pe < pes; pe++) right &= came_from(pe, from, pe * words, words);
+  for (int pe = 0; pe < shmem_n_pes(); pe++) right &= came_from(dest, pe, from, pe * words, words);
   return right;
 }

@@ -9,7 +9,7 @@ static unsigned cell;
   ROW(#name, 4, shmem_uint_atomic_##name(&cell, operand, pe), , !is_target || cell == (last))
 
 int main(void) {
-  start();
+  START;
   for (int crowded = 0; crowded < 2; crowded++) {
     int pe = crowded ? 0 : next, is_target = !crowded || me == 0;
     unsigned bits = (1u << REPEATS) - 1, flipped = !crowded || pes & 1 ? bits : 0;

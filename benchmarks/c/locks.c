@@ -5,7 +5,7 @@ static long locks[16], shared;
 static int count;
 
 int main(void) {
-  start();
+  START;
   long *own = &locks[me % 16];
   ROW("free lock", 0, shmem_set_lock(own); shmem_clear_lock(own), , locks[me % 16] == 0);
   ROW("contended lock", 0, shmem_set_lock(&shared); shmem_clear_lock(&shared), , shared == 0);

@@ -1,8 +1,8 @@
 /* Sums of integers. */
 #include "bench.h"
 
-static int is_sum(unsigned words) {
-  int right = 1;
+static int is_sum(unsigned *dest, unsigned words) {
+  int right = 1, pes = shmem_n_pes();
   unsigned sum = 0;
   for (int pe = 0; pe < pes; pe++) sum += pattern(pe, 0);
   for (unsigned i = 0; i < words; i++, sum += pes) right &= dest[i] == sum, dest[i] = 0;
@@ -10,12 +10,12 @@ static int is_sum(unsigned words) {
 }
 
 int main(void) {
-  start();
-  make_buffers();
+  START;
+  BUFFERS;
   int *work = shmem_malloc(LARGEST / 2 + 4);
   EACH_SIZE(bytes) {
     ROW("int sum", bytes, shmem_int_sum_to_all((int *)dest, (int *)source, bytes / 4, ALL_PES, work, SYNC), ,
-        is_sum(bytes / 4));
+        is_sum(dest, bytes / 4));
   }
   shmem_finalize();
 }

@@ -2,14 +2,14 @@
 #include "bench.h"
 
 static int is_sum(float *sums, unsigned count) {
-  int right = 1, sum = 0;
+  int right = 1, sum = 0, pes = shmem_n_pes();
   for (int pe = 0; pe < pes; pe++) sum += pe;
   for (unsigned i = 0; i < count; i++, sum += pes) right &= (int)sums[i] == sum, sums[i] = 0;
   return right;
 }
 
 int main(void) {
-  start();
+  START;
   float *terms = shmem_align(LARGEST, LARGEST), *sums = shmem_align(LARGEST, LARGEST);
   float *work = shmem_malloc(LARGEST / 2 + 4);
   for (int i = 0; i < LARGEST / 4; i++) terms[i] = me + i;

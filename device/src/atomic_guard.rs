@@ -14,7 +14,7 @@ use crate::delivery::{self, Route};
 use crate::{Pe, Sym, pe};
 
 /// The longest pause between two attempts at a guard, in turns of a loop for each PE.
-const MOST_TURNS_PER_PE: usize = 8;
+const MOST_TURNS_PER_PE: usize = 3;
 
 /// 0 when it is free. A holder that waits for its release puts its base address here.
 static GUARD: AtomicU32 = AtomicU32::new(0);
@@ -45,6 +45,14 @@ impl Guard {
     #[inline(always)]
     pub fn take_first() -> Self {
         Self::take_at(Route::to(Pe::FIRST).base(), delivery::first_base(), false)
+    }
+
+    /// [`take_first`](Self::take_first), unless another PE has it.
+    #[inline(always)]
+    pub fn try_take_first() -> Option<Self> {
+        // SAFETY: this is the global address of PE 0's guard.
+        let holder = unsafe { test_and_set(delivery::first_base() + address_of(&GUARD), 1) };
+        (holder == 0).then(|| Self { base: Route::to(Pe::FIRST).base(), waits: false })
     }
 
     #[inline(always)]

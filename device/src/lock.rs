@@ -111,8 +111,9 @@ impl Lock {
             receive(HANDED_OVER);
         }
 
-        if SUCCESSOR.load() == NOBODY {
-            let guard = Guard::take_first();
+        // A PE that has the guard may well be about to become the successor.
+        while SUCCESSOR.load() == NOBODY {
+            let Some(guard) = Guard::try_take_first() else { continue };
             let is_last = u32::from(guard.read(&self.tail)) == me;
             if is_last {
                 // SAFETY: as above, and this PE holds both the lock and the guard.
@@ -122,6 +123,7 @@ impl Lock {
             if is_last {
                 return;
             }
+            break;
         }
         self.held.store(receive(SUCCESSOR) as u16);
     }

@@ -1,7 +1,10 @@
 //! PE numbers, and where each PE lies on the mesh.
 
+use core::arch::asm;
 use core::fmt;
+use core::mem::offset_of;
 
+use eshmem_contract::launch::{self, Launch};
 use eshmem_contract::memory::CORE_ID_SHIFT;
 
 use crate::delivery;
@@ -16,10 +19,22 @@ use crate::start::LAUNCH;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pe(usize);
 
+/// A word of the launch block. Unlike a plain load, the optimiser may keep it across stores.
+#[inline(always)]
+fn launch_word<const OFFSET: usize>() -> usize {
+    let word;
+    // SAFETY: the host fills the block in before any core starts, and nothing changes it.
+    unsafe {
+        asm!("lw {}, {}(x0)", out(reg) word, const launch::ADDRESS as usize + OFFSET,
+            options(pure, nomem, nostack));
+    }
+    word
+}
+
 /// How many PEs run the program.
 #[inline(always)]
 pub fn count() -> usize {
-    let count = LAUNCH.pe_count as usize;
+    let count = launch_word::<{ offset_of!(Launch, pe_count) }>();
     // SAFETY: the host starts at least one PE. Saying so spares `% n_pes` its panic.
     unsafe { core::hint::assert_unchecked(count != 0) };
     count
@@ -39,7 +54,10 @@ impl Pe {
 
     #[inline(always)]
     pub(crate) fn me() -> Self {
-        Self(LAUNCH.pe as usize)
+        let number = launch_word::<{ offset_of!(Launch, pe) }>();
+        // SAFETY: this PE exists. Saying so spares C's routines their check of it.
+        unsafe { core::hint::assert_unchecked(number < count()) };
+        Self(number)
     }
 
     #[inline(always)]

@@ -126,6 +126,10 @@ impl Team {
     #[doc(hidden)]
     #[inline]
     pub fn active_set(first: usize, log_stride: u32, size: usize) -> Option<Team> {
+        if first == 0 && log_stride == 0 && size == pe::count() {
+            return Some(Self::world());
+        }
+        core::hint::cold_path();
         let (me, log_stride) = (Pe::me().number(), log_stride.min(usize::BITS - 2));
         let rank = me.checked_sub(first)? >> log_stride;
         let last_rank = (pe::count() - 1 - first) >> log_stride;

@@ -63,8 +63,8 @@ entries! {
     fn fcollect(handle: Handle, to: Address, from: Address, bytes: usize) {
         let team = team(handle);
         if bytes != 0 {
-            let all = bytes.saturating_mul(team.size());
-            team.fcollect(destination::<u8>(to, all), cells::<u8>(from, bytes));
+            let to = destination::<u8>(to, 0).as_ptr().expose_provenance();
+            team.fcollect_blocks(to, from.expose_provenance(), bytes);
         }
     }
 

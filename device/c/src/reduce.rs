@@ -7,7 +7,7 @@ use eshmem::{Pod, Sym, op};
 
 use crate::collective::destination;
 use crate::team::{Handle, team};
-use crate::{Address, object};
+use crate::{Address, cells, object};
 
 /// Puts this PE's `count` elements into the destination, where they are combined in place.
 #[inline(always)]
@@ -39,7 +39,10 @@ unsafe fn reduce<T: Pod>(
                 let result = team(handle).reduce(object::<Sym<T>>(from).load(), as_pointer);
                 object::<Sym<T>>(to).store(result);
             }
-            _ => team(handle).reduce_slice(in_place::<T>(to, from, count), operator),
+            _ => {
+                let source = cells::<T>(from, count);
+                team(handle).reduce_into(destination::<T>(to, count), source, operator);
+            }
         }
     }
 }

@@ -36,15 +36,8 @@ impl Team {
     unsafe fn broadcast_bytes(self, data: Bytes, root: usize) {
         self.check_rank(root);
         let (members, ring) = self.parts();
-        let place = ring.before(root);
         // SAFETY: the caller's promise.
-        unsafe {
-            if data.length >= PART / 2 * (ring.size + 4) && ring.size > 2 {
-                along_chain(members, ring, place, data);
-            } else {
-                down_tree(members, ring, place, data);
-            }
-        }
+        unsafe { down_tree(members, ring, ring.before(root), data) }
     }
 }
 
@@ -53,6 +46,11 @@ impl Team {
 #[inline(never)]
 #[track_caller]
 unsafe fn down_tree(members: Members, ring: Ring, place: usize, data: Bytes) {
+    if data.length >= PART / 2 * (ring.size + 4) && ring.size > 2 {
+        core::hint::cold_path();
+        // SAFETY: the caller's promise.
+        return unsafe { along_chain(members, ring, place, data) };
+    }
     // A member's parent is at its place without the lowest bit, and its children add lower ones.
     let (peers, mut distance) = (members.peers(), place & place.wrapping_neg());
     if place != 0 {

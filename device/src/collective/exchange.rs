@@ -24,17 +24,21 @@ impl Team {
     pub fn fcollect<T: Pod>(self, destination: impl Destination<T>, source: &[impl Element<T>]) {
         let (address, length) = destination.range();
         check_lengths(length, source.len().saturating_mul(self.size()));
-        let ((members, ring), all) = (self.parts(), Bytes::of_range::<T>((address, length)));
-        let source = Bytes::of(source);
-        let start = ring.rank * source.length;
         // SAFETY: the destination holds one `source` for each member.
-        unsafe {
-            if ring.is_hypercube() {
-                double_evenly(members, ring, all, start, source);
-            } else {
-                spread(members, ring, all, start, source, 0);
-            }
-        }
+        unsafe { self.fcollect_blocks(address, address_of(source), size_of_val(source)) }
+    }
+
+    /// [`fcollect`](Self::fcollect) without the check of the lengths.
+    ///
+    /// # Safety
+    /// `from` holds `block` bytes, and `to` is in SRAM and holds as many for each member.
+    #[doc(hidden)]
+    #[inline]
+    #[track_caller]
+    pub unsafe fn fcollect_blocks(self, to: usize, from: usize, block: usize) {
+        let (members, ring) = self.parts();
+        // SAFETY: the caller's promise.
+        unsafe { fcollect(members, ring, to, Bytes { address: from, length: block }) }
     }
 
     /// Like [`fcollect`](Self::fcollect), but each member may give any number of elements.
@@ -168,12 +172,20 @@ unsafe fn collect(members: Members, ring: Ring, room: Bytes, source: Bytes) -> u
 }
 
 /// # Safety
-/// As for [`double`], and all shares are equal.
+/// `to` is in SRAM, may be written, and holds one `source` for each member.
 #[inline(never)]
 #[track_caller]
-unsafe fn double_evenly(members: Members, ring: Ring, all: Bytes, start: usize, source: Bytes) {
+unsafe fn fcollect(members: Members, ring: Ring, to: usize, source: Bytes) {
+    let all = Bytes { address: to, length: ring.size * source.length };
+    let start = ring.rank * source.length;
     // SAFETY: the caller's promise.
-    unsafe { double(members, ring, all, start, source, |_, held| held) }
+    unsafe {
+        if !ring.is_hypercube() {
+            core::hint::cold_path();
+            return spread(members, ring, all, start, source, 0);
+        }
+        double(members, ring, all, start, source, |_, held| held);
+    }
 }
 
 /// Puts `held` at `start` of every destination. In each round partners swap all that they hold,

@@ -2,7 +2,11 @@
 
 pub mod barrier;
 mod broadcast;
+mod butterfly;
+mod combine;
+mod eager;
 mod exchange;
 mod reduce;
 mod rendezvous;
 mod scan;
+mod slices;

@@ -1,4 +1,4 @@
-//! The one protocol under every data collective.
+//! The one protocol under every data collective but the smallest reductions.
 //!
 //! The receiver *offers* a buffer to one sender. The sender *accepts* the offer, writes into the
 //! buffer and marks it *delivered*; the mark follows the data through the mesh. Each pair of PEs
@@ -235,7 +235,7 @@ pub unsafe fn shift(send: Option<(Peer, Bytes)>, receive: Option<(Peer, Bytes)>)
 #[cold]
 #[inline(never)]
 #[track_caller]
-fn mismatch(here: usize, there: usize) -> ! {
+pub fn mismatch(here: usize, there: usize) -> ! {
     fail!(
         "mismatched collective: this PE passes {here} bytes where another passes {there}; every \
          member must call the same collectives in the same order with the same lengths"

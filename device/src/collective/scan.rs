@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use super::reduce::{Combiner, Scratch, on_runs};
+use super::combine::{Combiner, Scratch, on_runs};
 use super::rendezvous::{Bytes, shift};
 use crate::access;
 use crate::chip::copy::copy;

@@ -18,6 +18,10 @@ const TABLES: u32 = 256;
 const LEAST_HEAP: u32 = 4096;
 const HEAP_FUNCTION: &str = "allocate_symmetric";
 
+/// Only inlining shows which team a program passes, so constants are then propagated once more.
+const FOR_SPEED: &str = "--lto-newpm-passes=globaldce,default<O2>,ipsccp,deadargelim,\
+    function(instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce";
+
 /// One way to fit a program.
 #[derive(Clone, Copy, PartialEq)]
 struct Plan {
@@ -88,7 +92,7 @@ fn attempt(
             "-force-attribute=minsize",
         ]
     } else {
-        &["--lto-newpm-passes=globaldce,default<O2>"]
+        &[FOR_SPEED]
     };
     arguments.extend(flags.iter().map(OsString::from));
     arguments.extend(["--disable-verify", "--error-limit=0", "-o"].map(OsString::from));

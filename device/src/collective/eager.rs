@@ -1,0 +1,148 @@
+//! Reductions of up to a doubleword over all of 2, 4, 8 or 16 PEs.
+//!
+//! They need no offers, which halves their time: each round of the butterfly has a slot of the
+//! runtime's that the partner may always write. Successive reductions take turns with two slots,
+//! since a partner can be one reduction ahead.
+
+use core::sync::atomic::AtomicU32;
+
+use bytemuck::Pod;
+
+use super::rendezvous::{Bytes, mismatch};
+use crate::access::{self, address_of, copy_bytes};
+use crate::delivery::Route;
+use crate::per_core::PerCore;
+use crate::team::Ring;
+use crate::{Pe, pe};
+
+const MOST_ROUNDS: usize = 4;
+const MOST_BYTES: usize = 8;
+
+/// The data, and then its length, which is 0 until it has arrived.
+#[repr(C, align(8))]
+struct Slot([AtomicU32; 3]);
+
+// SAFETY: zeros are valid atomics.
+static SLOTS: [[Slot; 2]; MOST_ROUNDS] = unsafe { core::mem::zeroed() };
+/// The offset of the slots that the next reduction uses.
+static TURN: PerCore<usize> = PerCore::new(0);
+
+/// Whether a reduction of `bytes` of `T` over this team can be eager.
+#[inline(always)]
+pub fn suits<T>(ring: Ring, bytes: usize) -> bool {
+    let is_small = bytes <= MOST_BYTES && align_of::<T>() <= align_of::<Slot>();
+    is_small && ring.size == pe::count() && ring.size <= 1 << MOST_ROUNDS && ring.is_hypercube()
+}
+
+/// # Safety
+/// The team [`suits`] a `T`, which is not empty.
+#[inline(never)]
+#[track_caller]
+pub unsafe fn reduce_value<T: Pod>(ring: Ring, mut value: T, operator: impl Fn(T, T) -> T) -> T {
+    let mut round = Round::first(ring);
+    loop {
+        // SAFETY: a slot holds a `T`.
+        let other = unsafe {
+            access::store(round.there(), value);
+            access::load(round.swap(size_of::<T>()))
+        };
+        let (left, right) = if round.is_left() { (value, other) } else { (other, value) };
+        value = operator(left, right);
+        if !round.advance() {
+            return value;
+        }
+    }
+}
+
+/// # Safety
+/// The team [`suits`] `data`, which is a run of one or more `T` that may be read and written. As
+/// many lie at `source`.
+#[inline(never)]
+#[track_caller]
+pub unsafe fn reduce_run<T: Pod>(
+    ring: Ring,
+    data: Bytes,
+    mut source: usize,
+    operator: impl Fn(T, T) -> T,
+) {
+    let mut round = Round::first(ring);
+    // SAFETY: the caller's promise, and a slot holds the run.
+    unsafe {
+        loop {
+            copy_bytes(round.there(), source, data.length);
+            let other = round.swap(data.length);
+            let (left, right) = if round.is_left() { (source, other) } else { (other, source) };
+            let mut offset = 0;
+            while offset < MOST_BYTES && (offset == 0 || offset != data.length) {
+                let result = operator(access::load(left + offset), access::load(right + offset));
+                access::store(data.address + offset, result);
+                offset += size_of::<T>();
+            }
+            source = data.address;
+            if !round.advance() {
+                return;
+            }
+        }
+    }
+}
+
+struct Round {
+    ring: Ring,
+    bit: usize,
+    slot: usize,
+    base: usize,
+}
+
+impl Round {
+    #[inline(always)]
+    fn first(ring: Ring) -> Self {
+        let slot = address_of(&SLOTS) + TURN.replace(TURN.get() ^ size_of::<Slot>());
+        Self { ring, bit: 1, slot, base: Self::base_of_partner(1) }
+    }
+
+    /// The team of all PEs runs up or down, and either way partners differ in the same bit.
+    #[inline(always)]
+    fn base_of_partner(bit: usize) -> usize {
+        // SAFETY: the count is a power of two above `bit`.
+        Route::to(unsafe { Pe::new_unchecked(Pe::me().number() ^ bit) }).base()
+    }
+
+    /// The partner's slot.
+    #[inline(always)]
+    fn there(&self) -> usize {
+        self.base + self.slot
+    }
+
+    /// Tells the partner that its slot is full, and returns this PE's once that is.
+    #[inline(always)]
+    #[track_caller]
+    fn swap(&self, length: usize) -> usize {
+        // SAFETY: the slots are the runtime's.
+        unsafe {
+            access::store_last(self.there() + MOST_BYTES, length);
+            let theirs = access::poll(self.slot + MOST_BYTES, |length: usize| length != 0);
+            access::store(self.slot + MOST_BYTES, 0usize);
+            if theirs != length {
+                mismatch(length, theirs)
+            }
+        }
+        self.slot
+    }
+
+    #[inline(always)]
+    fn is_left(&self) -> bool {
+        self.ring.rank & self.bit == 0
+    }
+
+    /// Moves on to the next round, if there is one.
+    #[inline(always)]
+    fn advance(&mut self) -> bool {
+        self.bit *= 2;
+        if self.bit == self.ring.size {
+            return false;
+        }
+        self.slot += size_of::<[Slot; 2]>();
+        self.base = Self::base_of_partner(self.bit);
+        true
+    }
+}
