@@ -7,7 +7,9 @@ use std::{env, fs, io};
 const LEFT_OUT: [&str; 2] = ["target", "examples"];
 
 fn main() -> io::Result<()> {
-    let device = Path::new(env!("CARGO_MANIFEST_DIR")).join("device");
+    // Read now, not when this script is compiled: a target folder may be copied or shared.
+    let root = env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets CARGO_MANIFEST_DIR");
+    let device = Path::new(&root).join("device");
     let mut table = String::new();
     let mut hasher = DefaultHasher::new();
     let entries = walkdir::WalkDir::new(&device).min_depth(1).sort_by_file_name().into_iter();
