@@ -2,7 +2,7 @@
 
 use core::cell::Cell;
 use core::ffi::{c_char, c_int};
-use core::ptr::{null, null_mut};
+use core::ptr::null_mut;
 
 use eshmem::__private::{PerCore, SHMEM};
 use eshmem::message::Communicator;
@@ -37,23 +37,22 @@ pub struct Comm {
 pub struct Handle(pub *mut Comm);
 
 #[unsafe(export_name = "__eshmem_mpi_world")]
-// SAFETY: PE 0 exists. `MPI_Init` fills in the rest.
-static mut WORLD: Comm = Comm::new(unsafe { Communicator::with_table(0, 0, 1, null()) });
+static mut WORLD: Comm = Comm::UNSTARTED;
 #[unsafe(export_name = "__eshmem_mpi_self")]
-// SAFETY: the table is a static, which holds a PE's number.
-static mut SELF: Comm =
-    Comm::new(unsafe { Communicator::with_table(SELF_ID, 0, 1, &raw const ME) });
-static mut ME: u16 = 0;
+static mut SELF: Comm = Comm::UNSTARTED;
 
 /// No communicator of this PE's has this id or a higher one.
 static NEXT_ID: PerCore<u32> = PerCore::new(SETUP_ID + 1);
 
 pub unsafe fn start() {
-    ME = SHMEM.my_pe().number() as u16;
+    SELF.members = Communicator::alone(SELF_ID);
     WORLD.members = SHMEM.communicator();
 }
 
 impl Comm {
+    // SAFETY: PE 0 exists.
+    const UNSTARTED: Self = Self::new(unsafe { Communicator::leading(0, 0, 1) });
+
     const fn new(members: Communicator) -> Self {
         let (group, grid, name) = (group::Handle::NULL, Grid::NONE, Name::NONE);
         Self { members, handler: ERRORS_ARE_FATAL, holders: Cell::new(1), group, grid, name }
@@ -73,11 +72,14 @@ impl Comm {
             group.free();
             return Ok(Handle::NULL);
         };
-        let with_id = |id| Communicator::with_table(id, rank, pes.len(), pes.as_ptr());
-        let id = agree_on_id(&with_id(0));
+        let id = agree_on_id(pes, rank);
         ensure(id < Envelope::CONTEXTS / 2, Error::NoMemory)?;
         let comm = allocate::<Self>(size_of::<Self>())?;
-        comm.write(Self { handler: self.handler, group, ..Self::new(with_id(id)) });
+        comm.write(Self {
+            handler: self.handler,
+            group,
+            ..Self::new(Communicator::listed(id, rank, pes))
+        });
         Ok(Handle(comm))
     }
 
@@ -110,33 +112,42 @@ impl Comm {
     }
 }
 
-/// An id that no member has used. None returns before all have called it.
+fn everyone() -> Communicator {
+    SHMEM.world().communicator(SETUP_ID as u16)
+}
+
+/// An id that no member has used. The greatest travels up the ranks, and then down again.
 #[inline(never)]
-pub unsafe fn agree_on_id(members: &Communicator) -> u32 {
-    let everyone =
-        Communicator::with_table(SETUP_ID, SHMEM.my_pe().number(), SHMEM.n_pes(), null());
+unsafe fn agree_on_id(pes: &[u16], rank: usize) -> u32 {
     let (mut id, mut heard) = (NEXT_ID.get(), 0u32);
     let place = |value: *mut u32| Buffer::dense(value.expose_provenance(), size_of::<u32>());
-    // The greatest id travels up the ranks, and then down again.
-    let (rank, size) = (members.rank(), members.size());
-    let (before, after) = (rank.wrapping_sub(1), rank + 1);
+    let (before, after) = (pes.get(rank.wrapping_sub(1)), pes.get(rank + 1));
     for (from, to) in [(before, after), (after, before)] {
-        if from < size {
-            _ = receive(
-                &everyone,
-                place(&raw mut heard),
-                members.member(from).number(),
-                0,
-                null_mut(),
-            );
+        if let Some(&from) = from {
+            _ = receive(&everyone(), place(&raw mut heard), from.into(), 0, null_mut());
             id = id.max(heard);
         }
-        if to < size {
-            send(&everyone, place(&raw mut id), members.member(to).number(), 0, Mode::Standard);
+        if let Some(&to) = to {
+            send(&everyone(), place(&raw mut id), to.into(), 0, Mode::Blocking);
         }
     }
     NEXT_ID.set(id + 1);
     id
+}
+
+/// A barrier of all PEs that keeps messages moving, in as little code as may be, since every
+/// program has it. A token goes twice round the ring.
+#[inline(never)]
+pub unsafe fn last_barrier() {
+    let (everyone, me) = (everyone(), SHMEM.my_pe());
+    let first = usize::from(me.number() != 0);
+    for turn in first..first + 4 {
+        if turn % 2 == 0 {
+            send(&everyone, Buffer::EMPTY, me.next().number(), 1, Mode::Blocking);
+        } else {
+            _ = receive(&everyone, Buffer::EMPTY, me.previous().number(), 1, null_mut());
+        }
+    }
 }
 
 impl Handle {

@@ -76,10 +76,9 @@ functions! {
     }
 
     fn MPI_Finalize() {
-        let world = Handle::world().get()?;
+        ensure(is_running(), Error::Other)?;
         operation::finish_detached_sends();
-        // This is a barrier, in which every PE goes on taking messages in.
-        comm::agree_on_id(&world.members);
+        comm::last_barrier();
         STATE.set(State::Finalized)
     }
 

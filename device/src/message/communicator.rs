@@ -2,14 +2,15 @@
 
 use core::cell::Cell;
 use core::fmt;
-use core::ptr::null;
+use core::ptr::with_exposed_provenance;
 
 use bytemuck::Pod;
 
 use super::data::{Incoming, Outgoing};
-use super::engine;
 use super::memory::Buffer;
 use super::request::{Envelope, Mode, Request};
+use super::{blocking, engine};
+use crate::access::address_of;
 use crate::panic::fail;
 use crate::{Pe, Shmem, Team};
 
@@ -27,12 +28,27 @@ pub struct Communicator {
     size: usize,
     /// Even. The next one is for its collectives.
     context: u32,
-    /// Each member's PE number; or null, if they are evenly spaced.
-    table: *const u16,
+    /// The PE number of rank 0, or the address of a table of each member's.
     first: usize,
+    /// From one member's number to the next one's; or [`TABLE`]; or 0 if ranks are PE numbers.
     stride: usize,
     /// How many collectives have been started, which gives each its tag.
     collectives: Cell<u32>,
+}
+
+/// No team has this stride.
+const TABLE: usize = 1 << 15;
+
+/// # Safety
+/// `first` and `stride` are those of a communicator that has this rank.
+#[inline(never)]
+unsafe fn look_up(first: usize, stride: usize, rank: usize) -> usize {
+    if stride == TABLE {
+        // SAFETY: the table has an entry for each rank.
+        unsafe { with_exposed_provenance::<u16>(first).add(rank).read().into() }
+    } else {
+        first.wrapping_add(rank.wrapping_mul(stride))
+    }
 }
 
 /// What came, or what a probe found.
@@ -108,12 +124,12 @@ impl Team {
     pub fn communicator(self, id: u16) -> Communicator {
         // SAFETY: a team has a member of rank 0. That of rank 1 gives the stride, and is not used.
         let [first, second] = [0, 1].map(|rank| unsafe { self.member(rank) }.number());
-        let stride = second.wrapping_sub(first);
-        let context = u32::from(id) * 2;
+        let stride = if (first, second) == (0, 1) { 0 } else { second.wrapping_sub(first) };
+        // SAFETY: they are the team's rank and size.
         Communicator {
             first,
             stride,
-            ..Communicator::raw(context, self.rank(), self.size(), null())
+            ..unsafe { Communicator::leading(id.into(), self.rank(), self.size()) }
         }
     }
 }
@@ -154,7 +170,7 @@ impl Communicator {
     fn send_as(&self, mode: Mode, data: Buffer, to: usize, tag: u32) {
         self.check(Some(to), Some(tag));
         // SAFETY: the rank is checked, and the caller has borrowed the data.
-        unsafe { engine::send(self.envelope(self.rank, tag), data, self.member(to), mode) }
+        unsafe { blocking::send(self.envelope(self.rank, tag), data, self.member(to), mode) }
     }
 
     /// Waits for a message from the member `from` with `tag`. It may be shorter than `buffer`.
@@ -168,7 +184,8 @@ impl Communicator {
     ) -> Result<Status, Truncated> {
         let (buffer, (from, tag)) = (buffer.buffer(), self.check(from.into(), tag.into()));
         // SAFETY: the rank is checked, and the buffer is borrowed.
-        let came = unsafe { engine::receive(self.envelope(from, tag), buffer, self.likely(from)) };
+        let came =
+            unsafe { blocking::receive(self.envelope(from, tag), buffer, self.likely(from)) };
         Status::new(came).within(buffer.bytes)
     }
 
@@ -249,41 +266,46 @@ impl Communicator {
 /// What eshmem's own MPI layer uses. It may change in any release.
 #[doc(hidden)]
 impl Communicator {
-    /// The members in `table`, or else the first `size` PEs. All other methods count on the table
-    /// holding `size` PE numbers, and on `rank` being below that.
+    /// The first `size` PEs.
+    ///
+    /// # Safety
+    /// There are that many, and `rank` is below it.
     #[inline(always)]
-    const fn raw(context: u32, rank: usize, size: usize, table: *const u16) -> Self {
-        Self { rank, size, context, table, first: 0, stride: 1, collectives: Cell::new(0) }
+    pub const unsafe fn leading(id: u32, rank: usize, size: usize) -> Self {
+        Self { rank, size, context: id * 2, first: 0, stride: 0, collectives: Cell::new(0) }
     }
 
-    /// # Safety
-    /// `table` is null, or holds `size` PE numbers for as long as the result and its collectives
-    /// live. There are that many PEs, and `rank` is below it.
+    /// This PE alone.
     #[inline(always)]
-    pub const unsafe fn with_table(id: u32, rank: usize, size: usize, table: *const u16) -> Self {
-        Self::raw(id * 2, rank, size, table)
+    pub fn alone(id: u32) -> Self {
+        // SAFETY: rank 0 is this PE.
+        Self { first: Pe::me().number(), stride: 1, ..unsafe { Self::leading(id, 0, 1) } }
+    }
+
+    /// The PEs with these numbers.
+    ///
+    /// # Safety
+    /// They exist, `rank` is among their indices, and they outlive the result and its collectives.
+    #[inline(always)]
+    pub unsafe fn listed(id: u32, rank: usize, pes: &[u16]) -> Self {
+        // SAFETY: the caller's promise.
+        Self {
+            first: address_of(pes),
+            stride: TABLE,
+            ..unsafe { Self::leading(id, rank, pes.len()) }
+        }
     }
 
     /// # Safety
     /// `rank` is below the size.
     #[inline(always)]
     pub unsafe fn member(&self, rank: usize) -> Pe {
-        // A multiplication may have to switch the FPU's mode, so the usual stride avoids one.
-        #[inline(never)]
-        fn scaled(rank: usize, stride: usize) -> usize {
-            rank.wrapping_mul(stride)
-        }
-
         // SAFETY: the members are PEs that exist.
         unsafe {
-            Pe::new_unchecked(if !self.table.is_null() {
-                self.table.add(rank).read().into()
+            Pe::new_unchecked(if self.stride == 0 {
+                rank
             } else {
-                self.first.wrapping_add(if self.stride == 1 {
-                    rank
-                } else {
-                    scaled(rank, self.stride)
-                })
+                look_up(self.first, self.stride, rank)
             })
         }
     }

@@ -5,18 +5,17 @@
 //!
 //! Nothing happens in the background: all of it advances whenever the program tests or waits.
 
-use core::ptr::{null, with_exposed_provenance};
-
-use bytemuck::{Pod, Zeroable};
+use core::ptr::with_exposed_provenance;
 
 use super::collective;
 use super::held::{self, Arrival};
 use super::link::{self, FRESH, HEADER, PAYLOAD, Packet, SLOTS};
 use super::memory::{self, Buffer, confirm_dram};
-use super::request::{Envelope, Mode, Request, kind, step};
+use super::packet::{ADDRESS_AND_SHAPE, BYTES_AND_REQUEST, PARTNER, Pair, kind, write_control};
+use super::queue::Queue;
+use super::request::{Envelope, Mode, Request, step};
 use crate::Pe;
-use crate::access::{self, address_of};
-use crate::chip::copy::copy;
+use crate::access;
 use crate::delivery::Route;
 use crate::per_core::PerCore;
 
@@ -31,76 +30,6 @@ static OUTBOXES: [Queue; SLOTS] = [const { Queue::new() }; SLOTS];
 /// A bit for each outbox that is not empty.
 static WAITING_OUTBOXES: PerCore<usize> = PerCore::new(0);
 
-/// Requests in a ring, by its last one. All of them are alive, since none is complete.
-struct Queue(PerCore<*const Request>);
-
-impl Queue {
-    const fn new() -> Self {
-        Self(PerCore::new(null()))
-    }
-
-    #[inline(always)]
-    fn is_empty(&self) -> bool {
-        self.0.get().is_null()
-    }
-
-    #[inline(always)]
-    unsafe fn push(&self, request: &Request) {
-        // SAFETY: queued requests are alive.
-        let last = unsafe { self.0.replace(request).as_ref() };
-        request.next.set(last.map_or(request, |last| last.next.replace(request)));
-    }
-
-    /// Takes out the oldest request of which `wanted` holds.
-    #[inline(always)]
-    fn take<'a>(&self, wanted: impl Fn(&Request) -> bool) -> Option<&'a Request> {
-        // SAFETY: queued requests are alive.
-        let last = unsafe { self.0.get().as_ref()? };
-        let mut before = last;
-        loop {
-            // SAFETY: likewise.
-            let request = unsafe { &*before.next.get() };
-            let is_last = core::ptr::eq(request, last);
-            if wanted(request) {
-                before.next.set(request.next.get());
-                if is_last {
-                    self.0.set(if core::ptr::eq(before, last) { null() } else { before });
-                }
-                return Some(request);
-            }
-            if is_last {
-                return None;
-            }
-            before = request;
-        }
-    }
-}
-
-/// Two words that cross the mesh together.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(8))]
-struct Pair(usize, usize);
-
-/// What follows the envelope in a packet with no data: pairs at these offsets.
-const BYTES_AND_REQUEST: usize = HEADER;
-const ADDRESS_AND_SHAPE: usize = HEADER + 8;
-const PARTNER: usize = HEADER + 16;
-
-/// Copies a short message between a slot and a buffer in one piece.
-#[inline(always)]
-unsafe fn copy_short(to: usize, from: usize, bytes: usize, buffer: usize) {
-    // SAFETY: the caller vouches for the ranges, and a slot is aligned.
-    unsafe {
-        if bytes == 8 && buffer.is_multiple_of(4) {
-            let (low, high) = (access::load::<u32>(from), access::load::<u32>(from + 4));
-            access::store(to, low);
-            access::store(to + 4, high);
-        } else {
-            copy(to, from, bytes);
-        }
-    }
-}
-
 /// Sends the packet that `request` has to, in `slot`, which is free.
 #[inline(never)]
 unsafe fn emit(request: &Request, slot: usize) {
@@ -113,10 +42,7 @@ unsafe fn emit(request: &Request, slot: usize) {
             if kind < kind::OFFER {
                 memory::transfer(&Buffer::dense(packet + HEADER, PAYLOAD), 0, buffer);
             } else {
-                access::store(packet + BYTES_AND_REQUEST, Pair(buffer.bytes, address_of(request)));
-                let place = Pair(buffer.address, address_of(buffer.shape));
-                access::store(packet + ADDRESS_AND_SHAPE, place);
-                access::store(packet + PARTNER, request.partner.get());
+                write_control(packet, request, *buffer, request.partner.get());
             }
         });
     }
@@ -158,12 +84,8 @@ impl Request {
     /// The request is complete. It and its buffer stay, and stay untouched, until it is so again.
     #[inline(always)]
     pub unsafe fn start_send(&self, mode: Mode) {
-        let kind = match mode {
-            Mode::Synchronous => kind::OFFER,
-            _ if self.capacity() <= PAYLOAD => kind::EAGER + self.capacity(),
-            Mode::Standard => kind::OFFER,
-            Mode::Blocking => kind::PRESSING_OFFER,
-        };
+        let is_eager = self.capacity() <= PAYLOAD && mode != Mode::Synchronous;
+        let kind = if is_eager { kind::EAGER + self.capacity() } else { mode.offer() };
         // SAFETY: the caller's promise.
         unsafe { submit(self, kind) }
     }
@@ -293,11 +215,7 @@ fn has_work() -> bool {
 
 #[inline(always)]
 fn await_work() {
-    if link::is_small_mesh() && WAITING_OUTBOXES.get() == 0 {
-        while !link::has_packet_on_small_mesh() {}
-    } else {
-        while !has_work() {}
-    }
+    if is_calm() { while !link::has_packet_on_small_mesh() {} } else { while !has_work() {} }
 }
 
 /// Takes in a message whose sender is blocked on it, and tells whether there was one. Programs
@@ -370,81 +288,14 @@ pub fn probe(wanted: Envelope, may_wait: bool) -> Option<(Envelope, usize)> {
     (!cancel(&request)).then(|| (request.envelope.get(), request.length.get()))
 }
 
-/// Sends, and waits until the buffer may be reused.
-///
-/// # Safety
-/// The buffer may be read.
+/// Whether nothing waits for a slot, and the slots lie in the receivers.
 #[inline(always)]
-pub unsafe fn send(envelope: Envelope, buffer: Buffer, receiver: Pe, mode: Mode) {
-    #[inline(never)]
-    unsafe fn slowly(
-        key: Envelope,
-        address: usize,
-        bytes: usize,
-        shape: usize,
-        pe: Pe,
-        mode: Mode,
-    ) {
-        let buffer = Buffer { address, bytes, shape: with_exposed_provenance(shape) };
-        let request = Request::with(key, buffer, pe);
-        // SAFETY: the request is awaited.
-        unsafe { request.start_send(mode) };
-        wait(&request);
-    }
-
-    let Buffer { address, bytes, shape } = buffer;
-    let slot = receiver.number();
-    let is_simple = bytes <= PAYLOAD && shape.is_null() && mode != Mode::Synchronous;
-    // SAFETY: the caller's promise, and the slot is free and is the receiver's on a small mesh.
-    unsafe {
-        if is_simple
-            && !buffer.is_far()
-            && link::is_small_mesh()
-            && WAITING_OUTBOXES.get() == 0
-            && link::is_free(slot)
-        {
-            link::post(receiver, slot, kind::EAGER + bytes, |packet| {
-                access::store(packet, envelope);
-                copy_short(packet + HEADER, address, bytes, address);
-            });
-        } else {
-            slowly(envelope, address, bytes, address_of(shape), receiver, mode);
-        }
-    }
+pub fn is_calm() -> bool {
+    link::is_small_mesh() && WAITING_OUTBOXES.get() == 0
 }
 
-/// Receives, and returns the message's envelope and whole length. It probably comes from `sender`.
-///
-/// # Safety
-/// The buffer may be written.
+/// Whether a new receive would be the only one, with no message for it held already.
 #[inline(always)]
-pub unsafe fn receive(wanted: Envelope, buffer: Buffer, sender: Pe) -> (Envelope, usize) {
-    // With nothing ahead of it, a receive can take a short message straight from its slot.
-    if buffer.shape.is_null()
-        && !buffer.is_far()
-        && buffer.bytes <= PAYLOAD
-        && link::is_small_mesh()
-        && POSTED.is_empty()
-        && held::is_empty()
-        && WAITING_OUTBOXES.get() == 0
-    {
-        let packet = Packet::on_small_mesh(sender);
-        link::unpark();
-        while !link::has_packet_on_small_mesh() {}
-        let length = link::kind_from(sender).wrapping_sub(kind::EAGER);
-        // SAFETY: with such a length, the packet has come and its data fits.
-        unsafe {
-            let envelope = access::load(packet.address);
-            if length <= buffer.bytes && wanted.accepts(envelope) {
-                copy_short(buffer.address, packet.address + HEADER, length, buffer.address);
-                packet.release();
-                return (envelope, length);
-            }
-        }
-    }
-    let request = Request::with(wanted, buffer, sender);
-    // SAFETY: the caller's promise, and the request is awaited.
-    unsafe { request.start_receive() };
-    wait(&request);
-    (request.envelope.get(), request.length.get())
+pub fn has_nothing_to_match() -> bool {
+    POSTED.is_empty() && held::is_empty()
 }

@@ -4,7 +4,8 @@ use core::cell::Cell;
 use core::ptr::{null, with_exposed_provenance_mut};
 
 use super::memory::{self, Buffer};
-use super::request::{Envelope, kind};
+use super::packet::kind;
+use super::request::Envelope;
 use crate::Pe;
 use crate::access::address_of;
 use crate::per_core::PerCore;

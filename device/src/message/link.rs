@@ -19,8 +19,8 @@ const SLOT_BYTES: usize = 64;
 /// A slot starts with an envelope.
 pub const HEADER: usize = 8;
 pub const PAYLOAD: usize = SLOT_BYTES - HEADER;
-/// Beyond this many PEs, their flags leave room for only a quarter of the slots.
-const ROOMY_PES: usize = 256;
+/// The flags of more PEs than this take the room of some slots.
+const ROOMY_PES: usize = 64;
 const AREA_BYTES: usize = ROOMY_PES + SLOTS * SLOT_BYTES;
 
 /// In a flag: the packet is to be looked at. One for which the receiver has no memory is *parked*
@@ -67,7 +67,11 @@ pub fn is_small_mesh() -> bool {
 /// The number of the slot in which packets go to `receiver`.
 #[inline(always)]
 pub fn slot_for(receiver: Pe) -> usize {
-    receiver.number() & if pe::count() <= ROOMY_PES { SLOTS - 1 } else { SLOTS / 4 - 1 }
+    match pe::count() {
+        ..=ROOMY_PES => receiver.number() % SLOTS,
+        count if count <= AREA_BYTES - SLOTS / 2 * SLOT_BYTES => receiver.number() % (SLOTS / 2),
+        _ => 0,
+    }
 }
 
 #[inline(always)]
@@ -82,9 +86,29 @@ pub fn is_free(slot: usize) -> bool {
 /// `slot` is the one for `receiver`, and is free.
 #[inline(always)]
 pub unsafe fn post(receiver: Pe, slot: usize, kind: usize, fill: impl FnOnce(usize)) {
+    // SAFETY: the caller's promise.
+    unsafe { post_where(is_small_mesh(), receiver, slot, kind, fill) }
+}
+
+/// # Safety
+/// As for [`post`], and the mesh is small.
+#[inline(always)]
+pub unsafe fn post_on_small_mesh(receiver: Pe, kind: usize, fill: impl FnOnce(usize)) {
+    // SAFETY: the caller's promise.
+    unsafe { post_where(true, receiver, receiver.number(), kind, fill) }
+}
+
+#[inline(always)]
+unsafe fn post_where(
+    in_receiver: bool,
+    receiver: Pe,
+    slot: usize,
+    kind: usize,
+    fill: impl FnOnce(usize),
+) {
     let (base, me) = (Route::to(receiver).base(), Pe::me().number());
     ordering_point();
-    fill(if is_small_mesh() { base + slot_address(me) } else { slot_address(slot) });
+    fill(if in_receiver { base + slot_address(me) } else { slot_address(slot) });
     // SAFETY: the mark and the flag are the runtime's, and nobody else writes them now.
     unsafe {
         access::store(busy(slot), 1u8);
@@ -149,6 +173,11 @@ impl Packet {
 }
 
 #[inline(always)]
+pub fn any_parked() -> bool {
+    ANY_PARKED.get()
+}
+
+#[inline(always)]
 pub fn unpark() {
     #[cold]
     #[inline(never)]
@@ -165,7 +194,7 @@ pub fn unpark() {
         }
     }
 
-    if ANY_PARKED.get() {
+    if any_parked() {
         unpark_all();
     }
 }

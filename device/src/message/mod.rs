@@ -25,6 +25,7 @@
 //! | do so without waiting | [`Communicator::scope`], [`Pending`], [`PendingSet`] |
 //! | move a column, a block or a transpose | [`Layout`] |
 
+mod blocking;
 mod collective;
 mod communicator;
 mod data;
@@ -33,7 +34,9 @@ mod held;
 mod layout;
 mod link;
 mod memory;
+mod packet;
 mod pending;
+mod queue;
 mod request;
 mod scope;
 mod shape;
@@ -50,8 +53,9 @@ pub const EAGER_BYTES: usize = link::PAYLOAD;
 /// What eshmem's own MPI layer uses. It may change in any release.
 #[doc(hidden)]
 pub mod raw {
+    pub use super::blocking::{receive, send};
     pub use super::collective::{Collective, Reduction};
-    pub use super::engine::{await_progress, cancel, probe, progress, receive, send, wait};
+    pub use super::engine::{await_progress, cancel, probe, progress, wait};
     pub use super::memory::{Allocator, Buffer, confirm_dram, use_c_memory};
     pub use super::request::{Envelope, Mode, Request};
     pub use super::shape::{Part, Shape};

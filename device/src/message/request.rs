@@ -5,25 +5,9 @@ use core::ptr::null;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::link::{FRESH, PAYLOAD};
 use super::memory::Buffer;
+use super::packet::kind;
 use crate::Pe;
-
-/// The kinds of packet, which are also the steps at which a request has to send one.
-pub mod kind {
-    use super::{FRESH, PAYLOAD};
-
-    /// A whole message, with its length added to this.
-    pub const EAGER: usize = FRESH + 1;
-    /// A message is ready to be sent.
-    pub const OFFER: usize = EAGER + PAYLOAD + 1;
-    /// The same, from a PE that does nothing else until the message has gone.
-    pub const PRESSING_OFFER: usize = OFFER + 1;
-    /// A receive has matched an offer, and here is its buffer.
-    pub const ACCEPT: usize = OFFER + 2;
-    /// That buffer has been filled.
-    pub const DONE: usize = OFFER + 3;
-}
 
 /// The steps at which a request sends nothing.
 pub mod step {
@@ -43,6 +27,14 @@ pub enum Mode {
     Blocking,
     /// Once a receive has matched it, too.
     Synchronous,
+}
+
+impl Mode {
+    /// The kind of packet that offers a message.
+    #[inline(always)]
+    pub(super) fn offer(self) -> usize {
+        if self == Self::Blocking { kind::PRESSING_OFFER } else { kind::OFFER }
+    }
 }
 
 /// What a receive is matched on. In a receive, the rank and the tag may be wildcards.

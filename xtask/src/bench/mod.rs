@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: a module for each group of figures.
 
+mod messages;
 mod plot;
 mod runtime;
 mod silicon;
@@ -18,6 +19,8 @@ use crate::process::{cargo, relay};
 pub enum Group {
     /// The cycles and sizes of the programs in `benchmarks`
     Runtime,
+    /// Tagged messages, from Rust and through MPI
+    Messages,
     /// Emulated cycles against measurements published for the Parallella
     Silicon,
     /// The emulator's own speed, as ratios of host time
@@ -34,6 +37,7 @@ pub fn run(groups: &[Group], against: &[PathBuf]) -> Result<ExitCode> {
     for group in groups {
         match group {
             Group::Runtime => runtime::report(against)?,
+            Group::Messages => messages::report()?,
             Group::Silicon => silicon::report()?,
             Group::Speed => speed::report()?,
         }

@@ -1,0 +1,175 @@
+//! Tagged messages, from Rust and through MPI. Each `.out` file in `tests/mpi` is what Open MPI
+//! prints for its program.
+
+mod support;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::process::Command;
+
+use eshmem_host::{Job, Mesh, Program};
+use support::{build, job, repository, shapes, succeed, test_program, try_build, under_chaos};
+
+/// Enough for every tree to be lopsided.
+const RANKS: usize = 5;
+const PORTABLE: [&str; 6] =
+    ["messages", "datatypes", "collectives", "reductions", "communicators", "errors"];
+
+fn mpi_program(name: &str) -> Program {
+    build(format!("tests/mpi/{name}.c"), &["--opt-level", "s"])
+}
+
+/// The lines of each rank, which start with its number, one rank after another.
+fn by_rank(printed: &str) -> String {
+    let mut lines: Vec<&str> = printed.lines().collect();
+    lines.sort_by_key(|line| line.split(':').next());
+    lines.iter().flat_map(|line| [line, "\n"]).collect()
+}
+
+fn read(path: &str) -> String {
+    fs::read_to_string(repository(path)).unwrap()
+}
+
+fn prints_what_open_mpi_does(name: &str) -> Program {
+    let (program, expected) = (mpi_program(name), read(&format!("tests/mpi/{name}.out")));
+    let plain = job(&program).pes(RANKS);
+    assert_eq!(by_rank(&succeed(&plain, name).stdout), expected);
+    for seed in 0..20 {
+        let case = format!("{name} with --chaos {seed}");
+        let run = succeed(&job(&program).pes(RANKS).chaos(seed), &case);
+        assert_eq!(by_rank(&run.stdout), expected, "{case}");
+    }
+    program
+}
+
+fn failure(job: &Job) -> String {
+    let run = job.capture().unwrap();
+    assert!(!run.outcome.success());
+    run.outcome.diagnosis().to_string()
+}
+
+#[test]
+fn mpi_messages() {
+    let program = prints_what_open_mpi_does("messages");
+    succeed(&job(&program).mesh(Mesh::new(3, 6).unwrap()), "slots in the senders");
+}
+
+#[test]
+fn mpi_datatypes() {
+    prints_what_open_mpi_does("datatypes");
+}
+
+#[test]
+fn mpi_collectives() {
+    prints_what_open_mpi_does("collectives");
+}
+
+#[test]
+fn mpi_reductions() {
+    prints_what_open_mpi_does("reductions");
+}
+
+#[test]
+fn mpi_communicators() {
+    prints_what_open_mpi_does("communicators");
+}
+
+#[test]
+fn mpi_errors() {
+    let program = prints_what_open_mpi_does("errors");
+    let message = failure(&job(&program).pes(2).arguments(["fatal"]));
+    assert!(message.contains("MPI_Send: MPI_ERR_RANK: there is no such rank"), "{message}");
+}
+
+#[test]
+#[ignore = "needs Open MPI's mpicc and mpirun"]
+fn the_expected_output_is_open_mpis() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in PORTABLE {
+        let (source, native) =
+            (repository(format!("tests/mpi/{name}.c")), folder.path().join(name));
+        let built = Command::new("mpicc").arg(source).arg("-o").arg(&native).status();
+        assert!(built.expect("mpicc is not on PATH").success());
+        let mut mpirun = Command::new("mpirun");
+        mpirun.args(["--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"]);
+        let run = mpirun.args(["-n", &RANKS.to_string()]).arg(&native).output().unwrap();
+        assert!(run.status.success(), "{name}: {}", String::from_utf8_lossy(&run.stderr));
+        let printed = by_rank(&String::from_utf8_lossy(&run.stdout));
+        assert_eq!(printed, read(&format!("tests/mpi/{name}.out")), "{name}");
+    }
+}
+
+#[test]
+fn many_types_a_long_wait_and_shmem_beside_mpi() {
+    // The program sleeps for 16 emulated seconds.
+    succeed(&Job::new(&mpi_program("limits")).pes(2).max_cycles(11_000_000_000), "limits");
+}
+
+#[test]
+fn a_missing_function_is_a_link_error_that_names_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("window.c");
+    fs::write(&source, "#include <mpi.h>\nint main(void) { return MPI_Win_fence(0, 0); }").unwrap();
+    let message = try_build(&source, &[]).map(drop).unwrap_err();
+    assert!(message.contains("define `MPI_Win_fence`"), "{message}");
+}
+
+/// The names that follow `before` in `text`.
+fn names(text: &str, before: &str) -> BTreeSet<String> {
+    let name = |rest: &str| rest.chars().take_while(|&c| c.is_alphanumeric() || c == '_').collect();
+    text.split(before).skip(1).map(name).filter(|name: &String| !name.is_empty()).collect()
+}
+
+#[test]
+fn the_manual_lists_exactly_the_header_and_all_of_that_links() {
+    let (header, manual) = (read("device/mpi/include/mpi.h"), read("docs/mpi.md"));
+    let functions = &names(&header, "\nint MPI_") | &names(&header, "\ndouble MPI_");
+    let table = manual.split("\n## ").find(|part| part.starts_with("Functions")).unwrap();
+    let rows: String = table.lines().filter(|line| line.starts_with('|')).collect();
+    assert_eq!(names(&rows, " `"), &functions | &names(&header, "\n#define MPI_"));
+
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("all.c");
+    let all: String = functions.iter().map(|name| format!("MPI_{name}, ")).collect();
+    let main = "int main(int count, char **arguments) { return !all[count]; }";
+    fs::write(&source, format!("#include <mpi.h>\nvoid *volatile all[] = {{{all}}};\n{main}"))
+        .unwrap();
+    build(&source, &["--layout", "all-in-dram", "--opt-level", "z"]);
+}
+
+#[test]
+fn rust_messages() {
+    let program = test_program("messages");
+    for (case, job) in shapes(&program).into_iter().chain(under_chaos(&program, 0..8)) {
+        succeed(&job, &case);
+    }
+}
+
+#[test]
+fn rust_layouts() {
+    let program = test_program("layouts");
+    succeed(&job(&program).pes(1), "one PE");
+    succeed(&job(&program).mesh(Mesh::new(3, 6).unwrap()), "slots in the senders");
+    (0..4).for_each(|seed| _ = succeed(&job(&program).pes(2).chaos(seed), "chaos"));
+    for (misuse, message) in [
+        ("outside", "this needs a slice of 13 elements, but it has 12"),
+        ("rank", "there is no rank 2: the ranks are 0 to 1"),
+        ("truncated", "a message of 8 bytes did not fit a buffer of 0"),
+    ] {
+        let diagnosis = failure(&job(&program).pes(2).arguments([misuse]));
+        assert!(diagnosis.contains(message), "{diagnosis}");
+    }
+}
+
+#[test]
+fn the_ping_pong_examples_run_on_any_mesh() {
+    for example in ["device/examples/ping_pong.rs", "device/examples/ping_pong.c"] {
+        let program = build(example, &[]);
+        // The flags of this many PEs take the room of half the slots.
+        for job in [job(&program).pes(2), job(&program).mesh(Mesh::new(9, 9).unwrap())] {
+            let printed = succeed(&job, example).stdout;
+            let lengths = printed.lines().filter_map(|line| line.split_whitespace().next());
+            assert!(lengths.eq(["8", "32", "128", "512", "2048", "8192"]), "{printed}");
+        }
+    }
+}
