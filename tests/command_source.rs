@@ -64,7 +64,8 @@ fn a_built_file_runs_and_reports_its_panic() {
     let (status, stdout, stderr) = eshmem(&folder, "run total.elf");
     assert_eq!((status, &*stdout), (101, "\"total.elf\"   0.00\n"), "{stderr}");
     assert!(stderr.starts_with("PEs 0-15 panicked at "), "{stderr}");
-    assert!(stderr.ends_with("total.rs:18:\nno input\n"), "{stderr}");
+    assert!(stderr.contains("total.rs:18:\nno input\n  backtrace:\n"), "{stderr}");
+    assert!(stderr.ends_with("    main at total.rs:18\n"), "{stderr}");
 }
 
 #[test]

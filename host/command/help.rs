@@ -13,6 +13,7 @@ Examples:
   eshmem run -n 4 sum.c -- first-argument
   eshmem run --mesh 8x8 --chaos 1 --timeout 10 ring
   eshmem run --set INPUT=data.bin --collect TOTAL --json result.json sum.elf
+  eshmem run --check --trace trace.json --report report.html heat.rs
   eshmem run --board hello.elf";
 
 pub const BUILD: &str = "\

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use eshmem_host::{Ending, Frame, Location, Outcome, PeOutcome, PeState};
+use eshmem_observer::Finding;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
@@ -18,6 +19,8 @@ struct Run<'a> {
     ended_by: Option<usize>,
     cycles: u64,
     mesh: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    findings: Option<Vec<Value>>,
     #[serde(serialize_with = "one_by_one")]
     pes: &'a [PeOutcome],
 }
@@ -27,7 +30,7 @@ fn one_by_one<S: Serializer>(pes: &[PeOutcome], serializer: S) -> Result<S::Ok, 
     serializer.collect_seq(pes.iter().map(pe))
 }
 
-pub fn write(mut out: impl Write, outcome: &Outcome) -> io::Result<()> {
+pub fn write(mut out: impl Write, outcome: &Outcome, status: u8, findings: Option<&[Finding]>) -> io::Result<()> {
     let (ending, ended_by) = match outcome.ending {
         Ending::Exited => ("exit", None),
         Ending::GlobalExit { pe, .. } => ("global_exit", Some(pe)),
@@ -41,15 +44,20 @@ pub fn write(mut out: impl Write, outcome: &Outcome) -> io::Result<()> {
     };
     let result = Run {
         version: VERSION,
-        status: outcome.status(),
+        status,
         ending,
         ended_by,
         cycles: outcome.cycles,
         mesh: json!({ "rows": outcome.mesh.rows(), "columns": outcome.mesh.columns() }),
+        findings: findings.map(|all| all.iter().map(finding).collect()),
         pes: &outcome.pes,
     };
     serde_json::to_writer_pretty(&mut out, &result)?;
     writeln!(out).and_then(|()| out.flush())
+}
+
+fn finding(finding: &Finding) -> Value {
+    json!({ "kind": finding.kind.name(), "message": finding.to_string() })
 }
 
 fn pe(pe: &PeOutcome) -> Value {

@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use eshmem_contract::memory::DRAM_SIZE;
 use eshmem_host::{Job, Mesh, Monitor, Outcome};
+use eshmem_observer::{Finding, Observer, Watch};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 
@@ -26,11 +27,20 @@ pub struct RunOptions {
     #[arg(long, value_name = "RxC", default_value = "4x4", value_parser = parse_mesh)]
     mesh: Mesh,
     /// Use this machine's Epiphany chip instead of the emulator
-    #[arg(long, conflicts_with_all = ["mesh", "chaos", "max_cycles"])]
+    #[arg(long, conflicts_with_all = ["mesh", "chaos", "max_cycles", "check", "trace", "report"])]
     board: bool,
     /// Add delays and reorderings that the hardware allows, drawn from this seed
     #[arg(long, value_name = "SEED")]
     chaos: Option<u64>,
+    /// Look for data races, bad remote addresses, unwritten memory and mismatched collectives
+    #[arg(long)]
+    check: bool,
+    /// Write each PE's library calls, waits and DMA transfers here, for Perfetto
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Write one HTML page here that shows the run's traffic, time and memory
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     /// Stop after this many seconds, and say where each PE is
     #[arg(long, value_name = "SECS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
@@ -56,39 +66,78 @@ pub struct RunOptions {
     arguments: Vec<String>,
 }
 
+/// The exit status of a run that `--check` has found fault with, and that has not failed otherwise.
+const FINDINGS_STATUS: u8 = 104;
+
 pub fn run(options: &RunOptions) -> Result<ExitCode> {
     let job = options.job()?;
-    let cannot_write = |path: &Path| format!("cannot write {}", path.display());
-    // A long run should not be lost to a mistyped path, nor an old result to a run that fails.
-    if let Some(path) = &options.json {
-        let existed = path.symlink_metadata().is_ok();
-        File::options().append(true).create(true).open(path).with_context(|| cannot_write(path))?;
-        if !existed {
-            std::fs::remove_file(path)?;
-        }
+    for path in [&options.json, &options.trace, &options.report].into_iter().flatten() {
+        ensure_writable(path)?;
     }
+    let mut observer = options.observer(&job)?;
 
     let monitor = interruptible()?;
     let job = job.monitor(&monitor);
     let outcome = if options.board {
         job.run_with_stdin(&mut board::open()?, &mut io::stdout(), &mut io::stderr())?
     } else {
-        progress::show(&monitor, |stdout, stderr| {
-            job.run_with_stdin(&mut job.emulator(), stdout, stderr)
+        progress::show(&monitor, |stdout, stderr| match &mut observer {
+            Some(observer) => job.run_with_stdin(observer, stdout, stderr),
+            None => job.run_with_stdin(&mut job.emulator(), stdout, stderr),
         })?
+    };
+    let findings = observer.as_mut().map(|it| it.findings().to_vec()).unwrap_or_default();
+    let status = match outcome.status() {
+        0 if !findings.is_empty() => FINDINGS_STATUS,
+        status => status,
     };
 
     // Nobody may be reading standard error, and the status must still be the program's.
-    let _ = report(&outcome, options.json.is_none());
-    if let Some(path) = &options.json {
-        File::create(path)
-            .and_then(|file| json::write(BufWriter::new(file), &outcome))
-            .with_context(|| cannot_write(path))?;
+    let _ = explain(&outcome, &findings, options.json.is_none());
+    let findings = options.check.then_some(&findings[..]);
+    let mut written = save(&options.json, |out| json::write(out, &outcome, status, findings));
+    if let Some(observer) = &mut observer {
+        written = written
+            .and(save(&options.trace, |out| observer.write_trace(out, &outcome)))
+            .and(save(&options.report, |out| observer.write_report(out, &outcome)));
     }
-    Ok(outcome.status().into())
+    written.map(|()| status.into())
+}
+
+/// A long run should not be lost to a mistyped path, nor an old result to a run that fails.
+fn ensure_writable(path: &Path) -> Result<()> {
+    let existed = path.symlink_metadata().is_ok();
+    File::options().append(true).create(true).open(path).with_context(|| cannot_write(path))?;
+    if !existed {
+        std::fs::remove_file(path)?;
+    }
+    Ok(())
+}
+
+fn save(path: &Option<PathBuf>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    File::create(path)
+        .map(BufWriter::new)
+        .and_then(|mut out| write(&mut out).and_then(|()| out.flush()))
+        .with_context(|| cannot_write(path))
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
 }
 
 impl RunOptions {
+    fn observer(&self, job: &Job) -> Result<Option<Observer>> {
+        let (program, records) = (job.program(), self.trace.is_some() || self.report.is_some());
+        ensure!(
+            !self.check || program.source_map().is_some(),
+            "--check needs a program built by eshmem, and {} is not one; build it from its source",
+            program.name()
+        );
+        let watch = Watch::default().check(self.check).record(records);
+        Ok((self.check || records).then(|| Observer::new(job, watch)))
+    }
+
     fn job(&self) -> Result<Job> {
         let mut job = Job::new(&self.program.open()?).mesh(self.mesh).arguments(&self.arguments);
         job = job.environment(std::env::vars_os());
@@ -121,8 +170,9 @@ fn read_input(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn report(outcome: &Outcome, shows_variables: bool) -> io::Result<()> {
+fn explain(outcome: &Outcome, findings: &[Finding], shows_variables: bool) -> io::Result<()> {
     let mut stderr = BufWriter::new(io::stderr().lock());
+    findings.iter().try_for_each(|finding| writeln!(stderr, "{finding}"))?;
     stderr.write_all(outcome.diagnosis().as_bytes())?;
     for pe in outcome.pes.iter().filter(|_| shows_variables) {
         for (name, bytes) in pe.variables() {

@@ -219,9 +219,19 @@ impl Job {
         Ok(outcome)
     }
 
+    /// How many PEs it runs on a chip with this mesh, if they fit.
+    pub fn pe_count(&self, mesh: Mesh) -> usize {
+        self.pes.unwrap_or(mesh.cores())
+    }
+
+    /// The program of every PE that has no other.
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
     /// Each PE's program.
     fn programs(&self, mesh: Mesh) -> Result<Vec<&Program>, Error> {
-        let (pes, cores) = (self.pes.unwrap_or(mesh.cores()), mesh.cores());
+        let (pes, cores) = (self.pe_count(mesh), mesh.cores());
         let named = self.other_programs.keys().copied();
         match named.chain(self.inputs.iter().filter_map(|input| input.pe)).max() {
             _ if pes == 0 => Err(Error::NoPes),

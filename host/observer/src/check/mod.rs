@@ -1,0 +1,380 @@
+//! Finds races and misuse in the accesses of a run.
+//!
+//! One rule gives all ordering between PEs: a synchronising read learns what the writer of its
+//! value knew. Every word of the runtime's own counts, so barriers, locks and collectives need no
+//! model here. A put is over only once a quiet or a fence says so, whatever the mesh did.
+
+mod clock;
+mod findings;
+mod objects;
+mod shadow;
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use eshmem_contract::memory::{CORE_ID_SHIFT, DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
+use eshmem_emulator::{Access, Event};
+use eshmem_host::{Mesh, Program};
+use eshmem_isa::Special;
+
+use crate::role::{Clearing, Purpose, Role};
+use crate::sites::{SiteId, Sites};
+use clock::{Clocks, Effect, Stamp};
+pub use findings::{Finding, FindingKind};
+use objects::{Class, Objects};
+use shadow::{Cell, Place, Shadow};
+
+const OFFSET_MASK: u32 = (1 << CORE_ID_SHIFT) - 1;
+/// More writes than the mesh and the eLink hold from one core.
+const MOST_POSTED: usize = 4096;
+
+pub(crate) struct Checker {
+    sites: Sites,
+    mesh: Mesh,
+    objects: Objects,
+    clocks: Clocks,
+    shadow: Shadow,
+    pes: Vec<Pe>,
+    findings: findings::Findings,
+    /// A quiet with nothing ever to wait for leaves no instruction to be seen.
+    is_quiet_visible: bool,
+}
+
+#[derive(Clone, Default)]
+struct Pe {
+    /// That of its latest access.
+    site: SiteId,
+    /// Its writes and its channels' that have yet to land, with their global addresses and widths.
+    posted: VecDeque<(u32, u8, Stamp)>,
+    /// The transfer on each DMA channel. It acts for the PE that started it.
+    channels: [(Stamp, Sweep); 2],
+    sweep: Sweep,
+    /// A plain write that an atomic update has read, and that it races with if it writes too.
+    suspect: Option<(u32, Stamp)>,
+}
+
+/// The remote object that a copy is going through, and the address that it has come to.
+#[derive(Clone, Default)]
+struct Sweep(Option<(Range<u32>, Place)>);
+
+impl Checker {
+    /// There is none for a program that eshmem did not build.
+    pub fn new(program: &Program, sites: Sites, mesh: Mesh, pes: usize) -> Option<Self> {
+        let map = program.source_map()?;
+        let mut code = map.functions.iter().flat_map(|it| (it.address..it.address.saturating_add(it.size.min(SRAM_SIZE))).step_by(2));
+        Some(Self {
+            is_quiet_visible: code.any(|pc| map.locations(pc).any(|it| it.function.contains("quiet"))),
+            objects: Objects::new(program, pes)?,
+            sites,
+            mesh,
+            clocks: Clocks::new(pes),
+            shadow: Shadow::new(pes),
+            pes: vec![Pe::default(); pes],
+            findings: Default::default(),
+        })
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings.list
+    }
+
+    /// The loader clears all of SRAM, which gives it no value. Later writes answer a PE's request.
+    pub fn note_host_write(&mut self, address: u32, length: u32, has_started: bool) {
+        match self.place(0, address) {
+            Some(Place { owner: None, .. }) => match self.objects.loaded.last_mut() {
+                Some(last) if (last.start..=last.end).contains(&address) => last.end = last.end.max(address + length),
+                _ => self.objects.loaded.push(address..address + length),
+            },
+            Some(Place { owner: Some(pe), address }) if has_started => {
+                let write = self.clocks.stamp(pe, self.pes[pe].site, Effect::Plain);
+                for address in address..address + length {
+                    self.shadow.cells(Place { owner: Some(pe), address }, 1)[0].write = write;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn follow(&mut self, pe: usize, events: &[Event]) {
+        for &event in events {
+            match event {
+                Event::Load(access) => self.access(pe, access, None),
+                Event::Store(access, value) => self.access(pe, access, Some(value)),
+                Event::TestSet(access, has_written) => self.test_set(pe, access, has_written),
+                Event::Call { .. } | Event::Interrupt { .. } | Event::Return => {
+                    self.sites.follow(pe, event);
+                    self.pes[pe].sweep = Sweep::default();
+                }
+                Event::DmaStart { channel, pc, .. } => {
+                    let site = self.sites.at(pe, pc).0;
+                    self.pes[pe].channels[usize::from(channel)] = (self.clocks.stamp(pe, site, Effect::Deferred), Sweep::default());
+                    self.clocks.tick(pe);
+                }
+                Event::DmaMove { channel, bytes, from, to } => self.dma_move(pe, channel.into(), bytes, [from, to]),
+                Event::Landing { address } => self.land(pe, address),
+                _ => {}
+            }
+        }
+    }
+
+    /// What an address that `pe` uses names, unless it is a register or outside the job.
+    #[inline(always)]
+    fn place(&self, pe: usize, address: u32) -> Option<Place> {
+        if address < SRAM_SIZE {
+            Some(Place { owner: Some(pe), address })
+        } else if address.wrapping_sub(DRAM_BASE) < DRAM_SIZE {
+            Some(Place { owner: None, address })
+        } else {
+            let owner = self.owner(address).filter(|_| address & OFFSET_MASK < SRAM_SIZE)?;
+            Some(Place { owner: Some(owner), address: address & OFFSET_MASK })
+        }
+    }
+
+    fn owner(&self, address: u32) -> Option<usize> {
+        self.mesh.index_of(address >> CORE_ID_SHIFT).filter(|&owner| owner < self.pes.len())
+    }
+
+    #[inline(always)]
+    fn access(&mut self, pe: usize, access: Access, stored: Option<u32>) {
+        let (site, role) = self.sites.at(pe, access.pc);
+        self.pes[pe].site = site;
+        let own = Place { owner: Some(pe), address: access.address };
+        let is_ordinary = access.address < SRAM_SIZE
+            && (role.purpose == Purpose::Data && !role.is_quiet || access.is_in_frame)
+            && matches!(self.objects.class(own), Class::Static | Class::Dynamic | Class::Code);
+        if !is_ordinary {
+            return self.special_access(pe, access, stored, site, role);
+        }
+        let stamp = self.clocks.stamp(pe, site, Effect::Plain);
+        match stored {
+            Some(_) => self.write(own, access.bytes, stamp),
+            None => self.read(own, access.bytes, stamp, role),
+        }
+    }
+
+    #[inline(never)]
+    fn special_access(&mut self, pe: usize, access: Access, stored: Option<u32>, site: SiteId, role: Role) {
+        let (place, bytes) = (self.place(pe, access.address), access.bytes);
+        let class = place.map_or(Class::Runtime, |place| self.objects.class(place));
+        if role.is_quiet {
+            self.clocks.quiet(pe);
+        } else if class == Class::FenceMark || role.is_signal {
+            self.clocks.fence(pe);
+        }
+        if let Some(value) = stored.filter(|_| access.address < SRAM_SIZE) {
+            if Some(access.address) == self.objects.layout.symmetric_heap_word {
+                self.objects.heap_sizes[pe] = value;
+            } else if pe == 0 {
+                self.objects.note_clearing(role.clearing, access.address..access.address + u32::from(bytes));
+            }
+        }
+        let effect = self.effect(pe, place, role, role.is_bulk, stored.is_some());
+        let stamp = self.clocks.stamp(pe, site, effect);
+        let mut sweep = if role.is_bulk { std::mem::take(&mut self.pes[pe].sweep) } else { Sweep::default() };
+        let is_allowed = place.is_none_or(|place| self.is_allowed(place, bytes, (stamp, stored.is_some()), &mut sweep));
+        self.pes[pe].sweep = sweep;
+        match (place, stored) {
+            _ if !is_allowed => {}
+            (_, Some(_)) if access.address >= SRAM_SIZE => self.post(pe, access.address, bytes, stamp),
+            (Some(place), Some(_)) => self.write(place, bytes, stamp),
+            (Some(place), None) if effect == Effect::Atomic => self.synchronise(place, bytes, stamp, role),
+            (Some(place), None) => self.read(place, bytes, stamp, role),
+            (None, _) => {}
+        }
+        if stored.is_some() || effect == Effect::Deferred {
+            self.clocks.tick(pe);
+        }
+    }
+
+    fn effect(&self, pe: usize, place: Option<Place>, role: Role, is_copy: bool, writes: bool) -> Effect {
+        // A write to a register can start a transfer, which the next quiet then completes.
+        let Some(place) = place else { return Effect::Posted };
+        match role.purpose {
+            _ if matches!(self.objects.class(place), Class::Runtime | Class::FenceMark) => Effect::Atomic,
+            Purpose::Synchronising => Effect::Atomic,
+            Purpose::Internal if role.clearing == Some(Clearing::Undefined) => Effect::Blank,
+            Purpose::Internal => Effect::Plain,
+            _ if writes && place.owner != Some(pe) => Effect::Posted,
+            Purpose::NonBlocking if is_copy && self.is_quiet_visible => Effect::Deferred,
+            _ => Effect::Plain,
+        }
+    }
+
+    /// Reports an access to another PE that leaves its object or is not symmetric.
+    fn is_allowed(&mut self, place: Place, bytes: u8, party: findings::Party, sweep: &mut Sweep) -> bool {
+        let (pe, role) = (usize::from(party.0.pe), self.sites.role(party.0.site));
+        if place.owner.is_none_or(|owner| owner == pe) || role.purpose == Purpose::Internal {
+            return true;
+        }
+        let end = place.address + u32::from(bytes);
+        let object = match sweep.0.take() {
+            Some((object, next)) if next == place => Some(object),
+            _ if self.objects.class(place) == Class::Runtime => return true,
+            _ => self.objects.extent(place.address),
+        };
+        sweep.0 = object.clone().map(|object| (object, Place { address: end, ..place }));
+        match object {
+            Some(object) if end > object.end => self.report_overrun(place, object, party),
+            _ if !self.objects.is_symmetric(pe, place) => self.report_not_symmetric(place, party),
+            _ => return true,
+        }
+        false
+    }
+
+    fn test_set(&mut self, pe: usize, access: Access, has_written: bool) {
+        let Some(place) = self.place(pe, access.address) else { return };
+        let site = self.sites.at(pe, access.pc).0;
+        self.pes[pe].site = site;
+        let stamp = self.clocks.stamp(pe, site, Effect::Atomic);
+        if self.is_allowed(place, access.bytes, (stamp, true), &mut Sweep::default()) {
+            self.synchronise(place, access.bytes, stamp, Role::default());
+            if has_written {
+                let stamp = self.clocks.stamp(pe, site, Effect::Atomic);
+                self.write(place, access.bytes, stamp);
+                self.clocks.tick(pe);
+            }
+        }
+    }
+
+    fn dma_move(&mut self, core: usize, channel: usize, bytes: u8, [from, to]: [u32; 2]) {
+        let (start, mut sweep) = std::mem::take(&mut self.pes[core].channels[channel]);
+        let (pe, role) = (usize::from(start.pe), self.sites.role(start.site));
+        for (address, writes) in [(from, false), (to, true)] {
+            let place = self.place(core, address);
+            let stamp = Stamp { effect: self.effect(pe, place, role, true, writes), ..start };
+            let place = place.filter(|&place| self.is_allowed(place, bytes, (stamp, writes), &mut sweep));
+            match place {
+                Some(_) if writes => self.post(core, address, bytes, stamp),
+                Some(place) if stamp.effect != Effect::Atomic => self.read(place, bytes, stamp, Role::default()),
+                _ => {}
+            }
+        }
+        self.pes[core].channels[channel] = (start, sweep);
+    }
+
+    fn post(&mut self, core: usize, address: u32, bytes: u8, stamp: Stamp) {
+        let posted = &mut self.pes[core].posted;
+        if posted.len() == MOST_POSTED {
+            posted.pop_front();
+        }
+        posted.push_back((address, bytes, stamp));
+    }
+
+    fn land(&mut self, core: usize, address: u32) {
+        let posted = &mut self.pes[core].posted;
+        let index = posted.iter().position(|write| write.0 == address);
+        let Some((_, bytes, stamp)) = index.and_then(|index| posted.remove(index)) else { return };
+        let Some(place) = self.place(core, address) else {
+            let starts = |special: &Special| special.offset() == address & OFFSET_MASK;
+            let channel = [Special::DMA0CONFIG, Special::DMA1CONFIG].iter().position(starts);
+            if let Some((owner, channel)) = self.owner(address).zip(channel) {
+                self.pes[owner].channels[channel].0 = stamp;
+            }
+            return;
+        };
+        if let Some(owner) = place.owner {
+            self.clocks.note_landing(stamp, owner);
+            if stamp.effect == Effect::Plain {
+                self.compare_collectives(stamp, owner);
+            }
+        }
+        self.write(place, bytes, stamp);
+    }
+
+    /// A read that learns from the write that it sees, and races with nothing.
+    fn synchronise(&mut self, place: Place, bytes: u8, read: Stamp, role: Role) {
+        for (place, bytes) in words(place, bytes) {
+            for cell in self.shadow.cells(place, bytes) {
+                let write = cell.write;
+                if role.is_guarded && write.effect == Effect::Plain && write.pe != read.pe && !self.clocks.knows(read, write) {
+                    self.pes[usize::from(read.pe)].suspect = Some((place.address, write));
+                }
+                self.clocks.acquire(read, write);
+                if write.effect == Effect::Posted {
+                    cell.write.effect = Effect::Plain;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn read(&mut self, place: Place, bytes: u8, read: Stamp, role: Role) {
+        let is_own = place.owner == Some(read.pe.into()) && read.effect == Effect::Plain;
+        let slot = place.owner.map_or(usize::from(read.pe % 2), |_| usize::from(!is_own));
+        let mut is_written = false;
+        for (place, bytes) in words(place, bytes) {
+            let mut rival = None;
+            for cell in self.shadow.cells(place, bytes) {
+                cell.reads[slot] = read;
+                is_written |= cell.write.epoch != 0 && cell.write.effect != Effect::Blank;
+                if may_race(cell.write, read) {
+                    rival = Some(cell.write);
+                }
+            }
+            if let Some(write) = rival {
+                self.compare(place, (write, true), (read, false));
+            }
+        }
+        if !is_written && role.needs_value && !self.objects.is_loaded(place) {
+            self.report_unwritten(place, read);
+        }
+    }
+
+    #[inline(always)]
+    fn write(&mut self, place: Place, bytes: u8, write: Stamp) {
+        for (place, bytes) in words(place, bytes) {
+            let mut rivals = None;
+            for cell in self.shadow.cells(place, bytes) {
+                if may_race(cell.write, write) || cell.reads.iter().any(|&read| may_race(read, write)) {
+                    rivals = Some(*cell);
+                }
+                (cell.write, cell.reads) = (write, Default::default());
+            }
+            if let Some(Cell { write: earlier, reads: [own, other], .. }) = rivals {
+                for rival in [(earlier, true), (own, false), (other, false)] {
+                    if may_race(rival.0, write) {
+                        self.compare(place, rival, (write, true));
+                    }
+                }
+            }
+        }
+        if write.effect == Effect::Atomic
+            && let Some((_, plain)) = self.pes[usize::from(write.pe)].suspect.take_if(|(address, _)| *address == place.address)
+        {
+            self.report_race(place, (plain, true), (write, true), clock::Gap::Unsynchronised);
+        }
+    }
+
+    /// Reports two accesses to one place unless they are in order. At least one is a write.
+    #[inline(never)]
+    fn compare(&mut self, place: Place, mut first: findings::Party, mut second: findings::Party) {
+        if first.0.pe == second.0.pe {
+            // Of one PE's accesses, only its own use of a buffer can disturb a transfer.
+            if second.0.epoch < first.0.epoch {
+                (first, second) = (second, first);
+            }
+            let is_disturbed = first.0.effect == Effect::Deferred && second.0.effect != Effect::Deferred;
+            if !is_disturbed || first.0.epoch == second.0.epoch || place.owner != Some(first.0.pe.into()) {
+                return;
+            }
+        }
+        if let Some(gap) = self.clocks.gap(first.0, second.0, place.owner)
+            && [first, second].iter().any(|party| self.sites.role(party.0.site).purpose != Purpose::Internal)
+        {
+            self.report_race(place, first, second, gap);
+        }
+    }
+}
+
+#[inline(always)]
+fn may_race(earlier: Stamp, later: Stamp) -> bool {
+    let is_either = |effect| earlier.effect == effect || later.effect == effect;
+    let are_atomic = earlier.effect == Effect::Atomic && later.effect == Effect::Atomic;
+    (earlier.pe != later.pe || is_either(Effect::Deferred)) && earlier.epoch != 0 && !are_atomic
+}
+
+/// Cuts a doubleword access in two.
+#[inline(always)]
+fn words(place: Place, bytes: u8) -> impl Iterator<Item = (Place, u8)> {
+    (0..1 + u32::from(bytes == 8)).map(move |half| (Place { address: place.address + 4 * half, ..place }, bytes.min(4)))
+}

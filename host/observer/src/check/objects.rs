@@ -1,0 +1,134 @@
+//! What lies at each address, and which addresses are symmetric.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_host::{Contents, Layout, Program};
+use eshmem_isa::{AluOp, Instruction, IssueClass, Width};
+
+use super::shadow::Place;
+use crate::role::{Clearing, FENCE_MARK};
+
+/// How far to look for the first use of a loaded value, in instructions.
+const LOOK_AHEAD: usize = 12;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    Code,
+    Static,
+    /// The runtime's own state, all of whose words synchronise.
+    Runtime,
+    FenceMark,
+    /// The heaps and the stack.
+    Dynamic,
+}
+
+pub struct Objects {
+    pub program: Program,
+    pub layout: Layout,
+    classes: Box<[Class]>,
+    /// The bytes that each PE's symmetric heap spans.
+    pub heap_sizes: Vec<u32>,
+    /// The ends of the symmetric heap's blocks, by their starts. PE 0 stands for all.
+    blocks: BTreeMap<u32, u32>,
+    /// The block that PE 0 is clearing.
+    growing: Option<Range<u32>>,
+    /// What the host has loaded into DRAM.
+    pub loaded: Vec<Range<u32>>,
+}
+
+impl Objects {
+    pub fn new(program: &Program, pes: usize) -> Option<Self> {
+        let layout = program.layout(pes)?;
+        let code: Vec<_> = program.sections().iter().filter(|it| it.contents == Contents::Code).collect();
+        let class = |address| match program.symbol_at(address) {
+            _ if address >= layout.pe_state.end => Class::Dynamic,
+            Some(symbol) if symbol.is_runtimes() && symbol.name.ends_with(FENCE_MARK) => Class::FenceMark,
+            _ if program.is_runtime_state(&layout, address) => Class::Runtime,
+            Some(symbol) if !symbol.is_code => Class::Static,
+            _ if code.iter().any(|section| section.contains(address)) => Class::Code,
+            _ => Class::Static,
+        };
+        Some(Self {
+            classes: (0..SRAM_SIZE).map(class).collect(),
+            program: program.clone(),
+            layout,
+            heap_sizes: vec![0; pes],
+            blocks: BTreeMap::new(),
+            growing: None,
+            loaded: Vec::new(),
+        })
+    }
+
+    #[inline(always)]
+    pub fn class(&self, place: Place) -> Class {
+        self.classes.get(place.address as usize).copied().unwrap_or(Class::Dynamic)
+    }
+
+    /// Whether a place has a value before any core writes it.
+    pub fn is_loaded(&self, place: Place) -> bool {
+        self.class(place) != Class::Dynamic || self.loaded.iter().any(|range| range.contains(&place.address))
+    }
+
+    /// Whether `pe` may name this local address on another PE.
+    pub fn is_symmetric(&self, pe: usize, place: Place) -> bool {
+        match self.class(place) {
+            Class::Code => false,
+            Class::Dynamic => place.address - self.layout.pe_state.end < self.heap_sizes[pe],
+            _ => true,
+        }
+    }
+
+    /// Learns the heap's blocks from the writes that clear them.
+    pub fn note_clearing(&mut self, clearing: Option<Clearing>, written: Range<u32>) {
+        if clearing == Some(Clearing::Resized) {
+            self.blocks.clear();
+        } else if let Some(block) = self.growing.as_mut().filter(|block| block.end == written.start && clearing.is_some()) {
+            block.end = written.end;
+        } else {
+            if let Some(block) = self.growing.take() {
+                self.blocks.retain(|&start, &mut end| end <= block.start || start >= block.end);
+                self.blocks.insert(block.start, block.end);
+            }
+            self.growing = clearing.map(|_| written);
+        }
+    }
+
+    /// The variable or block that holds a local address, if that is known.
+    pub fn extent(&self, address: u32) -> Option<Range<u32>> {
+        match self.program.symbol_at(address) {
+            // Names that start so are the compiler's, for a run of variables or constants.
+            Some(symbol) => (!symbol.name.starts_with(".L")).then(|| symbol.address..symbol.address + symbol.size),
+            None => self.blocks.range(..=address).next_back().map(|(&start, &end)| start..end).filter(|block| block.contains(&address)),
+        }
+    }
+
+    pub fn describe(&self, place: Place) -> String {
+        let name = self.program.describe_address(Some(&self.layout), place.address);
+        place.owner.map_or(name.clone(), |owner| format!("{name} on PE {owner}"))
+    }
+
+    /// Whether the load at `pc` is for more than copying its value or changing some of its bits.
+    pub fn uses_loaded_value(&self, pc: u32) -> bool {
+        let section = self.program.sections().iter().find(|section| section.contains(pc));
+        let code = section.and_then(|it| self.program.bytes_of(it).get((pc - it.address) as usize..));
+        let mut halves = code.unwrap_or_default().as_chunks().0.iter().map(|&half| u16::from_le_bytes(half));
+        let mut instructions = std::iter::from_fn(|| {
+            let low = halves.next()?;
+            let high = if Width::of(low) == Width::Long { halves.next()? } else { 0 };
+            Instruction::decode(u32::from(high) << 16 | u32::from(low))
+        });
+        let Some(Instruction::Load { rd, .. }) = instructions.next() else { return false };
+        for instruction in instructions.take(LOOK_AHEAD) {
+            let is_read = instruction.reads().iter().any(|register| register == rd);
+            match instruction {
+                Instruction::Store { address, .. } if is_read => return address.base() == rd,
+                Instruction::Alu { op: AluOp::And | AluOp::Orr, .. } if is_read => return false,
+                _ if is_read || instruction.issue_class() == IssueClass::Branch => break,
+                _ => {}
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,61 @@
+//! The latest accesses to every word, or to every byte of a word that has been used in parts.
+
+use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
+
+use super::clock::Stamp;
+
+const PAGE_WORDS: usize = 128;
+
+/// A byte of one PE's SRAM, or of DRAM.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Place {
+    pub owner: Option<usize>,
+    /// Local, or in DRAM.
+    pub address: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Cell {
+    pub write: Stamp,
+    /// The owner's latest read since, and the latest of the others.
+    pub reads: [Stamp; 2],
+    /// 0, or 1 + the index of the cells of this word's bytes.
+    parts: u32,
+}
+
+pub struct Shadow {
+    /// DRAM's, and then each PE's.
+    pages: Vec<Option<Box<[Cell; PAGE_WORDS]>>>,
+    parts: Vec<[Cell; 4]>,
+}
+
+impl Shadow {
+    pub fn new(pes: usize) -> Self {
+        let words = (DRAM_SIZE as usize + pes * SRAM_SIZE as usize) / 4;
+        Self { pages: vec![None; words / PAGE_WORDS], parts: Vec::new() }
+    }
+
+    /// The cells of an aligned access of up to a word.
+    #[inline(always)]
+    pub fn cells(&mut self, place: Place, bytes: u8) -> &mut [Cell] {
+        let offset = match place.owner {
+            Some(pe) => DRAM_SIZE as usize + pe * SRAM_SIZE as usize + place.address as usize,
+            None => (place.address - DRAM_BASE) as usize,
+        };
+        let page = self.pages[offset / 4 / PAGE_WORDS].get_or_insert_with(new_page);
+        let cell = &mut page[offset / 4 % PAGE_WORDS];
+        if cell.parts == 0 {
+            if bytes == 4 {
+                return std::slice::from_mut(cell);
+            }
+            self.parts.push([*cell; 4]);
+            cell.parts = self.parts.len() as u32;
+        }
+        &mut self.parts[cell.parts as usize - 1][offset % 4..][..bytes.into()]
+    }
+}
+
+#[cold]
+fn new_page() -> Box<[Cell; PAGE_WORDS]> {
+    Box::new([Cell::default(); _])
+}

@@ -1,0 +1,220 @@
+//! Watches a run on the emulator, to check it, trace it or report on it. That changes no cycle.
+//!
+//! ```no_run
+//! use eshmem_host::{Job, Program};
+//! use eshmem_observer::{Observer, Watch};
+//!
+//! let program = Program::open("ring.elf")?;
+//! let job = Job::new(&program);
+//! let mut observer = Observer::new(&job, Watch::default().check(true));
+//! job.run_with_stdin(&mut observer, &mut std::io::stdout(), &mut std::io::stderr())?;
+//! for finding in observer.findings() {
+//!     eprintln!("{finding}");
+//! }
+//! # Ok::<(), eshmem_host::Error>(())
+//! ```
+
+mod check;
+mod heaps;
+mod memory_map;
+mod report;
+mod role;
+mod sites;
+mod timeline;
+mod trace;
+mod traffic;
+
+use std::io::{self, Write};
+
+use eshmem_emulator::{Detail, Emulator, Event};
+use eshmem_host::{Chip, ChipError, Counters, Exception, Job, Mesh, Outcome, Program};
+
+use check::Checker;
+pub use check::{Finding, FindingKind};
+pub use memory_map::{Region, Use, memory_map};
+use heaps::Heaps;
+use sites::Sites;
+use timeline::Timeline;
+use traffic::Traffic;
+
+/// Cycles of one PE between two looks at the events, which keeps them few enough for a cache.
+const SLICE_CYCLES: u64 = 1 << 16;
+
+/// What an [`Observer`] is for.
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct Watch {
+    checks: bool,
+    records: bool,
+}
+
+impl Watch {
+    /// Whether to look for races and misuse, for [`Observer::findings`].
+    pub fn check(self, checks: bool) -> Self {
+        Self { checks, ..self }
+    }
+
+    /// Whether to follow time and traffic, for a trace or a report.
+    pub fn record(self, records: bool) -> Self {
+        Self { records, ..self }
+    }
+}
+
+/// An emulator with someone watching. It is the [`Chip`] for one run of a job.
+pub struct Observer {
+    emulator: Emulator,
+    program: Program,
+    pes: usize,
+    events: Vec<Event>,
+    has_started: bool,
+    checker: Option<Checker>,
+    recording: Option<Recording>,
+}
+
+struct Recording {
+    timeline: Timeline,
+    traffic: Traffic,
+    heaps: Heaps,
+}
+
+impl Observer {
+    /// Watches `job`, all of whose PEs must run the same program.
+    pub fn new(job: &Job, watch: Watch) -> Self {
+        let program = job.program();
+        let detail = match watch {
+            Watch { records: true, .. } => Detail::Instructions,
+            Watch { checks: true, .. } => Detail::Accesses,
+            _ => Detail::Nothing,
+        };
+        let emulator = job.observed_emulator(detail);
+        let mesh = emulator.mesh();
+        let pes = job.pe_count(mesh).min(mesh.cores());
+        let sites = || Sites::new(program, pes);
+        Self {
+            checker: watch.checks.then(|| Checker::new(program, sites(), mesh, pes)).flatten(),
+            recording: watch.records.then(|| Recording { timeline: Timeline::new(sites(), pes), traffic: Traffic::new(mesh), heaps: Heaps::new(program.layout(pes)) }),
+            emulator,
+            program: program.clone(),
+            pes,
+            events: Vec::new(),
+            has_started: false,
+        }
+    }
+
+    /// What the check has found, in order. It needs a program built by eshmem.
+    pub fn findings(&mut self) -> &[Finding] {
+        self.catch_up();
+        self.checker.as_ref().map_or(&[], Checker::findings)
+    }
+
+    /// Writes the run as Chrome's trace events, which Perfetto opens.
+    pub fn write_trace(&mut self, out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
+        self.finish(outcome);
+        let Recording { timeline, .. } = self.recording.as_ref().ok_or_else(not_recorded)?;
+        trace::write(out, timeline, self.program.name())
+    }
+
+    /// Writes the run as one HTML page.
+    pub fn write_report(&mut self, out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
+        self.finish(outcome);
+        let Recording { timeline, traffic, heaps } = self.recording.as_ref().ok_or_else(not_recorded)?;
+        let run = report::Run {
+            program: &self.program,
+            outcome,
+            timeline,
+            traffic,
+            heap_peaks: heaps.peaks,
+            findings: self.checker.as_ref().map(Checker::findings),
+            counters: (0..self.pes).map(|pe| self.emulator.counters(pe)).collect(),
+            lowest_stack: (0..self.pes).map(|pe| self.emulator.lowest_stack(pe)).min(),
+        };
+        report::write(out, &run)
+    }
+
+    fn finish(&mut self, outcome: &Outcome) {
+        self.catch_up();
+        if let Some(Recording { timeline, .. }) = &mut self.recording {
+            timeline.finish(outcome);
+        }
+    }
+
+    /// Takes the events that cores are holding back too.
+    fn catch_up(&mut self) {
+        for pe in 0..self.pes {
+            self.emulator.counters(pe);
+        }
+        self.digest();
+    }
+
+    fn digest(&mut self) {
+        self.emulator.take_events(&mut self.events);
+        for run in self.events.chunk_by(|_, next| !matches!(next, Event::Core(_))) {
+            // A program can start a core outside its job, which the library reports by itself.
+            let &[Event::Core(pe), ref events @ ..] = run else { continue };
+            if let Some(checker) = self.checker.as_mut().filter(|_| pe < self.pes) {
+                checker.follow(pe, events);
+            }
+            if let Some(Recording { timeline, traffic, heaps }) = self.recording.as_mut().filter(|_| pe < self.pes) {
+                timeline.follow(pe, events);
+                traffic.follow(pe, events);
+ heaps.follow(events);
+            }
+        }
+    }
+}
+
+fn not_recorded() -> io::Error {
+    io::Error::other("the run was not recorded: make its observer with `Watch::record`")
+}
+
+impl Chip for Observer {
+    fn mesh(&self) -> Mesh {
+        self.emulator.mesh()
+    }
+
+    fn reset(&mut self) -> Result<(), ChipError> {
+        Chip::reset(&mut self.emulator)
+    }
+
+    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), ChipError> {
+        Chip::read(&mut self.emulator, address, bytes)
+    }
+
+    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), ChipError> {
+        Chip::write(&mut self.emulator, address, bytes)?;
+        self.digest();
+        if let Some(checker) = &mut self.checker {
+            checker.note_host_write(address, bytes.len() as u32, self.has_started);
+        }
+        Ok(())
+    }
+
+    fn wait(&mut self, max_cycles: u64) -> Result<eshmem_host::Event, ChipError> {
+        self.has_started = true;
+        let end = self.now().saturating_add(max_cycles);
+        loop {
+            let slice = (end - self.now()).min(SLICE_CYCLES / self.pes.max(1) as u64);
+            let event = self.emulator.wait(slice)?;
+            self.digest();
+            if event != eshmem_host::Event::TimePassed || self.now() >= end {
+                return Ok(event);
+            }
+        }
+    }
+
+    fn now(&self) -> u64 {
+        self.emulator.now()
+    }
+
+    fn counters(&mut self, core: usize) -> Option<Counters> {
+        Chip::counters(&mut self.emulator, core)
+    }
+
+    fn exception(&mut self, core: usize) -> Option<Exception> {
+        Chip::exception(&mut self.emulator, core)
+    }
+
+    fn as_emulator(&mut self) -> Option<&mut Emulator> {
+        Some(&mut self.emulator)
+    }
+}
