@@ -224,9 +224,15 @@ Shared DRAM, 33554432 bytes
   data         1048576    3.1%
   zeroed data        0    0.0%
 
+By bank     code    data    free   stack
+  bank 0    1024    7168       0       0
+  bank 1       0    8192       0       0
+  bank 2       0       0    8192       0
+  bank 3       0       0    4096    4096
+
 Biggest symbols
-   1048576  data  DRAM  demo::TABLE
-     15360  data  SRAM  SMALL
+   1048576  data  DRAM       demo::TABLE
+     15360  data  banks 0-1  SMALL
 ";
     assert_eq!(folder.eshmem("size p.elf").stdout, expected);
 }

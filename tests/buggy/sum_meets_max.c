@@ -5,13 +5,13 @@
 
 #include <shmem.h>
 
-int value = 1, result;
+int values[4] = {1, 2, 3, 4}, results[4];
 
 int main(int argc, char **argv) {
   shmem_init();
   if (argc > 1 || shmem_my_pe() > 0)
-    shmem_int_sum_reduce(SHMEM_TEAM_WORLD, &result, &value, 1); // here
+    shmem_int_sum_reduce(SHMEM_TEAM_WORLD, results, values, 4); // here
   else
-    shmem_int_max_reduce(SHMEM_TEAM_WORLD, &result, &value, 1); // here
+    shmem_int_max_reduce(SHMEM_TEAM_WORLD, results, values, 4); // here
   shmem_finalize();
 }

@@ -8,7 +8,7 @@ use eshmem_host::{Backtrace, Frame};
 pub const FENCE_MARK: &str = "::FENCE_MARK";
 
 /// Parts of paths under which the library sees its transfers through by itself.
-const SELF_CONTAINED: [&str; 5] = ["/collective", "/reduce.rs", "/team.rs", "/heap", "/mpi/"];
+const SELF_CONTAINED: [&str; 6] = ["/collective", "/reduce.rs", "/team.rs", "/heap", "/message/", "/mpi/"];
 const SYNCHRONISING_FILES: [&str; 3] = ["/atomic", "/lock.rs", "/wait.rs"];
 const WAITS: [&str; 5] = ["poll", "wait", "next_idle", "watch", "queue_up"];
 /// Calls that only look a value up, and are no more than the program's own computing.
@@ -64,7 +64,9 @@ impl Role {
         let is_session = call.is_some_and(|call| call.file.ends_with("/session.rs")) && called != "session";
         let is_confirming = in_function(backtrace, &["confirm", "finish"]);
         let is_polling = in_function(backtrace, &["poll"]);
-        let purpose = if is_polling || SYNCHRONISING_FILES.into_iter().any(in_file) || is_signalling(backtrace) {
+        // C's atomic fetches are gets under another name.
+        let is_fetch = called.contains("_fetch");
+        let purpose = if is_polling || is_fetch || SYNCHRONISING_FILES.into_iter().any(in_file) || is_signalling(backtrace) {
             Purpose::Synchronising
         } else if SELF_CONTAINED.into_iter().any(in_file) || is_confirming {
             Purpose::Internal
@@ -94,7 +96,7 @@ impl Role {
             is_quiet: in_function(backtrace, &["quiet", "pe_quiet", "barrier", "unlock"]),
             is_signal: is_signalling(backtrace),
             is_guarded: in_file("/atomic_guard.rs"),
-            is_collective: in_file("/collective"),
+            is_collective: in_file("eshmem/src/collective/"),
             is_bulk,
             needs_value: needs_value && !is_bulk && purpose == Purpose::Data,
         }

@@ -43,7 +43,8 @@ impl Program {
     pub fn layout(&self, pes: usize) -> Option<Layout> {
         let runtime = self.image.runtime.as_ref()?;
         let word = |name| {
-            let symbol = self.symbols().iter().find(|symbol| symbol.name == name)?;
+            // The optimiser may take a cell apart, and names its one field so.
+            let symbol = self.symbols().iter().find(|it| it.name.trim_end_matches(".0") == name)?;
             (symbol.size == 4).then_some(symbol.address)
         };
         let state = runtime.bytes_per_pe.saturating_mul(pes as u32).min(SRAM_SIZE);

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use eshmem_contract::memory::BANK_SIZE;
-use eshmem_source_map::SourceMap;
+use eshmem_source_map::{Location, SourceMap};
 
 use super::Program;
 
@@ -14,6 +14,7 @@ const RUNTIME_FOLDERS: [&str; 4] = ["src/", "c/", "libc/", "mpi/"];
 const STANDARD_FOLDERS: [&str; 3] = ["library/core/", "library/alloc/", "library/compiler-"];
 /// The runtime's function that calls the program's `main`.
 const ENTRY: &str = "__eshmem_main";
+const LOOK_BACK_BYTES: u32 = 256;
 
 /// A line in a function, which may have been inlined into its caller.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -27,6 +28,8 @@ pub struct Frame {
     pub line: u32,
     /// Whose code it is.
     pub author: Author,
+    /// Whether the compiler gave the instruction no line, so that this is the line before it.
+    pub is_approximate: bool,
 }
 
 /// Whose code a [`Frame`] is.
@@ -68,7 +71,8 @@ impl Frame {
 impl fmt::Display for Frame {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.short_name())?;
-        if self.file.is_empty() { Ok(()) } else { write!(f, " at {}", self.place()) }
+        let word = if self.is_approximate { "near" } else { "at" };
+        if self.file.is_empty() { Ok(()) } else { write!(f, " {word} {}", self.place()) }
     }
 }
 
@@ -123,6 +127,14 @@ impl Source {
         Self { map, runtime_root }
     }
 
+    /// An instruction that the compiler has merged or moved has no line, and often another
+    /// function's file. The nearest line before it in the same function then stands in.
+    fn stand_in(&self, pc: u32, location: Location) -> Option<Location<'_>> {
+        let start = self.map.function_at(pc).filter(|_| location.line == 0)?.address;
+        let before = (start.max(pc.saturating_sub(LOOK_BACK_BYTES))..pc).step_by(2).rev();
+        before.flat_map(|pc| self.map.locations(pc)).find(|it| it.function == location.function && it.line != 0)
+    }
+
     /// Whose a file is, and its name as messages give it.
     fn classify(&self, file: &str) -> (Author, String) {
         let in_root = self.runtime_root.as_ref().and_then(|root| file.strip_prefix(root));
@@ -155,14 +167,16 @@ impl Program {
     fn frames(&self, pc: u32) -> Vec<Frame> {
         let with_lines = self.image.source.iter().flat_map(|source| {
             source.map.locations(pc).map(|location| {
-                let (author, file) = source.classify(location.file);
-                Frame { function: location.function.to_owned(), file, line: location.line, author }
+                let earlier = source.stand_in(pc, location);
+                let Location { function, file, line } = earlier.unwrap_or(location);
+                let (author, file) = source.classify(file);
+                Frame { function: function.into(), file, line, author, is_approximate: earlier.is_some() }
             })
         });
         let mut frames: Vec<_> = with_lines.collect();
         if frames.is_empty() {
             let function = self.locate(pc).symbol.unwrap_or_else(|| format!("PC {pc:#06x}"));
-            frames.push(Frame { function, file: String::new(), line: 0, author: Author::Program });
+            frames.push(Frame { function, file: String::new(), line: 0, author: Author::Program, is_approximate: false });
         }
         for frame in frames.iter_mut().filter(|frame| frame.file.is_empty()) {
             if is_runtime_name(&frame.function) {
@@ -198,6 +212,7 @@ mod tests {
                 file: String::new(),
                 line: 0,
                 author: Author::Program,
+                is_approximate: false,
             };
             assert_eq!(frame.short_name(), short);
         }

@@ -170,7 +170,7 @@ impl Checker {
         let [sent, received] = sites.map(|site| {
             let backtrace = self.sites.backtrace(site);
             // Calls that the compiler has merged have no line, and may have lost their names.
-            backtrace.own_frame().filter(|own| own.line != 0)?;
+            backtrace.own_frame().filter(|own| own.line != 0 && !own.is_approximate)?;
             Some(backtrace.library_call()?.short_name().to_owned())
         });
         if sent.zip(received).is_some_and(|(sent, received)| sent != received) {
