@@ -27,7 +27,7 @@ pub(crate) fn load(
     for program in &distinct {
         check(program, chip.mesh(), programs.len())?;
     }
-    let argv = Argv::new(&distinct, arguments)?;
+    let argv = Argv::new(&distinct, arguments, programs.len())?;
 
     chip.reset()?;
     for (index, program) in programs.iter().enumerate() {
@@ -128,16 +128,18 @@ fn load_shared_segments(chip: &mut dyn Chip, programs: &[&Program]) -> Result<()
     Ok(())
 }
 
-/// C's `argv`, and then the strings that it points to.
+/// C's `argv`, and then the strings that it points to. C may change both, so each PE has a copy.
 #[derive(Default)]
 struct Argv {
     address: u32,
     count: u32,
+    /// The bytes from one PE's copy to the next.
+    stride: u32,
     bytes: Vec<u8>,
 }
 
 impl Argv {
-    fn new(programs: &[&Program], arguments: &[String]) -> Result<Self, Error> {
+    fn new(programs: &[&Program], arguments: &[String], pes: usize) -> Result<Self, Error> {
         let name = programs[0].name();
         let runtimes = programs.iter().filter_map(|program| program.image.runtime.as_ref());
         let Some(declared_free) = runtimes.map(|runtime| runtime.dram_free).max() else {
@@ -152,16 +154,23 @@ impl Argv {
         let address = free.next_multiple_of(8);
 
         let count = 1 + arguments.len();
-        let (mut pointers, mut strings) = (Vec::new(), Vec::new());
+        let (mut offsets, mut strings) = (Vec::new(), Vec::new());
         for argument in [name].into_iter().chain(arguments.iter().map(String::as_str)) {
-            pointers.push(address.wrapping_add((4 * (count + 1) + strings.len()) as u32));
+            offsets.push(4 * (count + 1) + strings.len());
             strings.extend(argument.bytes().chain([0]));
         }
-        let bytes = [little_endian(pointers), vec![0; 4], strings].concat();
-        if bytes.len() > (Region::Dram.end() - address) as usize {
+        let stride = (4 * (count + 1) + strings.len()).next_multiple_of(8);
+        if stride.saturating_mul(pes) > (Region::Dram.end() - address) as usize {
             return Err(Error::NoRoomForArguments);
         }
-        Ok(Self { address, count: count as u32, bytes })
+        let mut bytes = Vec::new();
+        for pe in 0..pes {
+            let pointers = offsets.iter().map(|offset| address + (pe * stride + offset) as u32);
+            bytes.extend(little_endian(pointers.chain([0])));
+            bytes.extend(&strings);
+            bytes.resize((pe + 1) * stride, 0);
+        }
+        Ok(Self { address, count: count as u32, stride: stride as u32, bytes })
     }
 }
 
@@ -177,8 +186,8 @@ fn write_launch(
         pe_count: pes as u32,
         columns: mesh.columns(),
         argument_count: argv.count,
-        arguments: argv.address,
-        dram_free: (argv.address + argv.bytes.len() as u32).next_multiple_of(8),
+        arguments: argv.address + core.index as u32 * argv.stride,
+        dram_free: argv.address + argv.bytes.len() as u32,
     };
     let Launch { pe, pe_count, columns, argument_count, arguments, dram_free } = launch;
     let words = [pe, pe_count, columns, argument_count, arguments, dram_free];

@@ -44,10 +44,10 @@ fn each_pe_gets_its_launch_block_table_and_arguments() {
     let elf = Elf::ours("")
         .symbol("launch", launch::ADDRESS, 24)
         .symbol("table", PE_TABLE, 20)
-        .symbol("argv", DRAM + 0x1000, 25);
+        .symbol("argv", DRAM + 0x1060, 25);
     let job = Job::new(&elf.program()).mesh(Mesh::new(2, 3).unwrap()).pes(4).arguments(["é", ""]);
     let outcome = run(job.collect("launch").collect("table").collect("argv"));
-    let (pe, argv) = (&outcome.pes[3], DRAM + 0x1000);
+    let (pe, argv) = (&outcome.pes[3], DRAM + 0x1060);
     assert_eq!(pe.values::<u32>("launch").unwrap(), [3, 4, 3, 3, argv, argv + 32]);
     assert_eq!(
         pe.values::<u32>("table").unwrap(),
@@ -112,7 +112,7 @@ fn impossible_jobs_are_refused() {
         (job().collect("INPUT"), "any of demo::data::INPUT, demo::other::INPUT"),
         (job().set("count", &[0_u8; 5]), "5 bytes do not fit `count`, which holds 4"),
         (job().arguments(["x".repeat(32 << 20)]), "arguments do not fit"),
-        (Job::new(&crowded), "needs 64 bytes of SRAM, and the program leaves 60"),
+        (Job::new(&crowded), "needs 192 bytes of SRAM, and the program leaves 60"),
         (Job::new(&elsewhere), "0x80000000, which is neither in a core of this mesh"),
         (Job::new(&Elf::bare("trap 4").program()).arguments(["x"]), "takes no arguments"),
     ];
