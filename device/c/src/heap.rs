@@ -74,7 +74,7 @@ fn refuse(bytes: usize) -> Address {
     if SHMEM.my_pe().number() == 0 {
         eprintln!(
             "eshmem: shmem_malloc returns NULL: {bytes} bytes of symmetric data do not fit in what \
-             is left of each core's 32 KiB of SRAM"
+             is left of each core's 32 KiB of SRAM; `eshmem size` shows what --layout could free"
         );
     }
     null()

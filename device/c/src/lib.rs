@@ -8,7 +8,7 @@
 //! Every entry's safety contract is that of its routine in the OpenSHMEM or C standard.
 
 #![no_std]
-#![feature(linkage)]
+#![feature(c_variadic, linkage)]
 #![allow(clippy::missing_safety_doc)]
 
 extern crate alloc;
@@ -43,12 +43,15 @@ macro_rules! c_functions {
 mod atomic;
 mod collective;
 mod cxx;
+mod environment;
 mod heap;
 mod malloc;
 mod process;
 mod reduce;
 mod setup;
+mod signal;
 mod team;
+mod text;
 mod time;
 mod transfer;
 mod wait;

@@ -1,7 +1,7 @@
 //! `malloc` and its kin: this PE's SRAM first, and then its share of DRAM.
 
 use alloc::alloc::{Layout, alloc, dealloc};
-use core::ffi::{CStr, c_char, c_int};
+use core::ffi::c_int;
 use core::ptr::{null_mut, with_exposed_provenance_mut};
 
 use eshmem::__private::{FreeList, PerCore, SHMEM, fail, take_dram_share};
@@ -128,19 +128,5 @@ c_functions! {
 
     fn free(block: *mut u8) {
         release(block);
-    }
-
-    fn strndup(text: *const c_char, most: usize) -> *mut u8 {
-        let length = (0..most).take_while(|&index| *text.add(index) != 0).count();
-        let copy = allocate(length + 1, GRAIN);
-        if !copy.is_null() {
-            copy.copy_from_nonoverlapping(text.cast(), length);
-            copy.add(length).write(0);
-        }
-        copy
-    }
-
-    fn strdup(text: *const c_char) -> *mut u8 {
-        strndup(text, CStr::from_ptr(text).count_bytes())
     }
 }

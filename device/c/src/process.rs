@@ -1,10 +1,9 @@
-//! From start-up to `main`, the environment, and the ways out.
+//! From start-up to `main`, and the ways out.
 
 use core::ffi::{CStr, c_char, c_int, c_void};
-use core::ptr::{null, null_mut};
+use core::ptr::null;
 
 use eshmem::__private::{LAUNCH, PerCore, SHMEM, fail};
-use eshmem_contract::c_library::Call;
 
 use crate::malloc::allocate;
 
@@ -13,7 +12,6 @@ type Hook = unsafe extern "C" fn();
 unsafe extern "C" {
     fn main(count: c_int, arguments: usize, environment: usize) -> c_int;
     fn snprintf(to: *mut u8, size: usize, format: *const c_char, ...) -> c_int;
-    fn __eshmem_call_host(call: u32, first: usize, second: usize, third: usize) -> isize;
     // With no size, the compiler allows that two of them have one address.
     static __init_array_start: [Hook; 0];
     static __init_array_end: [Hook; 0];
@@ -89,17 +87,6 @@ c_functions! {
         }
 
         __cxa_atexit(call, function as *mut c_void)
-    }
-
-    fn getenv(name: *const c_char) -> *mut u8 {
-        let ask = |to: *mut u8| {
-            let call = Call::Environment as u32;
-            __eshmem_call_host(call, name.expose_provenance(), to.expose_provenance(), 0)
-        };
-        let Ok(length) = usize::try_from(ask(null_mut())) else { return null_mut() };
-        let value = allocate(length + 1, 1);
-        ask(value);
-        value
     }
 
     fn getpid() -> c_int {

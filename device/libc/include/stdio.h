@@ -63,6 +63,16 @@ int feof(FILE *);
 int ferror(FILE *);
 void clearerr(FILE *);
 int fileno(FILE *);
+FILE *fdopen(int, const char *);
+
+/* Older programs have functions of their own by these names. */
+#if defined _GNU_SOURCE || defined _POSIX_C_SOURCE || defined _XOPEN_SOURCE || \
+    (!defined __STRICT_ANSI__ && __STDC_VERSION__ >= 199901L)
+ESHMEM_FORMAT(__printf__, 2, 3) int asprintf(char **, const char *, ...);
+int vasprintf(char **, const char *, va_list);
+ssize_t getline(char **, size_t *, FILE *);
+ssize_t getdelim(char **, size_t *, int, FILE *);
+#endif
 
 /* Nothing is buffered on a core, so these do nothing. */
 int fflush(FILE *);

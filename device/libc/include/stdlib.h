@@ -25,6 +25,9 @@ ESHMEM_NORETURN void _Exit(int);
 ESHMEM_NORETURN void abort(void);
 int atexit(void (*)(void));
 char *getenv(const char *);
+int setenv(const char *, const char *, int);
+int unsetenv(const char *);
+int putenv(char *);
 
 int atoi(const char *);
 long atol(const char *);

@@ -33,4 +33,9 @@ char *strtok_r(char *, const char *, char **);
 char *strsep(char **, const char *);
 char *strerror(int);
 
+/* GNU programs expect it here as well as in libgen.h. */
+#if defined _GNU_SOURCE && !defined __cplusplus
+char *basename(char *);
+#endif
+
 ESHMEM_END_C

@@ -33,6 +33,7 @@ struct tm *gmtime(const time_t *);
 struct tm *gmtime_r(const time_t *, struct tm *);
 struct tm *localtime(const time_t *) __asm__("gmtime");
 struct tm *localtime_r(const time_t *, struct tm *) __asm__("gmtime_r");
+time_t mktime(struct tm *);
 char *asctime(const struct tm *);
 char *ctime(const time_t *);
 size_t strftime(char *, size_t, const char *, const struct tm *);

@@ -9,6 +9,10 @@ ESHMEM_BEGIN_C
 #define STDIN_FILENO 0
 #define STDOUT_FILENO 1
 #define STDERR_FILENO 2
+#define SEEK_SET 0
+#define SEEK_CUR 1
+#define SEEK_END 2
+#define _SC_CLK_TCK 2
 #define _SC_PAGESIZE 8
 #define _SC_PAGE_SIZE _SC_PAGESIZE
 #define _SC_NPROCESSORS_CONF 9
@@ -22,6 +26,8 @@ unsigned int sleep(unsigned int);
 int usleep(useconds_t);
 ssize_t read(int, void *, size_t);
 ssize_t write(int, const void *, size_t);
+off_t lseek(int, off_t, int);
+int close(int);
 int unlink(const char *) __asm__("remove");
 ESHMEM_NORETURN void _exit(int) __asm__("_Exit");
 
@@ -30,10 +36,14 @@ pid_t getpid(void);
 /* The core's id, such as "core-808". */
 int gethostname(char *, size_t);
 
+/* Output passes through the host, a line at a time. */
+ESHMEM_INLINE int isatty(int __descriptor) { return (void)__descriptor, 0; }
+
 /* There are no pages. Programs use their size to align buffers, for which 8 bytes are enough. */
 ESHMEM_INLINE int getpagesize(void) { return 8; }
 
 ESHMEM_INLINE long sysconf(int __name) {
+  if (__name == _SC_CLK_TCK) return 1000000;
   if (__name == _SC_PAGESIZE) return getpagesize();
   return __name == _SC_NPROCESSORS_CONF || __name == _SC_NPROCESSORS_ONLN ? 1 : -1;
 }

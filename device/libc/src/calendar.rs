@@ -85,6 +85,17 @@ c_functions! {
         gmtime_r(time, &raw mut DATE)
     }
 
+    fn mktime(date: &mut Date) -> c_long {
+        // Years start in March here, so that the leap day comes last.
+        let months = (date.year - 4) * 12 + date.month - 2;
+        let (years, month) = (months.div_euclid(12), months.rem_euclid(12));
+        let since_1904 = (1461 * years).div_euclid(4) + (153 * month + 2) / 5 + date.day + 59;
+        let hours = (since_1904 - 24_107) * 24 + date.hour;
+        let time = (hours * 60 + date.minute).wrapping_mul(60).wrapping_add(date.second);
+        gmtime_r(&time, date);
+        time
+    }
+
     fn strftime(to: *mut u8, size: usize, mut pattern: Text, date: &Date) -> usize {
         let mut length = format(to, size, c"", &[]);
         while *pattern != 0 && length < size {

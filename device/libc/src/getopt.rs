@@ -1,4 +1,5 @@
-//! `getopt` and `getopt_long`. As POSIX has it, options end at the first operand.
+//! `getopt` and `getopt_long`. As in GNU's, options may follow operands, unless the letters start
+//! with `+` or `-`.
 
 use core::ffi::{CStr, c_int};
 use core::ptr::null;
@@ -29,10 +30,15 @@ pub struct LongOption {
     value: c_int,
 }
 
+unsafe fn is_operand(argument: Text) -> bool {
+    // SAFETY: the caller has a C string, of which this reads no more than there is.
+    unsafe { *argument != b'-' || *argument.add(1) == 0 }
+}
+
 #[derive(Clone, Copy)]
 struct Parser {
     count: c_int,
-    arguments: *const Text,
+    arguments: *mut Text,
     letters: Text,
 }
 
@@ -48,9 +54,8 @@ impl Parser {
 
     /// The next argument, without its first dash, if it is an option.
     unsafe fn next_option(self) -> Option<Text> {
-        optind = optind.max(1);
         let argument = self.next_argument()?;
-        if *argument != b'-' || *argument.add(1) == 0 {
+        if is_operand(argument) {
             optind -= 1;
             return None;
         }
@@ -129,22 +134,36 @@ impl Parser {
     unsafe fn next(self, word: impl FnOnce(Text) -> Option<c_int>) -> c_int {
         optarg = null();
         let group = (&raw mut GROUP).replace(null());
-        if !group.is_null() && optind != 0 {
-            optind += 1;
-            return self.letter(group);
+        let (is_in_group, first) = (!group.is_null() && optind != 0, optind.max(1));
+        let argument = |index: c_int| self.arguments.add(index as usize);
+        let last = if matches!(*self.letters, b'+' | b'-') { first } else { self.count };
+        let operands = (first..last).take_while(|&index| is_operand(*argument(index))).count();
+        optind = first + operands as c_int + c_int::from(is_in_group);
+        let answer = if is_in_group {
+            self.letter(group)
+        } else if let Some(option) = self.next_option() {
+            word(option).unwrap_or_else(|| self.letter(option))
+        } else {
+            -1
+        };
+        // What has been read moves in front of the operands that were passed over.
+        optind -= operands as c_int;
+        for index in first..optind {
+            let taken = *argument(index).add(operands);
+            argument(index).copy_to(argument(index + 1), operands);
+            *argument(index) = taken;
         }
-        let Some(option) = self.next_option() else { return -1 };
-        word(option).unwrap_or_else(|| self.letter(option))
+        answer
     }
 }
 
 c_functions! {
-    fn getopt(count: c_int, arguments: *const Text, letters: Text) -> c_int {
+    fn getopt(count: c_int, arguments: *mut Text, letters: Text) -> c_int {
         Parser { count, arguments, letters }.next(|_| None)
     }
 
     fn getopt_long(
-        count: c_int, arguments: *const Text, letters: Text, options: *const LongOption,
+        count: c_int, arguments: *mut Text, letters: Text, options: *const LongOption,
         index: *mut c_int
     ) -> c_int {
         let parser = Parser { count, arguments, letters };

@@ -33,10 +33,12 @@ macro_rules! c_variables {
 
 mod calendar;
 mod complex;
+mod descriptors;
 mod errors;
 mod getopt;
 mod math;
 mod numbers;
+mod path;
 mod random;
 mod sort;
 mod stdio;

@@ -43,7 +43,7 @@ unsafe extern "C" fn __eshmem_call_host(
 
 /// [`ask`], with a failure turned into -1 and `errno`.
 #[inline(never)]
-unsafe fn try_to(call: Call, first: usize, second: usize, third: usize) -> isize {
+pub unsafe fn try_to(call: Call, first: usize, second: usize, third: usize) -> isize {
     // SAFETY: as in `ask`; a PE has one thread.
     unsafe {
         let answer = ask(call, [first, second, third]);
@@ -172,16 +172,8 @@ c_functions! {
         transfer(Call::Write, file, at(from), size, count)
     }
 
-    fn write(descriptor: usize, from: *const u8, bytes: usize) -> isize {
-        try_to(Call::Write, descriptor.wrapping_add(1), at(from), bytes)
-    }
-
     fn fread(to: *mut u8, size: usize, count: usize, file: File) -> usize {
         transfer(Call::Read, file, at(to), size, count)
-    }
-
-    fn read(descriptor: usize, to: *mut u8, bytes: usize) -> isize {
-        try_to(Call::Read, descriptor.wrapping_add(1), at(to), bytes)
     }
 
     fn fgetc(file: File) -> c_int {

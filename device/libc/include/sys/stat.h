@@ -1,2 +1,13 @@
-/* Many programs include this header and use nothing of it. A core has none of its functions. */
+/* The modes that programs give open, which ignores them. A core has no stat or mkdir. */
+#pragma once
 #include <sys/types.h>
+
+#define S_IRWXU 0700
+#define S_IRUSR 0400
+#define S_IWUSR 0200
+#define S_IRWXG 070
+#define S_IRGRP 040
+#define S_IWGRP 020
+#define S_IRWXO 07
+#define S_IROTH 04
+#define S_IWOTH 02

@@ -16,6 +16,13 @@ struct timezone {
 
 int gettimeofday(struct timeval *, void *);
 
+#define timeradd(a, b, result) \
+  do { \
+    long __carry = (a)->tv_usec + (b)->tv_usec >= 1000000; \
+    (result)->tv_sec = (a)->tv_sec + (b)->tv_sec + __carry; \
+    (result)->tv_usec = (a)->tv_usec + (b)->tv_usec - __carry * 1000000; \
+  } while (0)
+
 #define timersub(a, b, result) \
   do { \
     long __borrow = (a)->tv_usec < (b)->tv_usec; \

@@ -1,0 +1,1 @@
+#error "eshmem has no setjmp and longjmp: return an error code instead"
