@@ -43,6 +43,7 @@ fn the_libraries_print_what_the_hosts_do() {
     let (native, input) = (folder.path().join("native"), folder.path().join("input"));
     fs::write(&input, "12 -3\r\n4 and more\n").unwrap();
     let run = |command: &mut Command| {
+        command.current_dir(folder.path());
         command.args(["-vqn5", "-n", "6", "--si=7", "--size", "8", "-x", "file", "-v"]);
         let output = command.env("GREETING", "hi").stdin(File::open(&input).unwrap()).output();
         let output = output.unwrap();
@@ -51,14 +52,14 @@ fn the_libraries_print_what_the_hosts_do() {
             stderr(&output),
         )
     };
-    for (compiler, name) in [("cc", "library.c"), ("c++", "library.cpp")] {
+    for (compiler, name) in [("cc", "library.c"), ("cc", "posix.c"), ("c++", "library.cpp")] {
         let source = repository("tests/c").join(name);
         let mut compiler = Command::new(compiler);
         compiler.arg(&source).args(["-w", "-lm", "-o"]).arg(&native);
         assert!(compiler.status().unwrap().success());
         let (expected, _) = run(&mut Command::new(&native));
         let (found, errors) =
-            run(eshmem().args(["run", "-n1", "--timeout=60"]).arg(&source).arg("--"));
+            run(eshmem().args(["run", "-n1", "--timeout=60", "--files=."]).arg(&source).arg("--"));
         assert!(expected.0.lines().count() >= 3);
         assert_eq!(found, expected, "{name}: {errors}");
     }
@@ -84,11 +85,47 @@ fn what_does_not_fit_moves_to_dram() {
 }
 
 #[test]
+fn the_host_reaches_plain_globals() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "int input[2], total; int main(void) { total = input[0] + input[1]; }";
+    fs::write(folder.path().join("sum.c"), source).unwrap();
+    fs::write(folder.path().join("input"), [3, 0, 0, 0, 4, 0, 0, 0]).unwrap();
+    cc_succeeds(folder.path(), "sum.c|-u|input|-u|total");
+    for program in ["sum.c", "a.out"] {
+        let mut run = eshmem();
+        run.current_dir(folder.path()).args(["run", "-n1", "--set=input=input", "--collect=total"]);
+        assert_eq!(stderr(&run.arg(program).output().unwrap()), "PE 0 total: 07000000\n");
+    }
+}
+
+#[test]
 fn c_and_rust_call_each_other() {
     let folder = tempfile::tempdir().unwrap();
     let elf = folder.path().join("mixed");
     cc_succeeds(&repository("tests/c"), &format!("mixed.c|mixed.rs|-o|{}", elf.display()));
     succeed(&job(&open(&elf)), "mixed.c");
+}
+
+#[test]
+#[ignore = "builds the macros and the cc crate afresh"]
+fn a_cargo_projects_build_script_compiles_c() {
+    let folder = tempfile::tempdir().unwrap();
+    let project = folder.path().join("with-c");
+    assert!(eshmem().arg("new").arg(&project).output().unwrap().status.success());
+    let manifest = fs::read_to_string(project.join("Cargo.toml")).unwrap();
+    for (name, text) in [
+        ("Cargo.toml", &*format!("{manifest}\n[build-dependencies]\ncc = \"1\"\n")),
+        ("build.rs", r#"fn main() { cc::Build::new().file("half.c").compile("half") }"#),
+        ("half.c", "#include <stdio.h>\nvoid half(float x) { printf(\"%g\\n\", x / 2); }"),
+        (
+            "src/main.rs",
+            "#![no_std] #![no_main] unsafe extern \"C\" { safe fn half(x: f32); }
+             #[eshmem::main] fn main(shmem: eshmem::Shmem) { half(shmem.n_pes() as f32) }",
+        ),
+    ] {
+        fs::write(project.join(name), text).unwrap();
+    }
+    assert_eq!(succeed(&job(&build(&project, &[])).pes(1), "with-c").stdout, "0.5\n");
 }
 
 #[test]
@@ -108,7 +145,8 @@ fn a_makefiles_commands_work() {
     ] {
         fs::write(folder.join(name), text).unwrap();
     }
-    let flags = "-I|my headers|-std=c99|-Wall|-Wextra|-pedantic|-Werror|-g|-fPIC|-march=native";
+    let flags = "-I|my headers|-std=c99|-Wall|-Wextra|-pedantic|-Werror|-g|-fPIC|-march=native|-p";
+    assert!(cc_succeeds(folder, "-v").contains("clang version"));
     cc_succeeds(folder, &format!("{flags}|-O3|-DFACTOR=2|-MMD|-c|twice é.c|-o|twice.o"));
     assert!(fs::read_to_string(folder.join("twice.d")).unwrap().contains("twice.h"));
     let mut archiver = Command::new("ar");
@@ -120,7 +158,10 @@ fn a_makefiles_commands_work() {
             .unwrap()
             .success()
     );
-    cc_succeeds(folder, &format!("{flags}|-O0|main.c|own.c|-L.|-ltwice|-lm|-o|my program"));
+    cc_succeeds(
+        folder,
+        &format!("{flags}|-O0|main.c|own.c|-L.|-ltwice|-lm|-Wl,-rpath|-Wl,/lib|-o|my program"),
+    );
     assert_eq!(succeed(&job(&open(&folder.join("my program"))).pes(1), "make").stdout, "42\n");
 }
 
@@ -131,6 +172,8 @@ fn a_build_that_fails_says_why() {
         ("int main(void) { return x; }", "bad.c:1:25: error: use of undeclared identifier 'x'"),
         ("int fork(void); int main(void) { return fork(); }", "libraries define `fork`"),
         ("#include <pthread.h>\nint main(void) { pthread_create(0, 0, 0, 0); }", "one thread"),
+        ("#include <threads.h>", "one thread"),
+        ("int main(int n, char **v) { return __sync_fetch_and_add(*v, 1); }", "shmem_atomic_*"),
         ("volatile int huge[9000]; int main(int n, char **v) { return huge[n]; }", "36000  huge"),
     ] {
         fs::write(folder.path().join("bad.c"), source).unwrap();
@@ -143,9 +186,17 @@ fn a_build_that_fails_says_why() {
         assert!(!folder.path().join("a.out").exists());
     }
     assert!(stderr(&cc(folder.path(), "bad.c|-o|bad.c")).contains("bad.c is an input"));
-    let mut without_clang = eshmem();
-    without_clang.args(["cc", "-c", "tests/c/big.c"]).env("ESHMEM_CLANG", "no-such-clang");
-    assert!(stderr(&without_clang.output().unwrap()).contains("apt install clang-19"));
+    let mut for_host = Command::new("cc");
+    assert!(for_host.current_dir(folder.path()).args(["-c", "bad.c"]).status().unwrap().success());
+    assert_eq!(
+        stderr(&cc(folder.path(), "bad.o")),
+        "error: bad.o is for another machine: compile it again with `eshmem cc`\n"
+    );
+    for name in ["no-such-clang", "gcc"] {
+        let mut without_clang = eshmem();
+        without_clang.args(["cc", "-c", "tests/c/big.c"]).env("ESHMEM_CLANG", name);
+        assert!(stderr(&without_clang.output().unwrap()).contains("apt install clang-19"));
+    }
 }
 
 #[test]

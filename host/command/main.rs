@@ -180,6 +180,10 @@ fn arguments() -> Vec<OsString> {
         // What follows the ELF file is not for this command to read.
         arguments.insert(3, "--".into());
     }
+    if arguments.len() > 2 && arguments[1] == "cc" {
+        // Nor is a compiler's flag, such as `-v`.
+        arguments.insert(2, "--".into());
+    }
     for argument in arguments.iter_mut().take_while(|argument| *argument != "--") {
         if argument == "-np" {
             *argument = "-n".into();

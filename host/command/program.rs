@@ -20,10 +20,17 @@ pub struct ProgramOptions {
 impl ProgramOptions {
     /// Reads the program, building it first if need be.
     pub fn open(&self) -> Result<Program> {
+        self.open_exchanging(Vec::new())
+    }
+
+    /// Likewise, for a run in which the host reaches these variables.
+    pub fn open_exchanging(&self, exchanged: Vec<String>) -> Result<Program> {
         if !build::is_source(&self.program) {
             return Ok(Program::open(&self.program)?);
         }
-        let elf = build::build(&self.program, &self.build)?;
+        let mut options = self.build.clone();
+        options.exchanged = exchanged;
+        let elf = build::build(&self.program, &options)?;
         Ok(Program::open(&elf)?.named(&self.name(&elf)))
     }
 

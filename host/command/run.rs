@@ -56,7 +56,7 @@ pub struct RunOptions {
     /// Write each PE's exit status, cycles, instructions and collected variables here
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
-    /// Let a program built with newlib open files inside this folder
+    /// Let a C program open files inside this folder
     #[arg(long, value_name = "FOLDER")]
     files: Option<PathBuf>,
     #[command(flatten)]
@@ -139,7 +139,9 @@ impl RunOptions {
     }
 
     fn job(&self) -> Result<Job> {
-        let mut job = Job::new(&self.program.open()?).mesh(self.mesh).arguments(&self.arguments);
+        let exchanged = self.set.iter().map(|(name, _)| name).chain(&self.collect);
+        let program = self.program.open_exchanging(exchanged.cloned().collect())?;
+        let mut job = Job::new(&program).mesh(self.mesh).arguments(&self.arguments);
         job = job.environment(std::env::vars_os());
         job = self.pes.map(NonZeroUsize::get).into_iter().fold(job, Job::pes);
         job = self.chaos.into_iter().fold(job, Job::chaos);

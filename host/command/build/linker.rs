@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use anyhow::Result;
 use clap::ValueEnum;
+use eshmem_link::LinkError;
 
 use super::BuildOptions;
 use super::toolchain::Toolchain;
@@ -71,7 +72,18 @@ fn link(arguments: &[OsString]) -> Result<()> {
     options.optimise_for_size = matches!(setting("opt-level="), Some("s" | "z"));
     let layout = setting("layout=").and_then(|name| Layout::from_str(name, false).ok());
     options.layout = layout.unwrap_or(Layout::Sram).into();
-    let for_lld: Vec<_> = arguments.iter().filter(|text| own(text).is_none()).cloned().collect();
-    eshmem_link::link(&for_lld, &options)?;
+    let mut for_lld: Vec<_> =
+        arguments.iter().filter(|text| own(text).is_none()).cloned().collect();
+    match eshmem_link::link(&for_lld, &options) {
+        // The C that a build script compiled may call the C library.
+        Err(LinkError::Lld(messages))
+            if messages.contains("undefined symbol")
+                && let Ok(libc) = super::c::libc() =>
+        {
+            for_lld.push(libc.into());
+            eshmem_link::link(&for_lld, &options)?
+        }
+        result => result?,
+    };
     Ok(())
 }

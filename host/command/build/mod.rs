@@ -38,6 +38,9 @@ pub struct BuildOptions {
     /// Which program to build, in a cargo project that has several
     #[arg(long, value_name = "NAME")]
     pub bin: Option<String>,
+    /// The C variables that the host will reach by name, and that the optimiser must leave whole.
+    #[arg(skip)]
+    pub exchanged: Vec<String>,
     #[arg(skip)]
     as_tests: bool,
 }

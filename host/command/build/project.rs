@@ -48,6 +48,15 @@ pub fn cargo(toolchain: &Toolchain, folder: &Path) -> Result<Command> {
         .env("CARGO_BUILD_TARGET", CARGO_TARGET)
         .env("ESHMEM_CACHE", cache::root()?);
     cargo.env("RUSTC_WRAPPER", &this).env("RUSTDOC", &this);
+    // A build script's `cc` crate splits its compiler's name at spaces, so that is found on PATH.
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders = this.parent().map(PathBuf::from).into_iter().chain(env::split_paths(&path));
+    cargo.env("PATH", env::join_paths(folders).unwrap_or(path));
+    for (tool, value) in
+        [("CC", "eshmem cc"), ("CXX", "eshmem cc"), ("CXXSTDLIB", ""), ("AR", "ar")]
+    {
+        cargo.env(format!("{tool}_{}", CARGO_TARGET.replace('-', "_")), value);
+    }
     Ok(cargo)
 }
 

@@ -14,12 +14,14 @@ const WITH_VALUE: &str = "-I -D -U -MF -MT -MQ -MJ -include -imacros -isystem -i
 /// Flags after which nothing is linked.
 const WITHOUT_LINK: &str = "-c -S -E -M -MM -fsyntax-only";
 /// The starts of flags that tune for a host or for Epiphany GCC, and mean nothing here.
-const IGNORED: &str = "-march= -mtune= -mcpu= -mabi= -m32 -m64 -msse -mavx -mfma -mfp-mode= \
+const IGNORED: &str = "--target= -mcmodel= -march= -mtune= -mcpu= -mabi= -m32 -m64 -msse -mavx -mfma -mfp-mode= \
     -msmall16 -mshort-calls -mlong-calls -m1reg- -mcmove -mno-soft-cmpsf -mstack-offset= -fhost \
     -fpic -fPIC -fpie -fPIE -flto -fno-lto -fuse-ld= -fstack-protector -pthread -pie -no-pie \
     -static -rdynamic -Wl,-rpath -Wl,--enable-new-dtags";
+/// Whole flags that mean nothing here: stripping, and gprof's.
+const IGNORED_WORDS: &str = "-s -p -pg";
 /// Libraries whose contents every program gets.
-const BUILT_IN: &str = "c m rt dl gcc pthread stdc++ c++ shmem sma oshmem openshmem rocshmem mpi \
+const BUILT_IN: &str = "c m rt dl gcc pthread gomp stdc++ c++ shmem sma oshmem openshmem rocshmem mpi \
     coprthr2_dev coprthr_hostcall esyscall";
 
 fn is_among(list: &str, word: &str) -> bool {
@@ -72,14 +74,21 @@ impl Arguments {
                 "-shared" => {
                     bail!("a core cannot load shared libraries: make an archive with `ar`")
                 }
-                "-fopenmp" | "-qopenmp" => {
+                _ if text.starts_with("-fopenmp") || text == "-qopenmp" => {
                     eprintln!("eshmem: {text} is ignored: a PE has one thread");
                 }
-                _ if IGNORED.split(' ').any(|start| text.starts_with(start)) || text == "-s" => {}
+                _ if text.starts_with("-fsanitize") => {
+                    eprintln!("eshmem: {text} is ignored: try `eshmem run --check`");
+                }
+                // Its folder may come in the next argument.
+                "-Wl,-rpath" => drop(value(text.len())?),
+                _ if IGNORED.split(' ').any(|start| text.starts_with(start)) => {}
+                _ if is_among(IGNORED_WORDS, text) => {}
                 _ if is_among(WITH_VALUE, text) => {
                     parsed.flags.extend([argument.clone(), value(text.len())?]);
                 }
                 "-Xlinker" => parsed.inputs.push(Input::LinkerFlag(value(text.len())?)),
+                "-u" => parsed.keep(&value(2)?.to_string_lossy()),
                 "--layout" => parsed.layout = Some(layout(&value(text.len())?)?),
                 _ if let Some(name) = text.strip_prefix("--layout=") => {
                     parsed.layout = Some(layout(name.as_ref())?);
@@ -120,6 +129,15 @@ impl Arguments {
         } else {
             Input::Object(path)
         });
+    }
+
+    /// Has the link keep a global, and assume nothing about its value.
+    pub fn keep(&mut self, name: &str) {
+        // Only the form with a pattern binds the optimiser, so the name must not read as one.
+        if name.chars().all(|letter| letter.is_alphanumeric() || letter == '_') {
+            let flags = ["--undefined", "--undefined-glob"].map(|flag| format!("{flag}={name}"));
+            self.inputs.extend(flags.map(|flag| Input::LinkerFlag(flag.into())));
+        }
     }
 
     /// Whether the result is a program. With no file, clang answers `--version` and the like.

@@ -8,6 +8,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::build::wrapper::CARGO_TARGET;
 use crate::build::{cache, kit};
 
 /// The oldest clang knows Zicond. The newest writes bitcode that rustc's linker still reads.
@@ -27,6 +28,9 @@ const DEFAULTS: &str = "-O2 -gline-tables-only -fno-math-errno -fno-exceptions -
 
 /// The optimiser must not invent a call of `calloc` once it has dropped that function.
 const BUILTINS: &str = "-fno-builtin-calloc -fno-builtin-strdup";
+
+/// A PE has one thread, so its thread-local variables are plain ones.
+const ONE_THREAD: &str = "-D_Thread_local= -D__thread= -D__STDC_NO_THREADS__=1";
 
 /// What compilers allowed when most SHMEM programs were written.
 const LENIENCE: &str = "-fcommon -Wno-error=implicit-function-declaration -Wno-error=implicit-int \
@@ -68,15 +72,15 @@ impl Clang {
         };
         let installed = fs::metadata(&path)?.modified()?;
         // Starting clang is a good part of a small build, so each is asked only once.
-        cache::entry("clang", (&path, installed), |_| check_version(&path))?;
+        cache::entry("clang", (&path, installed), |folder| check(&path, folder))?;
         Ok(Self { path, installed, source: kit::source()? })
     }
 
     /// Runs it with these arguments after the device's own, and returns whether it succeeded.
     pub fn run(&self, arguments: &[impl AsRef<OsStr>]) -> Result<bool> {
         let mut clang = Command::new(&self.path);
-        clang
-            .args([TARGET, DEFAULTS, BUILTINS, LENIENCE].iter().flat_map(|flags| flags.split(' ')));
+        let flags = [TARGET, DEFAULTS, BUILTINS, ONE_THREAD, LENIENCE];
+        clang.args(flags.iter().flat_map(|flags| flags.split(' ')));
         clang.arg("-stdlib++-isystem").arg(self.source.join(CXX_HEADERS));
         for folder in HEADERS {
             clang.arg("-idirafter").arg(self.source.join(folder));
@@ -86,7 +90,19 @@ impl Clang {
     }
 }
 
-fn check_version(path: &Path) -> Result<()> {
+/// The `cc` crate only identifies the compiler. Its commands would add the environment's `CFLAGS`,
+/// which make has passed already.
+fn check(path: &Path, work: &Path) -> Result<()> {
+    let mut build = cc::Build::new();
+    build.compiler(path).target(CARGO_TARGET).host(CARGO_TARGET).opt_level(2).out_dir(work);
+    build.no_default_flags(true).cargo_metadata(false).cargo_warnings(false);
+    let is_clang = build.try_get_compiler()?.is_like_clang();
+    ensure!(
+        is_clang,
+        "C programs need clang, and {} is another compiler: {REMEDY}",
+        path.display()
+    );
+
     let answer = Command::new(path).arg("-dumpversion").output();
     let answer = answer.with_context(|| format!("cannot start {}", path.display()))?;
     let version = String::from_utf8_lossy(&answer.stdout);

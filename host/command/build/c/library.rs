@@ -52,8 +52,13 @@ impl Library {
     pub fn archives(&self) -> Vec<OsString> {
         let mut arguments = vec!["--start-lib".into()];
         arguments.extend(OBJECTS.map(|(name, ..)| self.folder.join(name).into()));
-        arguments.extend(["--end-lib".into(), self.folder.join("libc.a").into()]);
+        arguments.extend(["--end-lib".into(), self.libc().into()]);
         arguments
+    }
+
+    /// The part of the C library that needs no runtime.
+    pub fn libc(&self) -> PathBuf {
+        self.folder.join("libc.a")
     }
 
     /// What tells the runtime that a layout has moved the constants.

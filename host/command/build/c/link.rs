@@ -16,6 +16,8 @@ use super::library::Library;
 const TABLES: u32 = 256;
 /// The SRAM to leave for the symmetric heap, in a program that has [`HEAP_FUNCTION`].
 const LEAST_HEAP: u32 = 4096;
+/// The heap that is worth smaller, slower code, though not a move to DRAM.
+const AMPLE_HEAP: u32 = 12 * 1024;
 const HEAP_FUNCTION: &str = "allocate_symmetric";
 
 /// Only inlining shows which team a program passes, so constants are then propagated once more.
@@ -56,7 +58,7 @@ pub fn link(
     for (index, &plan) in plans.iter().enumerate() {
         let is_last = index + 1 == plans.len();
         match attempt(library, &inputs, plan, &linked) {
-            Ok(report) if is_last || leaves_room(&report)? => {
+            Ok(report) if is_last || leaves_room(plan, &report)? => {
                 eprint!("{}", for_users(&report.warnings));
                 if plan != asked {
                     eprintln!("eshmem: {}", change(plan, &report));
@@ -65,6 +67,10 @@ pub fn link(
             }
             Ok(_) => {}
             Err(LinkError::SramOverflow(_)) if !is_last => {}
+            Err(LinkError::SramOverflow(overflow)) if plan.layout == Layout::AllInDram => bail!(
+                "{overflow}\nin C, global and static variables are symmetric, so they stay in \
+                 SRAM; a large block from malloc goes to DRAM"
+            ),
             Err(LinkError::Lld(messages)) => bail!(explain(&messages)),
             Err(error) => return Err(error.into()),
         }
@@ -95,16 +101,17 @@ fn attempt(
         &[FOR_SPEED]
     };
     arguments.extend(flags.iter().map(OsString::from));
-    arguments.extend(["--disable-verify", "--error-limit=0", "-o"].map(OsString::from));
+    let flags = ["-melf32lriscv", "--disable-verify", "--error-limit=0", "-o"];
+    arguments.extend(flags.map(OsString::from));
     arguments.push(output.into());
     let mut options = Options::new(library.toolchain.lld());
     (options.layout, options.optimise_for_size) = (plan.layout, plan.is_small);
     eshmem_link::link(&arguments, &options)
 }
 
-fn leaves_room(report: &Report) -> Result<bool> {
+fn leaves_room(plan: Plan, report: &Report) -> Result<bool> {
     let free = SRAM_SIZE.saturating_sub(report.sram_bytes + report.stack_bytes);
-    if free >= TABLES + LEAST_HEAP {
+    if free >= TABLES + if plan.is_small { LEAST_HEAP } else { AMPLE_HEAP } {
         return Ok(true);
     }
     let program = Program::open(&report.output)?;
@@ -115,7 +122,9 @@ fn leaves_room(report: &Report) -> Result<bool> {
 fn change(plan: Plan, report: &Report) -> String {
     let moved = report.dram_bytes;
     match plan.layout {
-        Layout::Sram => "to fit in SRAM, the program is optimised for size, not speed".into(),
+        Layout::Sram => {
+            "to leave room in SRAM, the program is optimised for size, not speed".into()
+        }
         Layout::ColdInDram => format!(
             "to fit in SRAM, {moved} bytes of cold code and constants moved to DRAM, where each \
              read takes over 500 cycles"
@@ -144,12 +153,21 @@ fn explain(messages: &str) -> String {
         messages.lines().filter_map(|line| Some(line.split_once("undefined symbol: ")?.1));
     let missing: Vec<_> = missing.map(|name| format!("`{name}`")).collect();
     let messages = messages.trim_end().replace("rust-lld: error: ", "");
+    if let Some((file, _)) = messages.lines().find_map(|line| line.split_once(" is incompatible")) {
+        return format!("{file} is for another machine: compile it again with `eshmem cc`");
+    }
     if missing.is_empty() {
         return format!("cannot link: {messages}");
     }
+    let is_atomic = |name: &String| name.starts_with("`__sync_") || name.starts_with("`__atomic_");
+    let remedy = if missing.iter().any(is_atomic) {
+        ": the chip has no instructions for the compiler's atomics, so use shmem_atomic_*"
+    } else {
+        ""
+    };
     let places = messages.lines().filter(|line| !line.starts_with(">>>   "));
     format!(
-        "neither the program nor eshmem's libraries define {}\n{}",
+        "neither the program nor eshmem's libraries define {}{remedy}\n{}",
         missing.join(", "),
         places.collect::<Vec<_>>().join("\n")
     )

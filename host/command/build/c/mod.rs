@@ -44,8 +44,14 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
     let starts_with_dash = source.as_os_str().as_encoded_bytes().starts_with(b"-");
     let path = if starts_with_dash { Path::new(".").join(source) } else { source.into() };
     arguments.inputs.push(Input::Source { path, language: None });
+    options.exchanged.iter().for_each(|name| arguments.keep(name));
     (arguments.output, arguments.layout) = (Some(elf.clone()), options.layout);
     build_program(&arguments).map(|()| elf)
+}
+
+/// What a cargo project links for the C that its build script compiled.
+pub fn libc() -> Result<PathBuf> {
+    Ok(library::Library::ensure(&Clang::find()?)?.libc())
 }
 
 fn build_program(arguments: &Arguments) -> Result<()> {
