@@ -13,7 +13,7 @@ use core::cell::Cell;
 use eshmem_contract::launch::PE_STATE_SIZE;
 use eshmem_contract::memory::CORE_ID_SHIFT;
 
-use crate::access::{address_of, ordering_point, poll, store_last};
+use crate::access::{address_of, load_fixed, ordering_point, poll, store_last};
 use crate::per_core::PerCore;
 use crate::{Pe, dram, lock, pe, session};
 
@@ -66,13 +66,13 @@ fn table() -> usize {
 /// The local address of the [`Inbox`] that PE number `writer` writes.
 #[inline(always)]
 pub fn inbox(writer: usize) -> usize {
-    INBOXES.get() + writer * size_of::<Inbox>()
+    fixed(&INBOXES) + writer * size_of::<Inbox>()
 }
 
 /// The local address of the [`Inbox`] that this PE writes in every other.
 #[inline(always)]
 pub fn own_inbox() -> usize {
-    OWN_INBOX.get()
+    fixed(&OWN_INBOX)
 }
 
 /// The state for each PE. The host finds the start of the heap by it.
@@ -81,7 +81,7 @@ pub const BYTES_PER_PE: usize = size_of::<usize>() + size_of::<Inbox>();
 /// The first address after the state that grows with the PE count.
 #[inline]
 pub fn end() -> usize {
-    inbox(pe::count()).next_multiple_of(8)
+    (table() + pe::count() * BYTES_PER_PE + 7) & !7
 }
 
 /// Makes this PE reach itself by local addresses, which are faster and keep their order.
@@ -90,19 +90,26 @@ pub fn start() {
     FIRST_BASE.set(Route::to(Pe::FIRST).0.get());
     OWN_BASE.set(Route::to(Pe::me()).0.replace(0));
     INBOXES.set(table() + pe::count() * size_of::<usize>());
-    OWN_INBOX.set(inbox(Pe::me().number()));
+    OWN_INBOX.set(INBOXES.get() + Pe::me().number() * size_of::<Inbox>());
+}
+
+/// What [`start`] has set.
+#[inline(always)]
+fn fixed(word: &'static PerCore<usize>) -> usize {
+    // SAFETY: nothing else writes these words.
+    unsafe { load_fixed(address_of(word)) }
 }
 
 /// This core's global base address, which is unique to it and never 0.
 #[inline(always)]
 pub fn own_base() -> usize {
-    OWN_BASE.get()
+    fixed(&OWN_BASE)
 }
 
 /// The [`global_base`] of PE 0.
 #[inline(always)]
 pub fn first_base() -> usize {
-    FIRST_BASE.get()
+    fixed(&FIRST_BASE)
 }
 
 /// The base of `pe`'s global addresses, also where `pe` is this one.
@@ -145,7 +152,8 @@ impl Route {
     /// What to add to a local address to reach the PE, for writes that their reader waits for.
     #[inline(always)]
     pub fn base(self) -> usize {
-        self.0.get() & BASE
+        // SAFETY: these bits never change after start-up.
+        unsafe { load_fixed(address_of(self.0)) & BASE }
     }
 
     /// The base for a write that `quiet` has to deliver.
@@ -197,7 +205,7 @@ impl Route {
     /// would be up to date.
     #[inline(always)]
     pub fn for_failing_swap(self, key: usize) -> Option<usize> {
-        (self.attempt(key) == FAILED_SWAP.get()).then(|| self.base())
+        (self.attempt(key) == FAILED_SWAP.get()).then(|| self.0.get() & BASE)
     }
 
     #[inline(always)]

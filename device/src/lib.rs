@@ -106,8 +106,9 @@ pub mod __private {
     pub use crate::__fail as fail;
     pub use crate::access::ordering_point;
     pub use crate::chip::copy::copy;
+    pub use crate::collective::barrier::small_barrier_all;
     pub use crate::dram::{InDram, take_dram_share, zeroed_in_dram};
-    pub use crate::heap::{FreeList, symmetric_top, take_from_every_private_heap};
+    pub use crate::heap::{FreeList, allocate_symmetric_bytes, symmetric_top, take_private_bytes};
     pub use crate::panic::stop_at;
     pub use crate::per_core::PerCore;
     pub use crate::print::value::{FormatOnDevice, FormatOnHost, Printed};

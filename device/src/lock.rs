@@ -77,11 +77,11 @@ impl Lock {
         delivery::quiet_data();
         let home = Route::to(HOME).base();
         // SAFETY: the lock is a word.
-        let successor = unsafe { access::load::<u32>(address_of(self)) } & 0xFFFF;
-        if successor >= FIRST_NAME {
+        let word = unsafe { access::load::<u32>(address_of(self)) };
+        if word & 0xFFFF & !HELD != 0 {
             core::hint::cold_path();
             self.held.store(0);
-            return tell(successor, HANDED_OVER, 1);
+            return tell(word & 0xFFFF, HANDED_OVER, 1);
         }
         // SAFETY: every PE has this `Lock` at this address.
         unsafe { access::store_last(home + address_of(&self.held), 0u16) };

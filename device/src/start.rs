@@ -7,7 +7,7 @@ use eshmem_contract::launch::Launch;
 use eshmem_contract::mailbox::Request;
 
 use crate::chip::{self, routine};
-use crate::{delivery, eprintln, print};
+use crate::{delivery, eprintln, heap, print};
 
 #[used]
 #[unsafe(link_section = ".eshmem.versions")]
@@ -26,7 +26,7 @@ routine! {
     /// The handler of the start interrupt. Until it returns, no other interrupt is taken.
     #[unsafe(no_mangle)]
     fn __eshmem_start() -> !;
-    symbols [run]
+    symbols [run, prepare]
     "mov sp, #0x8000"
     // Timers, DMA and WAND raise interrupts that nothing handles unless it asks for them.
     "mov r0, #0x1f8"
@@ -36,11 +36,17 @@ routine! {
     "movts iret, r0"
     "rti"
     "left:"
+    "bl symbol1"
     "b symbol0"
 }
 
-extern "C" fn run() -> ! {
+/// A call of its own, so that no [`load_fixed`](crate::access::load_fixed) can move before it.
+extern "C" fn prepare() {
     delivery::start();
+    heap::start();
+}
+
+extern "C" fn run() -> ! {
     exit(__eshmem_main())
 }
 

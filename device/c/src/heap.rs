@@ -6,64 +6,48 @@
 use core::cell::Cell;
 use core::ptr::{null, with_exposed_provenance, with_exposed_provenance_mut};
 
-use eshmem::__private::{PerCore, SHMEM, fail, take_from_every_private_heap};
+use eshmem::__private::{PerCore, SHMEM, allocate_symmetric_bytes, fail, take_private_bytes};
 use eshmem::{Placement, Shared, Sym, eprintln};
 
 use crate::Address;
 
 struct Record {
-    next: Option<&'static Record>,
-    /// 0 in a spare record.
+    next: Link,
     start: Cell<u16>,
     bytes: Cell<u16>,
 }
 
+type Link = Cell<Option<&'static Record>>;
+
 static RECORDS: PerCore<Option<&'static Record>> = PerCore::new(None);
+/// Those of freed blocks.
+static SPARE_RECORDS: PerCore<Option<&'static Record>> = PerCore::new(None);
 
+/// The link to a block's record, and that record.
 #[inline(never)]
-fn find(start: usize) -> Option<&'static Record> {
-    let mut record = RECORDS.get()?;
-    while usize::from(record.start.get()) != start {
-        record = record.next?;
+fn find(block: Address) -> (&'static Link, &'static Record) {
+    let (block, mut link): (_, &Link) = (block.addr(), &RECORDS);
+    while let Some(record) = link.get() {
+        if usize::from(record.start.get()) == block {
+            return (link, record);
+        }
+        link = &record.next;
     }
-    Some(record)
-}
-
-#[inline(always)]
-fn spare_record() -> Option<&'static Record> {
-    find(0).or_else(|| {
-        let address = take_from_every_private_heap(size_of::<Record>())?;
-        let record = with_exposed_provenance_mut::<Record>(address);
-        // SAFETY: the bytes are this record's for good.
-        RECORDS.set(Some(unsafe {
-            record.write(Record { next: RECORDS.get(), start: Cell::new(0), bytes: Cell::new(0) });
-            &*record
-        }));
-        RECORDS.get()
-    })
+    fail!("{block:#x} did not come from shmem_malloc, or has been freed already")
 }
 
 impl Record {
     #[inline(always)]
-    fn of(block: Address) -> &'static Self {
-        let block = block.addr();
-        find(block).unwrap_or_else(|| {
-            fail!("{block:#x} did not come from shmem_malloc, or has been freed already")
-        })
-    }
-
-    #[inline(always)]
     fn block(&self) -> Shared<Sym<u8>> {
         let (start, bytes) = (self.start.get().into(), self.bytes.get().into());
-        // SAFETY: `keep` took these from a handle that it dropped.
+        // SAFETY: these are of a block that no handle owns.
         unsafe { Shared::from_parts(start, bytes, Placement::ANYWHERE) }
     }
 
     #[inline(always)]
-    fn keep(&self, block: Shared<Sym<u8>>) -> Address {
-        let start = block.as_ptr().expose_provenance();
+    fn keep(&self, start: usize, bytes: usize) -> Address {
         self.start.set(start as u16);
-        self.bytes.set(block.len() as u16);
+        self.bytes.set(bytes as u16);
         with_exposed_provenance(start)
     }
 }
@@ -87,16 +71,26 @@ fn allocate_symmetric(bytes: usize, alignment: usize) -> Address {
         return null();
     }
     let placement = Placement::ANYWHERE.aligned(alignment);
-    spare_record()
-        .and_then(|record| Some(record.keep(SHMEM.alloc_placed(bytes, placement).ok()?)))
-        .unwrap_or_else(|| refuse(bytes))
+    let needed = if SPARE_RECORDS.get().is_some() { 0 } else { size_of::<Record>() };
+    let Ok(start) = allocate_symmetric_bytes(bytes, placement, 0, needed) else {
+        return refuse(bytes);
+    };
+    let record = SPARE_RECORDS.get().inspect(|spare| SPARE_RECORDS.set(spare.next.get()));
+    // SAFETY: the allocation has left room for a record, whose bytes are its own for good.
+    let record = record.unwrap_or_else(|| unsafe {
+        let record = with_exposed_provenance_mut::<Record>(take_private_bytes(needed));
+        record.write(Record { next: Cell::new(None), start: Cell::new(0), bytes: Cell::new(0) });
+        &*record
+    });
+    record.next.set(RECORDS.replace(Some(record)));
+    record.keep(start, bytes)
 }
 
 fn free(block: Address) {
     if !block.is_null() {
-        let record = Record::of(block);
+        let (link, record) = find(block);
         record.block().free();
-        record.start.set(0);
+        link.set(record.next.replace(SPARE_RECORDS.replace(Some(record))));
     }
 }
 
@@ -114,8 +108,11 @@ entries! {
             free(block);
             return allocate_symmetric(bytes, 1);
         }
-        let record = Record::of(block);
+        let (_, record) = find(block);
         let mut block = record.block();
-        if block.resize(bytes).is_ok() { record.keep(block) } else { refuse(bytes) }
+        match block.resize(bytes) {
+            Ok(()) => record.keep(block.as_ptr().expose_provenance(), bytes),
+            Err(_) => refuse(bytes),
+        }
     }
 }

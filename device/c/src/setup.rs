@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 use core::ptr::null;
 
-use eshmem::__private::{PerCore, SHMEM, symmetric_top};
+use eshmem::__private::{PerCore, SHMEM, small_barrier_all, symmetric_top};
 
 use crate::{Address, cells, pe, transfer};
 
@@ -20,12 +20,12 @@ entries! {
     fn init(thread_level: c_int) {
         DEPTH.update(|depth| depth + 1);
         THREAD_LEVEL.update(|level| level.max(thread_level));
-        SHMEM.barrier_all();
+        small_barrier_all();
     }
 
     fn finalize() {
         DEPTH.update(|depth| depth - 1);
-        SHMEM.barrier_all();
+        small_barrier_all();
     }
 
     fn is_initialized() -> c_int {

@@ -41,6 +41,12 @@ pub fn barrier_all() {
     sync_all();
 }
 
+/// [`barrier_all`] as one call, for where its size matters more than its speed.
+#[inline(never)]
+pub fn small_barrier_all() {
+    barrier_all();
+}
+
 #[inline(always)]
 pub fn sync_all() {
     // SAFETY: it writes only `PLAN`, here and on other PEs.

@@ -3,9 +3,10 @@
 use core::any::TypeId;
 use core::hash::{Hash, Hasher};
 
-use crate::collective::barrier::barrier_all;
+use crate::access::{self, address_of};
+use crate::collective::barrier::small_barrier_all;
+use crate::delivery::Route;
 use crate::panic::fail;
-use crate::per_core::PerCore;
 use crate::shmem::SHMEM;
 use crate::symmetric::symmetric_zeroed;
 use crate::{Pe, Sym};
@@ -21,48 +22,53 @@ pub enum Request {
     AllocateDram,
 }
 
-static SEQUENCE: PerCore<usize> = PerCore::new(0);
+/// The last request's kind, below a count of all requests, and then its details.
 // SAFETY: these are statics in SRAM. They are not `symmetric!` so that they can be left out.
 static SIGNATURE: [Sym<usize>; 4] = unsafe { symmetric_zeroed() };
-/// The sequence number of the last request that some PE could not meet.
+const KIND: usize = 7;
+/// The first word of the last signature that some PE could not meet.
 // SAFETY: as above.
 static REFUSED: Sym<usize> = unsafe { symmetric_zeroed() };
 
-/// Between two barriers, checks that all PEs pass the same request and details, and runs `work`.
-/// Returns whether `work` succeeded on all of them.
+/// Checks that all PEs pass the same request and details. If all of them are able to meet it,
+/// each runs `work` between two barriers. Returns whether they were.
 ///
 /// A PE that finds its neighbour different stops short of the second barrier, so none goes on.
 #[inline(always)]
 #[track_caller]
-pub fn agree(request: Request, details: [usize; 3], work: impl FnOnce() -> bool) -> bool {
+pub fn agree(request: Request, details: [usize; 3], is_able: bool, work: impl FnOnce()) -> bool {
     let [first, second, third] = details;
-    compare(request, first, second, third);
-    conclude(work())
+    let all_are_able = vote(request, first, second, third, is_able);
+    if all_are_able {
+        work();
+    }
+    small_barrier_all();
+    all_are_able
 }
 
 #[inline(never)]
 #[track_caller]
-fn compare(request: Request, first: usize, second: usize, third: usize) {
-    SEQUENCE.update(|sequence| sequence.wrapping_add(1));
-    let signature = [SEQUENCE.get() << 3 | request as usize, first, second, third];
-    SIGNATURE.iter().zip(signature).for_each(|(cell, word)| cell.store(word));
-    barrier_all();
+fn vote(request: Request, first: usize, second: usize, third: usize, is_able: bool) -> bool {
+    let serial = (SIGNATURE[0].load() | KIND).wrapping_add(1 + request as usize);
+    SIGNATURE[0].store(serial);
+    SIGNATURE[1].store(first);
+    SIGNATURE[2].store(second);
+    SIGNATURE[3].store(third);
+    if !is_able {
+        SHMEM.pes().for_each(|pe| REFUSED.put(serial, pe));
+    }
+    small_barrier_all();
     let neighbour = Pe::me().next();
-    if SIGNATURE.iter().any(|cell| cell.get(neighbour) != cell.load()) {
+    let base = Route::to(neighbour).base();
+    // SAFETY: every PE has its signature at this address.
+    let theirs = |cell: &Sym<usize>| unsafe { access::load::<usize>(base + address_of(cell)) };
+    if SIGNATURE.iter().any(|cell| theirs(cell) != cell.load()) {
         fail!(
             "mismatched collective allocation: PE {neighbour} is not making the same call; every \
              PE must allocate, resize and free in the same order, with the same sizes and types"
         )
     }
-}
-
-#[inline(never)]
-fn conclude(succeeded: bool) -> bool {
-    if !succeeded {
-        SHMEM.pes().for_each(|pe| REFUSED.put(SEQUENCE.get(), pe));
-    }
-    barrier_all();
-    REFUSED.load() != SEQUENCE.get()
+    REFUSED.load() != serial
 }
 
 /// A number that tells `T` from other types.

@@ -19,6 +19,22 @@ impl Hole {
     }
 }
 
+/// Room in a hole. It holds until the list next changes.
+pub(super) struct Fit<'a> {
+    link: &'a Link,
+    hole: &'static Hole,
+    pub start: usize,
+}
+
+impl Fit<'_> {
+    /// Takes the whole hole out of its list.
+    #[inline(always)]
+    pub fn take_hole(self) -> Range<usize> {
+        self.link.set(self.hole.next.get());
+        self.hole.start()..self.hole.end.get()
+    }
+}
+
 /// Ranges here are multiples of [`GRAIN`](super::GRAIN), which has room for a [`Hole`].
 pub struct FreeList(PerCore<Option<&'static Hole>>);
 
@@ -29,25 +45,41 @@ impl FreeList {
         Self(PerCore::new(None))
     }
 
-    /// Takes `size` bytes from the first hole in which `place`, given the hole's start, finds
-    /// room for them. `place` never goes below that start.
-    #[inline]
-    pub fn take(&self, size: usize, place: impl Fn(usize) -> usize) -> Option<usize> {
+    /// The first hole in which `place`, given the hole's start, finds room for `size` bytes.
+    /// `place` never goes below that start.
+    #[inline(always)]
+    pub(super) fn find(&self, size: usize, place: impl Fn(usize) -> usize) -> Option<Fit<'_>> {
         let mut link: &Link = &self.0;
         while let Some(hole) = link.get() {
-            let (range, start) = (hole.start()..hole.end.get(), place(hole.start()));
-            if start + size <= range.end {
-                link.set(hole.next.get());
-                // SAFETY: both parts were in the hole.
-                unsafe {
-                    self.give(range.start..start);
-                    self.give(start + size..range.end);
-                }
-                return Some(start);
+            let start = place(hole.start());
+            if start + size <= hole.end.get() {
+                return Some(Fit { link, hole, start });
             }
             link = &hole.next;
         }
         None
+    }
+
+    /// Takes `size` bytes from the first hole in which `place`, given the hole's start, finds
+    /// room for them. `place` never goes below that start.
+    #[inline]
+    pub fn take(&self, size: usize, place: impl Fn(usize) -> usize) -> Option<usize> {
+        let fit = self.find(size, place)?;
+        let start = fit.start;
+        // SAFETY: the hole has just left the list.
+        unsafe { self.give_around(fit.take_hole(), start..start + size) };
+        Some(start)
+    }
+
+    /// # Safety
+    /// As for [`give`](Self::give), and `block` lies within `span`.
+    #[inline(always)]
+    pub(super) unsafe fn give_around(&self, span: Range<usize>, block: Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.give(span.start..block.start);
+            self.give(block.end..span.end);
+        }
     }
 
     /// Takes the whole hole that starts or ends at `address`, if there is one.

@@ -46,7 +46,7 @@ impl Shmem {
     ) -> Result<Shared<S>, OutOfMemory> {
         let placement = placement.aligned(align_of::<S>());
         let bytes = length.saturating_mul(size_of::<S>());
-        let start = symmetric::allocate(bytes, placement, type_tag::<S>())?;
+        let start = symmetric::allocate(bytes, placement, type_tag::<S>(), 0)?;
         Ok(Shared::at(start, length, placement))
     }
 
@@ -102,7 +102,7 @@ impl<S: Symmetric> Shared<S> {
     #[inline(always)]
     #[track_caller]
     fn change_phase(&self, request: Request) {
-        agree(request, [self.extent().0, 0, 0], || true);
+        agree(request, [self.extent().0, 0, 0], true, || ());
     }
 }
 

@@ -12,8 +12,10 @@ mod symmetric;
 pub use agreement::{Request, agree, type_tag};
 pub use free_list::FreeList;
 pub use handle::{Local, Shared};
-pub use private::{PRIVATE_HEAP, take_from_every_private_heap};
-pub use symmetric::{OutOfMemory, Placement, top as symmetric_top};
+pub use private::{PRIVATE_HEAP, take_private_bytes};
+pub use symmetric::{
+    OutOfMemory, Placement, allocate as allocate_symmetric_bytes, start, top as symmetric_top,
+};
 
 /// Every block's address and size are multiples of this.
 const GRAIN: usize = 8;

@@ -3,7 +3,7 @@
 use core::alloc::{GlobalAlloc, Layout};
 
 use super::free_list::FreeList;
-use super::{GRAIN, Request, agree, symmetric};
+use super::{GRAIN, symmetric};
 use crate::access::address_of;
 use crate::per_core::PerCore;
 
@@ -21,15 +21,14 @@ pub fn floor() -> usize {
     address_of(&raw const __eshmem_stack_limit) / GRAIN * GRAIN - DEPTH.get()
 }
 
-/// Takes `size` bytes, a multiple of [`GRAIN`], for good: on every PE, or on none. It brings
-/// none of the allocator into a program.
-#[inline]
-#[track_caller]
-pub fn take_from_every_private_heap(size: usize) -> Option<usize> {
-    agree(Request::Allocate, [size, 0, 0], || symmetric::top() + size <= floor()).then(|| {
-        DEPTH.update(|depth| depth + size);
-        floor()
-    })
+/// Takes `size` bytes for good. It brings none of the allocator into a program.
+///
+/// # Safety
+/// `size` is a multiple of [`GRAIN`], and as many bytes are free between the heaps.
+#[inline(always)]
+pub unsafe fn take_private_bytes(size: usize) -> usize {
+    DEPTH.update(|depth| depth + size);
+    floor()
 }
 
 pub struct PrivateHeap;

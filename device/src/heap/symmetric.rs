@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use eshmem_contract::memory::{BANK_SIZE, SRAM_SIZE};
 
-use super::free_list::FreeList;
+use super::free_list::{Fit, FreeList};
 use super::{GRAIN, Request, agree, private};
 use crate::chip::copy::copy;
 use crate::delivery;
@@ -13,13 +13,17 @@ use crate::panic::fail;
 use crate::per_core::PerCore;
 
 static HOLES: FreeList = FreeList::new();
-/// The bytes that this heap spans.
-static HEIGHT: PerCore<usize> = PerCore::new(0);
+static TOP: PerCore<usize> = PerCore::new(0);
+
+#[inline(always)]
+pub fn start() {
+    TOP.set(delivery::end());
+}
 
 /// The first address above this heap.
 #[inline]
 pub fn top() -> usize {
-    delivery::end() + HEIGHT.get()
+    TOP.get()
 }
 
 /// The error of a collective allocation for which some PE has no room. Every PE gets it.
@@ -93,25 +97,34 @@ impl Placement {
 /// What a block of `bytes` takes up. More than SRAM holds stays more, and nothing takes nothing.
 #[inline(always)]
 fn footprint(bytes: usize) -> usize {
-    bytes.clamp(1, SRAM_SIZE as usize).next_multiple_of(GRAIN)
+    (bytes.clamp(1, SRAM_SIZE as usize) + GRAIN - 1) & !(GRAIN - 1)
 }
 
-/// Allocates `bytes` of zeros on every PE. `tag` tells what they are for.
+/// Allocates `bytes` of zeros on every PE, provided that `spare` bytes stay free between the heaps
+/// of each. `tag` tells what they are for.
+#[inline]
 #[track_caller]
-pub fn allocate(bytes: usize, mut placement: Placement, tag: usize) -> Result<usize, OutOfMemory> {
+pub fn allocate(
+    bytes: usize,
+    mut placement: Placement,
+    tag: usize,
+    spare: usize,
+) -> Result<usize, OutOfMemory> {
     let size = footprint(bytes);
     loop {
-        let mut start = None;
-        let all_have_room = agree(Request::Allocate, [bytes, placement.word(), tag], || {
-            start = take(size, placement);
-            // SAFETY: the block is this PE's, and no other uses it before the closing barrier.
-            start.inspect(|&start| unsafe { clear(start..start + size) }).is_some()
-        });
-        match start {
-            Some(start) if all_have_room => return Ok(start),
-            // SAFETY: the block was never handed out.
-            Some(start) => unsafe { give(start..start + size) },
-            None => {}
+        let fit = HOLES.find(size, |start| placement.first_from(start));
+        let start = fit.as_ref().map_or(placement.first_from(top()), |fit| fit.start);
+        let new_top = top().max(start + size);
+        let has_room = new_top + spare <= private::floor();
+        if agree(Request::Allocate, [bytes, placement.word(), tag], has_room, || {
+            let added = TOP.replace(new_top)..new_top;
+            // SAFETY: the span is unused, and no other PE uses the block before the closing barrier.
+            unsafe {
+                HOLES.give_around(fit.map_or(added, Fit::take_hole), start..start + size);
+                clear_whole(start..start + size);
+            }
+        }) {
+            return Ok(start);
         }
         if core::mem::take(&mut placement.lowest) == 0 {
             return Err(OutOfMemory);
@@ -135,7 +148,7 @@ pub unsafe fn resize(
     let mut added = None;
     let details = [start, new_bytes, placement.word()];
     // SAFETY: the caller's block, and what is added, are unused between the barriers.
-    let all_have_room = agree(Request::Resize, details, || unsafe {
+    let mut change = || unsafe {
         if new_size <= size {
             clear(start + bytes.min(new_bytes)..new_end);
             give(new_end..end);
@@ -150,7 +163,10 @@ pub unsafe fn resize(
         let new_start = if added.len() == new_size { added.start } else { start };
         clear(new_start + bytes..added.end);
         true
-    });
+    };
+    let mut has_room = false;
+    agree(Request::Resize, details, true, || has_room = change());
+    let all_have_room = agree(Request::Resize, details, has_room, || ());
     // SAFETY: whichever range is given back is no longer, or was never, handed out.
     unsafe {
         match added {
@@ -171,7 +187,7 @@ pub unsafe fn resize(
 /// The block of `bytes` at `start` came from here, and no reference to it lives.
 #[track_caller]
 pub unsafe fn free(start: usize, bytes: usize) {
-    agree(Request::Free, [start, bytes, 0], || true);
+    agree(Request::Free, [start, bytes, 0], true, || ());
     // SAFETY: every PE has given the block up.
     unsafe { give(start..start + footprint(bytes)) }
 }
@@ -198,7 +214,7 @@ fn take_at(start: usize, size: usize) -> Option<Range<usize>> {
 
 #[inline(always)]
 fn raise_top(new_top: usize) -> Option<()> {
-    (new_top <= private::floor()).then(|| HEIGHT.set(new_top - delivery::end()))
+    (new_top <= private::floor()).then(|| TOP.set(new_top))
 }
 
 /// # Safety
@@ -207,7 +223,7 @@ unsafe fn give(range: Range<usize>) {
     // SAFETY: the caller's promise.
     unsafe { HOLES.give(range) };
     if let Some(highest) = HOLES.take_touching(top()) {
-        HEIGHT.update(|height| height - highest.len());
+        TOP.set(highest.start);
     }
 }
 
@@ -218,6 +234,17 @@ unsafe fn clear(range: Range<usize>) {
     // SAFETY: the caller's promise. These stores are opaque, so no `memset` joins the program.
     unsafe {
         (range.start..whole).for_each(|address| crate::access::store(address, 0u8));
-        (whole..range.end).step_by(GRAIN).for_each(|address| crate::access::store(address, 0u64));
+        clear_whole(whole..range.end);
+    }
+}
+
+/// # Safety
+/// `range` may be written, and both its ends are on boundaries of [`GRAIN`].
+#[inline(always)]
+unsafe fn clear_whole(Range { mut start, end }: Range<usize>) {
+    while start < end {
+        // SAFETY: the caller's promise.
+        unsafe { crate::access::store(start, 0u64) };
+        start += GRAIN;
     }
 }
