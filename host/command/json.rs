@@ -30,7 +30,12 @@ fn one_by_one<S: Serializer>(pes: &[PeOutcome], serializer: S) -> Result<S::Ok, 
     serializer.collect_seq(pes.iter().map(pe))
 }
 
-pub fn write(mut out: impl Write, outcome: &Outcome, status: u8, findings: Option<&[Finding]>) -> io::Result<()> {
+pub fn write(
+    mut out: impl Write,
+    outcome: &Outcome,
+    status: u8,
+    findings: Option<&[Finding]>,
+) -> io::Result<()> {
     let (ending, ended_by) = match outcome.ending {
         Ending::Exited => ("exit", None),
         Ending::GlobalExit { pe, .. } => ("global_exit", Some(pe)),

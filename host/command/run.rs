@@ -114,7 +114,10 @@ fn ensure_writable(path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn save(path: &Option<PathBuf>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+fn save(
+    path: &Option<PathBuf>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
     File::create(path)
         .map(BufWriter::new)

@@ -48,7 +48,8 @@ pub fn write(out: &mut dyn Write, program: &Program, symbol_count: usize) -> io:
     }
     for symbol in symbols {
         let kind = if symbol.is_code { "code" } else { "data" };
-        let [first, last] = [0, symbol.size - 1].map(|offset| symbol.address.saturating_add(offset) % (1 << CORE_ID_SHIFT) / BANK_SIZE);
+        let [first, last] = [0, symbol.size - 1]
+            .map(|offset| symbol.address.saturating_add(offset) % (1 << CORE_ID_SHIFT) / BANK_SIZE);
         let memory = match symbol.is_in_dram() {
             true => "DRAM".to_owned(),
             false if first == last => format!("bank {first}"),
@@ -80,8 +81,12 @@ fn write_stack(out: &mut dyn Write, map: &SourceMap) -> io::Result<()> {
         None => writeln!(out, "\nWorst-case stack: {bytes} bytes")?,
         Some(cause) => {
             let (function, reason) = match cause {
-                Unbounded::Recursion(function) => (function, "may call itself, directly or through other functions or pointers"),
-                Unbounded::VariableFrame(function) => (function, "has a variable-length array or an over-aligned local"),
+                Unbounded::Recursion(function) => {
+                    (function, "may call itself, directly or through other functions or pointers")
+                }
+                Unbounded::VariableFrame(function) => {
+                    (function, "has a variable-length array or an over-aligned local")
+                }
             };
             writeln!(out, "\nWorst-case stack: unbounded, since `{}` {reason}", name(function))?;
             writeln!(out, "Apart from that: {bytes} bytes")?;

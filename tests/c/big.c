@@ -3,7 +3,7 @@
 
 #include "check.h"
 
-static const int table[10000] = {[1234] = 5, [9999] = 7};
+static const int table[20000] = {[1234] = 5, [9999] = 7};
 
 int main(int argc, char **argv) {
   shmem_init();

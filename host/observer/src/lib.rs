@@ -31,8 +31,8 @@ use eshmem_host::{Chip, ChipError, Counters, Exception, Job, Mesh, Outcome, Prog
 
 use check::Checker;
 pub use check::{Finding, FindingKind};
-pub use memory_map::{Region, Use, memory_map};
 use heaps::Heaps;
+pub use memory_map::{Region, Use, memory_map};
 use sites::Sites;
 use timeline::Timeline;
 use traffic::Traffic;
@@ -92,7 +92,11 @@ impl Observer {
         let sites = || Sites::new(program, pes);
         Self {
             checker: watch.checks.then(|| Checker::new(program, sites(), mesh, pes)).flatten(),
-            recording: watch.records.then(|| Recording { timeline: Timeline::new(sites(), pes), traffic: Traffic::new(mesh), heaps: Heaps::new(program.layout(pes)) }),
+            recording: watch.records.then(|| Recording {
+                timeline: Timeline::new(sites(), pes),
+                traffic: Traffic::new(mesh),
+                heaps: Heaps::new(program.layout(pes)),
+            }),
             emulator,
             program: program.clone(),
             pes,
@@ -117,7 +121,8 @@ impl Observer {
     /// Writes the run as one HTML page.
     pub fn write_report(&mut self, out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
         self.finish(outcome);
-        let Recording { timeline, traffic, heaps } = self.recording.as_ref().ok_or_else(not_recorded)?;
+        let Recording { timeline, traffic, heaps } =
+            self.recording.as_ref().ok_or_else(not_recorded)?;
         let run = report::Run {
             program: &self.program,
             outcome,
@@ -154,10 +159,12 @@ impl Observer {
             if let Some(checker) = self.checker.as_mut().filter(|_| pe < self.pes) {
                 checker.follow(pe, events);
             }
-            if let Some(Recording { timeline, traffic, heaps }) = self.recording.as_mut().filter(|_| pe < self.pes) {
+            if let Some(Recording { timeline, traffic, heaps }) =
+                self.recording.as_mut().filter(|_| pe < self.pes)
+            {
                 timeline.follow(pe, events);
                 traffic.follow(pe, events);
- heaps.follow(events);
+                heaps.follow(events);
             }
         }
     }

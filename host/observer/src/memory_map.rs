@@ -54,8 +54,14 @@ pub fn memory_map(program: &Program, pes: usize) -> Vec<Region> {
         };
         let symbol = program.symbol_at(address).map(|symbol| &symbol.name);
         match regions.last_mut().filter(|_| !address.is_multiple_of(BANK_SIZE)) {
-            Some(last) if (last.purpose, last.symbol.as_ref()) == (purpose, symbol) => last.addresses.end += 1,
-            _ => regions.push(Region { addresses: address..address + 1, purpose, symbol: symbol.cloned() }),
+            Some(last) if (last.purpose, last.symbol.as_ref()) == (purpose, symbol) => {
+                last.addresses.end += 1
+            }
+            _ => regions.push(Region {
+                addresses: address..address + 1,
+                purpose,
+                symbol: symbol.cloned(),
+            }),
         }
     }
     regions

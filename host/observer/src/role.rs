@@ -8,12 +8,26 @@ use eshmem_host::{Backtrace, Frame};
 pub const FENCE_MARK: &str = "::FENCE_MARK";
 
 /// Parts of paths under which the library sees its transfers through by itself.
-const SELF_CONTAINED: [&str; 6] = ["/collective", "/reduce.rs", "/team.rs", "/heap", "/message/", "/mpi/"];
+const SELF_CONTAINED: [&str; 6] =
+    ["/collective", "/reduce.rs", "/team.rs", "/heap", "/message/", "/mpi/"];
 const SYNCHRONISING_FILES: [&str; 3] = ["/atomic", "/lock.rs", "/wait.rs"];
 const WAITS: [&str; 5] = ["poll", "wait", "next_idle", "watch", "queue_up"];
 /// Calls that only look a value up, and are no more than the program's own computing.
 const ACCESSORS: [&str; 14] = [
-    "my_pe", "n_pes", "pe", "pes", "world", "rank", "size", "load", "store", "deref", "deref_mut", "fma", "shmem_my_pe", "shmem_n_pes",
+    "my_pe",
+    "n_pes",
+    "pe",
+    "pes",
+    "world",
+    "rank",
+    "size",
+    "load",
+    "store",
+    "deref",
+    "deref_mut",
+    "fma",
+    "shmem_my_pe",
+    "shmem_n_pes",
 ];
 
 /// What kind of loads and stores an instruction makes.
@@ -58,15 +72,21 @@ pub struct Role {
 
 impl Role {
     pub fn of(backtrace: &Backtrace) -> Self {
-        let in_file = |part: &str| backtrace.library_frames().any(|frame| frame.file.contains(part));
+        let in_file =
+            |part: &str| backtrace.library_frames().any(|frame| frame.file.contains(part));
         let call = backtrace.library_call();
         let called = call.map_or("", Frame::short_name);
-        let is_session = call.is_some_and(|call| call.file.ends_with("/session.rs")) && called != "session";
+        let is_session =
+            call.is_some_and(|call| call.file.ends_with("/session.rs")) && called != "session";
         let is_confirming = in_function(backtrace, &["confirm", "finish"]);
         let is_polling = in_function(backtrace, &["poll"]);
         // C's atomic fetches are gets under another name.
         let is_fetch = called.contains("_fetch");
-        let purpose = if is_polling || is_fetch || SYNCHRONISING_FILES.into_iter().any(in_file) || is_signalling(backtrace) {
+        let purpose = if is_polling
+            || is_fetch
+            || SYNCHRONISING_FILES.into_iter().any(in_file)
+            || is_signalling(backtrace)
+        {
             Purpose::Synchronising
         } else if SELF_CONTAINED.into_iter().any(in_file) || is_confirming {
             Purpose::Internal
@@ -77,18 +97,25 @@ impl Role {
         };
         let clearing = if in_function(backtrace, &["resize"]) {
             Clearing::Resized
-        } else if ["shmem_malloc", "shmem_align", "shmalloc", "shmemalign"].iter().any(|name| called.starts_with(name)) {
+        } else if ["shmem_malloc", "shmem_align", "shmalloc", "shmemalign"]
+            .iter()
+            .any(|name| called.starts_with(name))
+        {
             Clearing::Undefined
         } else {
             Clearing::Zeros
         };
-        let clears = backtrace.library_frames().any(|frame| frame.short_name() == "clear" && frame.file.contains("/heap"));
+        let clears = backtrace
+            .library_frames()
+            .any(|frame| frame.short_name() == "clear" && frame.file.contains("/heap"));
         let is_c = backtrace.own_frame().is_some_and(|own| !own.file.ends_with(".rs"));
         let is_bulk = backtrace.0.first().is_some_and(|frame| frame.file.is_empty());
         let needs_value = match call {
             None if is_c => true,
             None => backtrace.0.iter().any(|frame| frame.short_name() == "read_volatile"),
-            Some(call) => called.ends_with("_g") || called == "load" && call.file.ends_with("/dram.rs"),
+            Some(call) => {
+                called.ends_with("_g") || called == "load" && call.file.ends_with("/dram.rs")
+            }
         };
         Self {
             purpose,
@@ -105,12 +132,16 @@ impl Role {
 
 /// Whether one of the library's functions in `backtrace` has a name that starts so.
 fn in_function(backtrace: &Backtrace, starts: &[&str]) -> bool {
-    backtrace.library_frames().any(|frame| starts.iter().any(|start| frame.short_name().starts_with(start)))
+    backtrace
+        .library_frames()
+        .any(|frame| starts.iter().any(|start| frame.short_name().starts_with(start)))
 }
 
 /// Whether it works on a signal's word, and not on the data that goes with it.
 fn is_signalling(backtrace: &Backtrace) -> bool {
-    backtrace.library_frames().any(|frame| frame.file.ends_with("/signal.rs") && !frame.short_name().starts_with("put"))
+    backtrace
+        .library_frames()
+        .any(|frame| frame.file.ends_with("/signal.rs") && !frame.short_name().starts_with("put"))
 }
 
 pub fn is_waiting(backtrace: &Backtrace) -> bool {
@@ -121,7 +152,9 @@ pub fn is_waiting(backtrace: &Backtrace) -> bool {
 pub fn traced_call(backtrace: &Backtrace) -> Option<&Frame> {
     let is_accessor = |call: &Frame| {
         let is_dram = call.file.ends_with("/dram.rs");
-        !is_dram && ACCESSORS.contains(&call.short_name()) || call.file.ends_with("/pe.rs") || call.short_name().starts_with('{')
+        !is_dram && ACCESSORS.contains(&call.short_name())
+            || call.file.ends_with("/pe.rs")
+            || call.short_name().starts_with('{')
     };
     backtrace.library_call().filter(|call| !is_accessor(call))
 }

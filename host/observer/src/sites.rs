@@ -99,7 +99,8 @@ impl Sites {
     }
 
     fn chain(&self, id: SiteId) -> impl Iterator<Item = SiteId> {
-        std::iter::successors(Some(id), |&id| Some(self.sites[id as usize].caller)).take_while(|&id| id != ROOT)
+        std::iter::successors(Some(id), |&id| Some(self.sites[id as usize].caller))
+            .take_while(|&id| id != ROOT)
     }
 
     pub fn pc(&self, id: SiteId) -> u32 {

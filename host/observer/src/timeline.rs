@@ -90,7 +90,9 @@ impl Timeline {
                     let earlier = track.latest.replace((pc, activity));
                     track.has_looped |= earlier.is_some_and(|(from, it)| !it.is_call && pc <= from);
                 }
-                Event::Call { .. } | Event::Interrupt { .. } | Event::Return => self.sites.follow(pe, event),
+                Event::Call { .. } | Event::Interrupt { .. } | Event::Return => {
+                    self.sites.follow(pe, event)
+                }
                 Event::DmaStart { channel, pc, cycle } => {
                     let label = self.activity(pe, pc).label;
                     let span = Span { start: cycle, label, calls: 1, ..Span::default() };
@@ -99,7 +101,11 @@ impl Timeline {
                 Event::DmaEnd { channel, cycle } => {
                     let (track, channel) = (&mut self.tracks[pe], usize::from(channel));
                     if let Some(span) = track.transfers[channel].take() {
-                        track.channels[channel].push(Span { end: cycle, busy: cycle - span.start, ..span });
+                        track.channels[channel].push(Span {
+                            end: cycle,
+                            busy: cycle - span.start,
+                            ..span
+                        });
                         self.spans += 1;
                     }
                 }
@@ -113,7 +119,9 @@ impl Timeline {
 
     /// Lets each PE that was still at work go on to the end of the run.
     pub fn finish(&mut self, outcome: &Outcome) {
-        for pe in outcome.pes.iter().filter(|pe| matches!(pe.state, eshmem_host::PeState::Unfinished(_))) {
+        for pe in
+            outcome.pes.iter().filter(|pe| matches!(pe.state, eshmem_host::PeState::Unfinished(_)))
+        {
             self.spend(pe.pe, outcome.cycles);
         }
     }
@@ -131,7 +139,10 @@ impl Timeline {
         }
         let is_new = std::mem::take(&mut track.has_looped);
         let (busy, waited) = (end - start, if is_waiting { end - start } else { 0 });
-        let last = track.calls.last_mut().filter(|last| !is_new && last.label == label && start - last.end <= LONGEST_INTERLUDE);
+        let last = track
+            .calls
+            .last_mut()
+            .filter(|last| !is_new && last.label == label && start - last.end <= LONGEST_INTERLUDE);
         match last {
             Some(last) if last.is_merged || (last.waited != 0) == is_waiting => {
                 (last.end, last.busy, last.waited) = (end, last.busy + busy, last.waited + waited);
@@ -157,14 +168,20 @@ impl Timeline {
     fn learn_activity(&mut self, site: SiteId) -> Activity {
         let backtrace = self.sites.backtrace(site);
         let (call, own) = (traced_call(&backtrace), backtrace.own_frame());
-        let name = call.or(own).or(backtrace.0.first()).map_or("start-up", |frame| frame.short_name());
-        let called_at = call.and(own).map(|own| shorten(own.place().rsplit('/').next().unwrap_or_default()));
-        let label = *self.numbers.entry(Label { name: shorten(name), called_at }).or_insert_with_key(|label| {
-            self.labels.push(label.clone());
-            self.cycles.push([0; 2]);
-            self.labels.len() - 1
-        });
-        let activity = Activity { label, is_call: call.is_some(), is_waiting: is_waiting(&backtrace) };
+        let name =
+            call.or(own).or(backtrace.0.first()).map_or("start-up", |frame| frame.short_name());
+        let called_at =
+            call.and(own).map(|own| shorten(own.place().rsplit('/').next().unwrap_or_default()));
+        let label = *self
+            .numbers
+            .entry(Label { name: shorten(name), called_at })
+            .or_insert_with_key(|label| {
+                self.labels.push(label.clone());
+                self.cycles.push([0; 2]);
+                self.labels.len() - 1
+            });
+        let activity =
+            Activity { label, is_call: call.is_some(), is_waiting: is_waiting(&backtrace) };
         self.activities.resize(self.activities.len().max(site as usize + 1), None);
         self.activities[site as usize] = Some(activity);
         activity

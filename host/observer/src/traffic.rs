@@ -43,7 +43,9 @@ impl Traffic {
     pub fn follow(&mut self, core: usize, events: &[Event]) {
         for &event in events {
             let (from, to, bytes) = match event {
-                Event::Load(access) | Event::TestSet(access, _) => (access.address, 0, access.bytes),
+                Event::Load(access) | Event::TestSet(access, _) => {
+                    (access.address, 0, access.bytes)
+                }
                 Event::Store(access, _) => (0, access.address, access.bytes),
                 Event::DmaMove { from, to, bytes, .. } => (from, to, bytes),
                 _ => continue,

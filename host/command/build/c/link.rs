@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_host::Program;
 use eshmem_link::{Layout, LinkError, Options, Report};
@@ -31,6 +31,8 @@ struct Plan {
     is_small: bool,
 }
 
+const LAST_RESORT: Plan = Plan { layout: Layout::AllInDram, is_small: true };
+
 pub fn link(
     library: &Library,
     inputs: Vec<OsString>,
@@ -41,12 +43,6 @@ pub fn link(
         layout: arguments.layout.map_or(Layout::Sram, Into::into),
         is_small: arguments.optimises_for_size(),
     };
-    let mut plans = vec![asked];
-    if arguments.layout.is_none() {
-        let layouts = [Layout::Sram, Layout::ColdInDram, Layout::AllInDram];
-        plans.extend(layouts.map(|layout| Plan { layout, is_small: true }));
-        plans.dedup();
-    }
 
     // The output appears whole or not at all, also to another run of the same program.
     let folder = output.parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new("."));
@@ -55,28 +51,57 @@ pub fn link(
     let work = if is_special { tempfile::tempdir() } else { tempfile::tempdir_in(folder) };
     let work = work.with_context(cannot_write)?;
     let linked = work.path().join("program");
-    for (index, &plan) in plans.iter().enumerate() {
-        let is_last = index + 1 == plans.len();
-        match attempt(library, &inputs, plan, &linked) {
-            Ok(report) if is_last || leaves_room(plan, &report)? => {
-                eprint!("{}", for_users(&report.warnings));
-                if plan != asked {
-                    eprintln!("eshmem: {}", change(plan, &report));
-                }
-                break;
-            }
-            Ok(_) => {}
-            Err(LinkError::SramOverflow(_)) if !is_last => {}
-            Err(LinkError::SramOverflow(overflow)) if plan.layout == Layout::AllInDram => bail!(
-                "{overflow}\nin C, global and static variables are symmetric, so they stay in \
-                 SRAM; a large block from malloc goes to DRAM"
-            ),
-            Err(LinkError::Lld(messages)) => bail!(explain(&messages)),
-            Err(error) => return Err(error.into()),
-        }
+    let attempt = |plan| attempt(library, &inputs, plan, &linked);
+    let (plan, result) = match arguments.layout {
+        Some(_) => (asked, attempt(asked)),
+        None => first_that_fits(asked, attempt)?,
+    };
+    let report = result.map_err(|error| match error {
+        LinkError::SramOverflow(overflow) if plan == LAST_RESORT => anyhow!(
+            "{overflow}\nin C, global and static variables are symmetric, so they stay in SRAM; \
+             a large block from malloc goes to DRAM"
+        ),
+        LinkError::Lld(messages) => anyhow!(explain(&messages)),
+        error => error.into(),
+    })?;
+    eprint!("{}", for_users(&report.warnings));
+    if plan != asked {
+        eprintln!("eshmem: {}", change(plan, &report));
     }
     if is_special { fs::write(output, fs::read(linked)?) } else { fs::rename(linked, output) }
         .with_context(cannot_write)
+}
+
+/// Tries ever smaller and slower plans, and returns the last with its result.
+fn first_that_fits(
+    asked: Plan,
+    attempt: impl Fn(Plan) -> Result<Report, LinkError>,
+) -> Result<(Plan, Result<Report, LinkError>)> {
+    let small = [Layout::Sram, Layout::ColdInDram].map(|layout| Plan { layout, is_small: true });
+    for plan in [asked].into_iter().chain(small.into_iter().filter(|&plan| plan != asked)) {
+        match attempt(plan) {
+            Ok(report) if !leaves_room(plan, &report)? => {}
+            // Each attempt at a huge program takes seconds, and the last shows if others can work.
+            Err(LinkError::SramOverflow(overflow))
+                if plan == asked && overflow.used > 2 * SRAM_SIZE =>
+            {
+                match attempt(LAST_RESORT) {
+                    Ok(report) if code_may_fit(&report)? => {}
+                    result => return Ok((LAST_RESORT, result)),
+                }
+            }
+            Err(LinkError::SramOverflow(_)) => {}
+            result => return Ok((plan, result)),
+        }
+    }
+    Ok((LAST_RESORT, attempt(LAST_RESORT)))
+}
+
+/// Whether the code would fit in SRAM if half of it were cold.
+fn code_may_fit(report: &Report) -> Result<bool> {
+    let program = Program::open(&report.output)?;
+    let code = program.symbols().iter().filter(|symbol| symbol.is_code).map(|symbol| symbol.size);
+    Ok(report.sram_bytes + code.sum::<u32>() / 2 <= SRAM_SIZE)
 }
 
 fn attempt(

@@ -132,7 +132,9 @@ impl Source {
     fn stand_in(&self, pc: u32, location: Location) -> Option<Location<'_>> {
         let start = self.map.function_at(pc).filter(|_| location.line == 0)?.address;
         let before = (start.max(pc.saturating_sub(LOOK_BACK_BYTES))..pc).step_by(2).rev();
-        before.flat_map(|pc| self.map.locations(pc)).find(|it| it.function == location.function && it.line != 0)
+        before
+            .flat_map(|pc| self.map.locations(pc))
+            .find(|it| it.function == location.function && it.line != 0)
     }
 
     /// Whose a file is, and its name as messages give it.
@@ -170,13 +172,25 @@ impl Program {
                 let earlier = source.stand_in(pc, location);
                 let Location { function, file, line } = earlier.unwrap_or(location);
                 let (author, file) = source.classify(file);
-                Frame { function: function.into(), file, line, author, is_approximate: earlier.is_some() }
+                Frame {
+                    function: function.into(),
+                    file,
+                    line,
+                    author,
+                    is_approximate: earlier.is_some(),
+                }
             })
         });
         let mut frames: Vec<_> = with_lines.collect();
         if frames.is_empty() {
             let function = self.locate(pc).symbol.unwrap_or_else(|| format!("PC {pc:#06x}"));
-            frames.push(Frame { function, file: String::new(), line: 0, author: Author::Program, is_approximate: false });
+            frames.push(Frame {
+                function,
+                file: String::new(),
+                line: 0,
+                author: Author::Program,
+                is_approximate: false,
+            });
         }
         for frame in frames.iter_mut().filter(|frame| frame.file.is_empty()) {
             if is_runtime_name(&frame.function) {

@@ -171,7 +171,8 @@ impl Clocks {
         };
         let is_fenced = |until: Epoch| clock.fences.has_between(first.epoch, until.min(known));
         let is_delivered = || {
-            clock.quiets.has_between(first.epoch, known) || owner.is_some_and(|owner| is_fenced(clock.landed[owner]))
+            clock.quiets.has_between(first.epoch, known)
+                || owner.is_some_and(|owner| is_fenced(clock.landed[owner]))
         };
         match first.effect {
             _ if known == Epoch::MAX => None,

@@ -72,7 +72,9 @@ impl Checker {
     }
 
     fn add(&mut self, kind: FindingKind, sites: [SiteId; 2], text: String) {
-        let mut lines = sites.map(|site| self.sites.backtrace(site).own_frame().map(|own| own.place()).unwrap_or_default());
+        let mut lines = sites.map(|site| {
+            self.sites.backtrace(site).own_frame().map(|own| own.place()).unwrap_or_default()
+        });
         lines.sort();
         if self.findings.lines.insert((kind, lines)) {
             self.findings.list.push(Finding { kind, text });
@@ -94,14 +96,21 @@ impl Checker {
     }
 
     #[cold]
-    pub(super) fn report_race(&mut self, place: Place, mut first: Party, mut second: Party, mut gap: Gap) {
+    pub(super) fn report_race(
+        &mut self,
+        place: Place,
+        mut first: Party,
+        mut second: Party,
+        mut gap: Gap,
+    ) {
         if !self.is_new(FindingKind::Race, [first.0.site, second.0.site]) {
             return;
         }
         // A write can land after the access that was meant to follow it.
         if gap == Gap::Unsynchronised && self.clocks.knows(first.0, second.0) {
             (first, second) = (second, first);
-            gap = if first.0.effect == Effect::Deferred { Gap::Incomplete } else { Gap::Undelivered };
+            gap =
+                if first.0.effect == Effect::Deferred { Gap::Incomplete } else { Gap::Undelivered };
         }
         let (pe, other) = (first.0.pe, second.0.pe);
         let is_to_reader = place.owner == Some(other.into());
@@ -115,7 +124,12 @@ impl Checker {
             ),
             Gap::Unsynchronised => "Nothing orders the two: they need a barrier between them, a lock around both, or a quiet and a flag that is read with wait or test.".to_owned(),
         };
-        let text = format!("data race on {}\n{}\n{}\n  {remedy}", self.objects.describe(place), self.party(first), self.party(second));
+        let text = format!(
+            "data race on {}\n{}\n{}\n  {remedy}",
+            self.objects.describe(place),
+            self.party(first),
+            self.party(second)
+        );
         self.add(FindingKind::Race, [first.0.site, second.0.site], text);
     }
 
@@ -136,7 +150,11 @@ impl Checker {
     pub(super) fn report_overrun(&mut self, place: Place, object: Range<u32>, party: Party) {
         let sites = [party.0.site; 2];
         if self.is_new(FindingKind::Overrun, sites) {
-            let what = if self.objects.program.symbol_at(object.start).is_some() { "variable" } else { "block" };
+            let what = if self.objects.program.symbol_at(object.start).is_some() {
+                "variable"
+            } else {
+                "block"
+            };
             let text = format!(
                 "remote access beyond the end of {}, a {what} of {} bytes\n{}\n  Check the transfer's offset and its count of elements.",
                 self.objects.describe(Place { address: object.start, ..place }),
@@ -150,7 +168,9 @@ impl Checker {
     #[cold]
     pub(super) fn report_unwritten(&mut self, place: Place, read: Stamp) {
         let sites = [read.site; 2];
-        if self.is_new(FindingKind::Unwritten, sites) && self.objects.uses_loaded_value(self.sites.pc(read.site)) {
+        if self.is_new(FindingKind::Unwritten, sites)
+            && self.objects.uses_loaded_value(self.sites.pc(read.site))
+        {
             let text = format!(
                 "read of {}, which was never written\n{}\n  Local variables and allocated blocks have no value until the program gives them one.",
                 self.objects.describe(place),

@@ -61,9 +61,12 @@ impl Checker {
     /// There is none for a program that eshmem did not build.
     pub fn new(program: &Program, sites: Sites, mesh: Mesh, pes: usize) -> Option<Self> {
         let map = program.source_map()?;
-        let mut code = map.functions.iter().flat_map(|it| (it.address..it.address.saturating_add(it.size.min(SRAM_SIZE))).step_by(2));
+        let mut code = map.functions.iter().flat_map(|it| {
+            (it.address..it.address.saturating_add(it.size.min(SRAM_SIZE))).step_by(2)
+        });
         Some(Self {
-            is_quiet_visible: code.any(|pc| map.locations(pc).any(|it| it.function.contains("quiet"))),
+            is_quiet_visible: code
+                .any(|pc| map.locations(pc).any(|it| it.function.contains("quiet"))),
             objects: Objects::new(program, pes)?,
             sites,
             mesh,
@@ -82,7 +85,9 @@ impl Checker {
     pub fn note_host_write(&mut self, address: u32, length: u32, has_started: bool) {
         match self.place(0, address) {
             Some(Place { owner: None, .. }) => match self.objects.loaded.last_mut() {
-                Some(last) if (last.start..=last.end).contains(&address) => last.end = last.end.max(address + length),
+                Some(last) if (last.start..=last.end).contains(&address) => {
+                    last.end = last.end.max(address + length)
+                }
                 _ => self.objects.loaded.push(address..address + length),
             },
             Some(Place { owner: Some(pe), address }) if has_started => {
@@ -107,10 +112,13 @@ impl Checker {
                 }
                 Event::DmaStart { channel, pc, .. } => {
                     let site = self.sites.at(pe, pc).0;
-                    self.pes[pe].channels[usize::from(channel)] = (self.clocks.stamp(pe, site, Effect::Deferred), Sweep::default());
+                    self.pes[pe].channels[usize::from(channel)] =
+                        (self.clocks.stamp(pe, site, Effect::Deferred), Sweep::default());
                     self.clocks.tick(pe);
                 }
-                Event::DmaMove { channel, bytes, from, to } => self.dma_move(pe, channel.into(), bytes, [from, to]),
+                Event::DmaMove { channel, bytes, from, to } => {
+                    self.dma_move(pe, channel.into(), bytes, [from, to])
+                }
                 Event::Landing { address } => self.land(pe, address),
                 _ => {}
             }
@@ -153,7 +161,14 @@ impl Checker {
     }
 
     #[inline(never)]
-    fn special_access(&mut self, pe: usize, access: Access, stored: Option<u32>, site: SiteId, role: Role) {
+    fn special_access(
+        &mut self,
+        pe: usize,
+        access: Access,
+        stored: Option<u32>,
+        site: SiteId,
+        role: Role,
+    ) {
         let (place, bytes) = (self.place(pe, access.address), access.bytes);
         let class = place.map_or(Class::Runtime, |place| self.objects.class(place));
         if role.is_quiet {
@@ -165,19 +180,29 @@ impl Checker {
             if Some(access.address) == self.objects.layout.symmetric_heap_word {
                 self.objects.heap_sizes[pe] = value;
             } else if pe == 0 {
-                self.objects.note_clearing(role.clearing, access.address..access.address + u32::from(bytes));
+                self.objects.note_clearing(
+                    role.clearing,
+                    access.address..access.address + u32::from(bytes),
+                );
             }
         }
         let effect = self.effect(pe, place, role, role.is_bulk, stored.is_some());
         let stamp = self.clocks.stamp(pe, site, effect);
-        let mut sweep = if role.is_bulk { std::mem::take(&mut self.pes[pe].sweep) } else { Sweep::default() };
-        let is_allowed = place.is_none_or(|place| self.is_allowed(place, bytes, (stamp, stored.is_some()), &mut sweep));
+        let mut sweep =
+            if role.is_bulk { std::mem::take(&mut self.pes[pe].sweep) } else { Sweep::default() };
+        let is_allowed = place.is_none_or(|place| {
+            self.is_allowed(place, bytes, (stamp, stored.is_some()), &mut sweep)
+        });
         self.pes[pe].sweep = sweep;
         match (place, stored) {
             _ if !is_allowed => {}
-            (_, Some(_)) if access.address >= SRAM_SIZE => self.post(pe, access.address, bytes, stamp),
+            (_, Some(_)) if access.address >= SRAM_SIZE => {
+                self.post(pe, access.address, bytes, stamp)
+            }
             (Some(place), Some(_)) => self.write(place, bytes, stamp),
-            (Some(place), None) if effect == Effect::Atomic => self.synchronise(place, bytes, stamp, role),
+            (Some(place), None) if effect == Effect::Atomic => {
+                self.synchronise(place, bytes, stamp, role)
+            }
             (Some(place), None) => self.read(place, bytes, stamp, role),
             (None, _) => {}
         }
@@ -186,11 +211,20 @@ impl Checker {
         }
     }
 
-    fn effect(&self, pe: usize, place: Option<Place>, role: Role, is_copy: bool, writes: bool) -> Effect {
+    fn effect(
+        &self,
+        pe: usize,
+        place: Option<Place>,
+        role: Role,
+        is_copy: bool,
+        writes: bool,
+    ) -> Effect {
         // A write to a register can start a transfer, which the next quiet then completes.
         let Some(place) = place else { return Effect::Posted };
         match role.purpose {
-            _ if matches!(self.objects.class(place), Class::Runtime | Class::FenceMark) => Effect::Atomic,
+            _ if matches!(self.objects.class(place), Class::Runtime | Class::FenceMark) => {
+                Effect::Atomic
+            }
             Purpose::Synchronising => Effect::Atomic,
             Purpose::Internal if role.clearing == Some(Clearing::Undefined) => Effect::Blank,
             Purpose::Internal => Effect::Plain,
@@ -201,7 +235,13 @@ impl Checker {
     }
 
     /// Reports an access to another PE that leaves its object or is not symmetric.
-    fn is_allowed(&mut self, place: Place, bytes: u8, party: findings::Party, sweep: &mut Sweep) -> bool {
+    fn is_allowed(
+        &mut self,
+        place: Place,
+        bytes: u8,
+        party: findings::Party,
+        sweep: &mut Sweep,
+    ) -> bool {
         let (pe, role) = (usize::from(party.0.pe), self.sites.role(party.0.site));
         if place.owner.is_none_or(|owner| owner == pe) || role.purpose == Purpose::Internal {
             return true;
@@ -242,10 +282,13 @@ impl Checker {
         for (address, writes) in [(from, false), (to, true)] {
             let place = self.place(core, address);
             let stamp = Stamp { effect: self.effect(pe, place, role, true, writes), ..start };
-            let place = place.filter(|&place| self.is_allowed(place, bytes, (stamp, writes), &mut sweep));
+            let place =
+                place.filter(|&place| self.is_allowed(place, bytes, (stamp, writes), &mut sweep));
             match place {
                 Some(_) if writes => self.post(core, address, bytes, stamp),
-                Some(place) if stamp.effect != Effect::Atomic => self.read(place, bytes, stamp, Role::default()),
+                Some(place) if stamp.effect != Effect::Atomic => {
+                    self.read(place, bytes, stamp, Role::default())
+                }
                 _ => {}
             }
         }
@@ -286,7 +329,11 @@ impl Checker {
         for (place, bytes) in words(place, bytes) {
             for cell in self.shadow.cells(place, bytes) {
                 let write = cell.write;
-                if role.is_guarded && write.effect == Effect::Plain && write.pe != read.pe && !self.clocks.knows(read, write) {
+                if role.is_guarded
+                    && write.effect == Effect::Plain
+                    && write.pe != read.pe
+                    && !self.clocks.knows(read, write)
+                {
                     self.pes[usize::from(read.pe)].suspect = Some((place.address, write));
                 }
                 self.clocks.acquire(read, write);
@@ -325,7 +372,9 @@ impl Checker {
         for (place, bytes) in words(place, bytes) {
             let mut rivals = None;
             for cell in self.shadow.cells(place, bytes) {
-                if may_race(cell.write, write) || cell.reads.iter().any(|&read| may_race(read, write)) {
+                if may_race(cell.write, write)
+                    || cell.reads.iter().any(|&read| may_race(read, write))
+                {
                     rivals = Some(*cell);
                 }
                 (cell.write, cell.reads) = (write, Default::default());
@@ -339,7 +388,9 @@ impl Checker {
             }
         }
         if write.effect == Effect::Atomic
-            && let Some((_, plain)) = self.pes[usize::from(write.pe)].suspect.take_if(|(address, _)| *address == place.address)
+            && let Some((_, plain)) = self.pes[usize::from(write.pe)]
+                .suspect
+                .take_if(|(address, _)| *address == place.address)
         {
             self.report_race(place, (plain, true), (write, true), clock::Gap::Unsynchronised);
         }
@@ -353,13 +404,19 @@ impl Checker {
             if second.0.epoch < first.0.epoch {
                 (first, second) = (second, first);
             }
-            let is_disturbed = first.0.effect == Effect::Deferred && second.0.effect != Effect::Deferred;
-            if !is_disturbed || first.0.epoch == second.0.epoch || place.owner != Some(first.0.pe.into()) {
+            let is_disturbed =
+                first.0.effect == Effect::Deferred && second.0.effect != Effect::Deferred;
+            if !is_disturbed
+                || first.0.epoch == second.0.epoch
+                || place.owner != Some(first.0.pe.into())
+            {
                 return;
             }
         }
         if let Some(gap) = self.clocks.gap(first.0, second.0, place.owner)
-            && [first, second].iter().any(|party| self.sites.role(party.0.site).purpose != Purpose::Internal)
+            && [first, second]
+                .iter()
+                .any(|party| self.sites.role(party.0.site).purpose != Purpose::Internal)
         {
             self.report_race(place, first, second, gap);
         }
@@ -376,5 +433,6 @@ fn may_race(earlier: Stamp, later: Stamp) -> bool {
 /// Cuts a doubleword access in two.
 #[inline(always)]
 fn words(place: Place, bytes: u8) -> impl Iterator<Item = (Place, u8)> {
-    (0..1 + u32::from(bytes == 8)).map(move |half| (Place { address: place.address + 4 * half, ..place }, bytes.min(4)))
+    (0..1 + u32::from(bytes == 8))
+        .map(move |half| (Place { address: place.address + 4 * half, ..place }, bytes.min(4)))
 }

@@ -41,10 +41,13 @@ pub struct Objects {
 impl Objects {
     pub fn new(program: &Program, pes: usize) -> Option<Self> {
         let layout = program.layout(pes)?;
-        let code: Vec<_> = program.sections().iter().filter(|it| it.contents == Contents::Code).collect();
+        let code: Vec<_> =
+            program.sections().iter().filter(|it| it.contents == Contents::Code).collect();
         let class = |address| match program.symbol_at(address) {
             _ if address >= layout.pe_state.end => Class::Dynamic,
-            Some(symbol) if symbol.is_runtimes() && symbol.name.ends_with(FENCE_MARK) => Class::FenceMark,
+            Some(symbol) if symbol.is_runtimes() && symbol.name.ends_with(FENCE_MARK) => {
+                Class::FenceMark
+            }
             _ if program.is_runtime_state(&layout, address) => Class::Runtime,
             Some(symbol) if !symbol.is_code => Class::Static,
             _ if code.iter().any(|section| section.contains(address)) => Class::Code,
@@ -68,7 +71,8 @@ impl Objects {
 
     /// Whether a place has a value before any core writes it.
     pub fn is_loaded(&self, place: Place) -> bool {
-        self.class(place) != Class::Dynamic || self.loaded.iter().any(|range| range.contains(&place.address))
+        self.class(place) != Class::Dynamic
+            || self.loaded.iter().any(|range| range.contains(&place.address))
     }
 
     /// Whether `pe` may name this local address on another PE.
@@ -84,7 +88,9 @@ impl Objects {
     pub fn note_clearing(&mut self, clearing: Option<Clearing>, written: Range<u32>) {
         if clearing == Some(Clearing::Resized) {
             self.blocks.clear();
-        } else if let Some(block) = self.growing.as_mut().filter(|block| block.end == written.start && clearing.is_some()) {
+        } else if let Some(block) =
+            self.growing.as_mut().filter(|block| block.end == written.start && clearing.is_some())
+        {
             block.end = written.end;
         } else {
             if let Some(block) = self.growing.take() {
@@ -99,8 +105,14 @@ impl Objects {
     pub fn extent(&self, address: u32) -> Option<Range<u32>> {
         match self.program.symbol_at(address) {
             // Names that start so are the compiler's, for a run of variables or constants.
-            Some(symbol) => (!symbol.name.starts_with(".L")).then(|| symbol.address..symbol.address + symbol.size),
-            None => self.blocks.range(..=address).next_back().map(|(&start, &end)| start..end).filter(|block| block.contains(&address)),
+            Some(symbol) => (!symbol.name.starts_with(".L"))
+                .then(|| symbol.address..symbol.address + symbol.size),
+            None => self
+                .blocks
+                .range(..=address)
+                .next_back()
+                .map(|(&start, &end)| start..end)
+                .filter(|block| block.contains(&address)),
         }
     }
 
@@ -112,8 +124,10 @@ impl Objects {
     /// Whether the load at `pc` is for more than copying its value or changing some of its bits.
     pub fn uses_loaded_value(&self, pc: u32) -> bool {
         let section = self.program.sections().iter().find(|section| section.contains(pc));
-        let code = section.and_then(|it| self.program.bytes_of(it).get((pc - it.address) as usize..));
-        let mut halves = code.unwrap_or_default().as_chunks().0.iter().map(|&half| u16::from_le_bytes(half));
+        let code =
+            section.and_then(|it| self.program.bytes_of(it).get((pc - it.address) as usize..));
+        let mut halves =
+            code.unwrap_or_default().as_chunks().0.iter().map(|&half| u16::from_le_bytes(half));
         let mut instructions = std::iter::from_fn(|| {
             let low = halves.next()?;
             let high = if Width::of(low) == Width::Long { halves.next()? } else { 0 };

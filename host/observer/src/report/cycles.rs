@@ -44,7 +44,10 @@ pub fn functions(f: &mut Formatter, run: &Run) -> fmt::Result {
     let rows = labels.map(|(label, &[worked, waited])| Row {
         name: &label.name,
         note: label.called_at.as_deref().unwrap_or_default(),
-        parts: vec![(if label.called_at.is_some() { "call" } else { "compute" }, worked), ("wait", waited)],
+        parts: vec![
+            (if label.called_at.is_some() { "call" } else { "compute" }, worked),
+            ("wait", waited),
+        ],
     });
     let mut rows: Vec<_> = rows.collect();
     rows.sort_by_key(|row| Reverse(row.cycles()));
@@ -55,14 +58,22 @@ pub fn functions(f: &mut Formatter, run: &Run) -> fmt::Result {
 
 pub fn stalls(f: &mut Formatter, run: &Run) -> fmt::Result {
     let sum = |cycles: fn(&Counters) -> u64| run.counters.iter().map(cycles).sum();
-    let lost = CAUSES.map(|(name, note, cycles)| Row { name, note, parts: vec![("other", sum(cycles))] });
+    let lost =
+        CAUSES.map(|(name, note, cycles)| Row { name, note, parts: vec![("other", sum(cycles))] });
     let mut rows = Vec::from(lost);
     rows.sort_by_key(|row| Reverse(row.cycles()));
     let issues = [
         ("one instruction", sum(|it| it.instructions - 2 * it.dual_issues)),
         ("two instructions", sum(|it| it.dual_issues)),
     ];
-    rows.splice(..0, issues.map(|(note, cycles)| Row { name: "Issuing", note, parts: vec![("compute", cycles)] }));
+    rows.splice(
+        ..0,
+        issues.map(|(note, cycles)| Row {
+            name: "Issuing",
+            note,
+            parts: vec![("compute", cycles)],
+        }),
+    );
     table(f, &rows)
 }
 
@@ -73,7 +84,11 @@ fn table(f: &mut Formatter, rows: &[Row]) -> fmt::Result {
     for row in rows.iter().filter(|row| row.cycles() > 0) {
         write!(f, "<tr><th>{} <small>{}</small><td class='bar'>", text(row.name), text(row.note))?;
         for &(class, cycles) in &row.parts {
-            write!(f, "<i class='{class}' style='width:{:.1}%'></i>", 99.8 * share(cycles, greatest))?;
+            write!(
+                f,
+                "<i class='{class}' style='width:{:.1}%'></i>",
+                99.8 * share(cycles, greatest)
+            )?;
         }
         writeln!(f, "<td>{}<td>{}", count(row.cycles()), percent(row.cycles(), total))?;
     }

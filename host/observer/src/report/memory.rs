@@ -20,9 +20,17 @@ const LEAST_BYTES: usize = 16;
 pub fn banks(f: &mut Formatter, run: &Run) -> fmt::Result {
     let pes = run.counters.len();
     let height = PITCH * SRAM_SIZE / BANK_SIZE;
-    writeln!(f, "<svg role='img' aria-label='What SRAM holds' viewBox='-90 -6 1230 {}' font-size='12'>", height + 6)?;
+    writeln!(
+        f,
+        "<svg role='img' aria-label='What SRAM holds' viewBox='-90 -6 1230 {}' font-size='12'>",
+        height + 6
+    )?;
     for bank in 0..SRAM_SIZE / BANK_SIZE {
-        writeln!(f, "<text class='end' x='-8' y='{}'>Bank {bank}</text>", bank * PITCH + HEIGHT / 2)?;
+        writeln!(
+            f,
+            "<text class='end' x='-8' y='{}'>Bank {bank}</text>",
+            bank * PITCH + HEIGHT / 2
+        )?;
     }
     let mut regions = memory_map(run.program, pes);
     regions.dedup_by(|next, region| {
@@ -51,7 +59,12 @@ pub fn banks(f: &mut Formatter, run: &Run) -> fmt::Result {
         let lowest = lowest.min(SRAM_SIZE);
         block(f, "stack", lowest..SRAM_SIZE, "stack")?;
         let (x, y) = position(lowest.min(SRAM_SIZE - 1));
-        writeln!(f, "<path class='mark' stroke-width='2' d='M{x:.1} {}v{}'/>", y as i32 - 5, HEIGHT + 10)?;
+        writeln!(
+            f,
+            "<path class='mark' stroke-width='2' d='M{x:.1} {}v{}'/>",
+            y as i32 - 5,
+            HEIGHT + 10
+        )?;
         remark = format!(
             "<p>The stack's high-water mark is <b>{} bytes</b>, with {} reserved. The symmetric heap reached {} bytes, and the private heap {}.</p>",
             count((SRAM_SIZE - lowest).into()),
@@ -61,7 +74,17 @@ pub fn banks(f: &mut Formatter, run: &Run) -> fmt::Result {
         );
     }
     writeln!(f, "</svg>")?;
-    legend(f, &[("code", "code"), ("data", "constants and statics"), ("heap", "heaps at their largest"), ("free", "free"), ("reserve", "the stack's reserve"), ("stack", "the deepest stack of any PE")])?;
+    legend(
+        f,
+        &[
+            ("code", "code"),
+            ("data", "constants and statics"),
+            ("heap", "heaps at their largest"),
+            ("free", "free"),
+            ("reserve", "the stack's reserve"),
+            ("stack", "the deepest stack of any PE"),
+        ],
+    )?;
     writeln!(f, "{remark}")
 }
 
@@ -71,18 +94,32 @@ fn position(address: u32) -> (f64, u32) {
 
 /// Draws `addresses` in each bank that they reach into, named if there is room.
 fn block(f: &mut Formatter, class: &str, addresses: Range<u32>, name: &str) -> fmt::Result {
-    let title = format!("{}: {} bytes at {:#06x}", text(name), count(addresses.len() as u64), addresses.start);
+    let title = format!(
+        "{}: {} bytes at {:#06x}",
+        text(name),
+        count(addresses.len() as u64),
+        addresses.start
+    );
     for bank in (0..SRAM_SIZE).step_by(BANK_SIZE as usize) {
         let part = addresses.start.max(bank)..addresses.end.min(bank + BANK_SIZE);
         if part.is_empty() {
             continue;
         }
         let ((x, y), width) = (position(part.start), part.len() as f64 / BYTES_PER_UNIT);
-        writeln!(f, "<rect class='{class}' x='{x:.1}' y='{y}' width='{width:.1}' height='{HEIGHT}'><title>{title}</title></rect>")?;
+        writeln!(
+            f,
+            "<rect class='{class}' x='{x:.1}' y='{y}' width='{width:.1}' height='{HEIGHT}'><title>{title}</title></rect>"
+        )?;
         let fits = |label: &&str| label.chars().count() * BYTES_PER_LETTER < part.len();
         let label = [name].into_iter().chain(name.rsplit("::").next()).find(fits);
         if let Some(label) = label.filter(|_| !matches!(class, "free" | "reserve")) {
-            writeln!(f, "<text class='label' x='{:.0}' y='{}'>{}</text>", x + width / 2.0, y + HEIGHT / 2, text(label))?;
+            writeln!(
+                f,
+                "<text class='label' x='{:.0}' y='{}'>{}</text>",
+                x + width / 2.0,
+                y + HEIGHT / 2,
+                text(label)
+            )?;
         }
     }
     Ok(())

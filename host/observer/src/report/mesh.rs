@@ -27,7 +27,10 @@ pub fn links(f: &mut Formatter, run: &Run) -> fmt::Result {
     let (rows, columns) = (mesh.rows() as i32, mesh.columns() as i32);
     let greatest = links.outward.iter().flatten().chain(&links.inward).copied().max().unwrap_or(0);
     let (width, height) = (PITCH * columns + PITCH * 3 / 4, PITCH * rows);
-    writeln!(f, "<svg class='map' role='img' aria-label='Packets on each link' viewBox='0 0 {width} {height}'>")?;
+    writeln!(
+        f,
+        "<svg class='map' role='img' aria-label='Packets on each link' viewBox='0 0 {width} {height}'>"
+    )?;
     let middle = |row: i32, column: i32| (PITCH * column + PITCH / 2, PITCH * row + PITCH / 2);
     let arrow = |f: &mut Formatter, (x, y), side: usize, packets, ends: String| {
         writeln!(
@@ -69,14 +72,23 @@ pub fn links(f: &mut Formatter, run: &Run) -> fmt::Result {
         x - 22,
         height - 40
     )?;
-    scale(f, &format!("{} packets, in {} of the cycles", count(greatest), percent(greatest, run.outcome.cycles)))
+    scale(
+        f,
+        &format!(
+            "{} packets, in {} of the cycles",
+            count(greatest),
+            percent(greatest, run.outcome.cycles)
+        ),
+    )
 }
 
 pub fn matrix(f: &mut Formatter, run: &Run) -> fmt::Result {
     let (pes, dram) = (run.counters.len(), run.traffic.dram());
     let size = pes.div_ceil(MOST_GROUPS);
-    let mut groups: Vec<_> =
-        (0..pes).step_by(size).map(|first| (first..pes.min(first + size), group(first, size, pes))).collect();
+    let mut groups: Vec<_> = (0..pes)
+        .step_by(size)
+        .map(|first| (first..pes.min(first + size), group(first, size, pes)))
+        .collect();
     groups.push((dram..dram + 1, "DRAM".into()));
     let mut cells = Vec::new();
     for (row, (from, from_name)) in groups.iter().enumerate() {
@@ -111,7 +123,8 @@ pub fn matrix(f: &mut Formatter, run: &Run) -> fmt::Result {
     }
     let (last, step) = (groups.len() - 1, (groups.len() - 1).div_ceil(16));
     for index in (0..=last.saturating_sub(step)).step_by(step).chain([last]) {
-        let (at, label) = (10 * index + 5, if index == last { "DRAM" } else { &(index * size).to_string() });
+        let (at, label) =
+            (10 * index + 5, if index == last { "DRAM" } else { &(index * size).to_string() });
         let anchor = if index == last { " class='start' dx='-4'" } else { "" };
         writeln!(
             f,

@@ -130,7 +130,11 @@ fn problems(f: &mut Formatter, run: &Run) -> fmt::Result {
         return Ok(());
     }
     all.truncate(all.floor_char_boundary(LONGEST_DIAGNOSIS));
-    writeln!(f, "<section id='problems'><h2>What went wrong</h2><pre>{}</pre></section>", text(&all))
+    writeln!(
+        f,
+        "<section id='problems'><h2>What went wrong</h2><pre>{}</pre></section>",
+        text(&all)
+    )
 }
 
 /// The program's own words, fit to stand between tags.

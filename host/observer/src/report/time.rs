@@ -24,7 +24,8 @@ impl Profile {
         let density = self.weight * cycles as f64 / (end - start).max(1) as f64;
         let [start, end] = [start, end].map(|cycle| cycle as f64 / self.cycles_per_column);
         for column in start as usize..COLUMNS.min(end.ceil() as usize) {
-            self.shares[column] += density * (end.min(column as f64 + 1.0) - start.max(column as f64));
+            self.shares[column] +=
+                density * (end.min(column as f64 + 1.0) - start.max(column as f64));
         }
     }
 
@@ -54,7 +55,8 @@ pub fn timeline(f: &mut Formatter, run: &Run) -> fmt::Result {
         bottom + 24
     )?;
     for (row, members) in tracks.chunks(size).enumerate() {
-        let (cycles_per_column, weight) = (length as f64 / COLUMNS as f64, 1.0 / members.len() as f64);
+        let (cycles_per_column, weight) =
+            (length as f64 / COLUMNS as f64, 1.0 / members.len() as f64);
         let [mut running, mut calling, mut waiting, mut moving] =
             [(); 4].map(|()| Profile { shares: [0.0; _], cycles_per_column, weight });
         for Track { start: first, end, calls, channels, .. } in members {
@@ -82,8 +84,20 @@ pub fn timeline(f: &mut Formatter, run: &Run) -> fmt::Result {
     for cycle in (0..=length / step).map(|tick| tick * step) {
         let x = width as f64 * cycle as f64 / length as f64;
         let label = if cycle == 0 { "cycle 0".into() } else { count(cycle) };
-        writeln!(f, "<path class='mark' d='M{x:.0} {bottom}v6'/><text x='{x:.0}' y='{}'>{label}</text>", bottom + 16)?;
+        writeln!(
+            f,
+            "<path class='mark' d='M{x:.0} {bottom}v6'/><text x='{x:.0}' y='{}'>{label}</text>",
+            bottom + 16
+        )?;
     }
     writeln!(f, "</svg>")?;
-    legend(f, &[("compute", "the program's own code"), ("call", "working in a library call"), ("wait", "waiting in one"), ("dma", "a DMA channel at work")])
+    legend(
+        f,
+        &[
+            ("compute", "the program's own code"),
+            ("call", "working in a library call"),
+            ("wait", "waiting in one"),
+            ("dma", "a DMA channel at work"),
+        ],
+    )
 }
