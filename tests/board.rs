@@ -56,7 +56,9 @@ fn the_self_test_sets_the_chip_beside_the_emulator() {
 
 #[test]
 fn options_that_only_the_emulator_can_serve_are_refused() {
-    for option in ["--mesh=2x2", "--chaos=1", "--max-cycles=9", "--check", "--trace=t", "--report=r"] {
+    for option in
+        ["--mesh=2x2", "--chaos=1", "--max-cycles=9", "--check", "--trace=t", "--report=r"]
+    {
         let refused = eshmem().args(["run", "--board", option, "any.elf"]).output().unwrap();
         let message = String::from_utf8(refused.stderr).unwrap();
         assert!(message.contains("'--board' cannot be used with"), "{option}: {message}");

@@ -98,8 +98,11 @@ ESHMEM_COMPLEX(REDUCTION_ENTRIES)
   __eshmem_active_set(__builtin_alloca(sizeof(struct __eshmem_team)), PE_start, logPE_stride, PE_size)
 #define ON_TEAM(call) (team == SHMEM_TEAM_INVALID ? -1 : (call, 0))
 
-/* An element of 128 bits is two of 64. */
-#define STRIDED(way, bits, block, count) STRIDED_##bits(way, block, count)
+/* An element of 128 bits is two of 64. One with no type may be a struct of smaller things. */
+#define STRIDED(way, bits, block, count) \
+  (sizeof *dest < bits / 8 && ((uintptr_t)dest | (uintptr_t)source) & (bits / 8 - 1) & 7 \
+       ? STRIDED_AS(u8, bits / 8, way, block, count) \
+       : STRIDED_##bits(way, block, count))
 #define STRIDED_to(R) __eshmem_put_strided_##R
 #define STRIDED_from(R) __eshmem_get_strided_##R
 #define STRIDED_AS(R, n, way, block, count) \

@@ -99,7 +99,12 @@ impl Shmem {
     /// If the PEs ask for different lengths or types.
     #[track_caller]
     pub fn alloc_dram<T: Pod>(self, length: usize) -> Result<&'static [Dram<T>], OutOfMemory> {
-        if !agree(Request::AllocateDram, [length, 0, type_tag::<T>()], !HAS_TAKEN_SHARE.get(), || ()) {
+        if !agree(
+            Request::AllocateDram,
+            [length, 0, type_tag::<T>()],
+            !HAS_TAKEN_SHARE.get(),
+            || (),
+        ) {
             return Err(OutOfMemory);
         }
         let first = token_slot(pe::count());

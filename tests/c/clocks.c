@@ -8,6 +8,7 @@
 int main(void) {
   struct timeval start, end, slept;
   gettimeofday(&start, NULL);
+  CHECK(time(NULL) == 1 && clock() < 1000);
   ctimer_start();
   unsigned int cycles = ctimer();
   usleep(200000);

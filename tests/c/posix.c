@@ -7,9 +7,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 static _Thread_local int caught;
+struct timeval without_its_header;
 
 static void options(void) {
   char *words[] = {"x", "one", "-vn", "5", "two", "-", "-qv", "three", "--", "-q", NULL};
@@ -39,6 +42,9 @@ static void files(void) {
   file = open("made", O_RDWR | O_CREAT, 0600);
   lseek(file, 2, SEEK_SET), write(file, "ab", 2), close(file);
   printf("%d %d ", open("made", O_WRONLY | O_CREAT | O_EXCL, 0600), open("absent", O_WRONLY));
+  struct stat status;
+  printf("%d %d %d ", stat("absent", &status), access("absent", F_OK), access("made", R_OK | W_OK));
+  printf("%ld ", stat("made", &status) ? -1 : (long)status.st_size);
   FILE *stream = fdopen(open("made", O_RDONLY), "r");
   while ((length = getline(&line, &size, stream)) >= 0) printf("%d %s", length, line);
   printf(" %d\n", unlink("made"));

@@ -1,6 +1,7 @@
 /* Put, get, atomics, signals, waits, locks and the symmetric heap, round a ring. */
 #include <mpp/shmem.h>
 #include <shmemx.h>
+#include <stdlib.h>
 
 #include "check.h"
 
@@ -23,6 +24,22 @@ static void puts_and_gets(void) {
   shmem_short_iget(back, inbox, 1, 2, 3, next);
   CHECK(back[0] == me && back[2] == me + 200);
   CHECK(*(double *)shmem_ptr(&number, next) == me + 0.5 && !shmem_ptr(back, next));
+}
+
+static void elements_with_less_alignment(void) {
+  static _Alignas(8) int inbox[7];
+  int mine[4] = {me, 1, 2, 3};
+  shmem_iput64(inbox + 1, mine, 2, 1, 2, next);
+  shmem_barrier_all();
+  CHECK(inbox[1] == previous && inbox[2] == 1 && inbox[3] == 0 && inbox[6] == 3);
+}
+
+/* Private blocks go to DRAM before they crowd the symmetric heap out. */
+static void both_heaps(void) {
+  static void *volatile block;
+  shmem_free(shmem_malloc(8));
+  for (int i = 0; i < 300; i++) block = malloc(100);
+  CHECK(block && shmem_malloc(3000));
 }
 
 static void heap_and_signals(void) {
@@ -76,4 +93,6 @@ int main(void) {
   heap_and_signals();
   atomics_and_locks();
   waits();
+  elements_with_less_alignment();
+  both_heaps();
 }

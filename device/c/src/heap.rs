@@ -23,6 +23,11 @@ static RECORDS: PerCore<Option<&'static Record>> = PerCore::new(None);
 /// Those of freed blocks.
 static SPARE_RECORDS: PerCore<Option<&'static Record>> = PerCore::new(None);
 
+#[inline(always)]
+pub fn is_in_use() -> bool {
+    RECORDS.get().or(SPARE_RECORDS.get()).is_some()
+}
+
 /// The link to a block's record, and that record.
 #[inline(never)]
 fn find(block: Address) -> (&'static Link, &'static Record) {

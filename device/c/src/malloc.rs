@@ -10,6 +10,8 @@ use eshmem_contract::memory::{DRAM_SIZE, SRAM_SIZE};
 const GRAIN: usize = 8;
 /// Up to this size, a block takes SRAM however little is left.
 const SMALL: usize = 64;
+/// What larger blocks leave for a symmetric heap that is in use.
+const SYMMETRIC_RESERVE: usize = 4096;
 const EINVAL: c_int = 22;
 const ENOMEM: c_int = 12;
 
@@ -57,7 +59,10 @@ pub fn allocate(bytes: usize, alignment: usize) -> *mut u8 {
 fn take_sram(size: usize) -> Option<usize> {
     // SAFETY: the size is small and not 0.
     let take = || unsafe { alloc(Layout::from_size_align_unchecked(size, GRAIN)) };
-    let start = (size <= SMALL.max(SHMEM.free_bytes() / 2)).then(take)?.expose_provenance();
+    let reserve = if crate::heap::is_in_use() { SYMMETRIC_RESERVE } else { 0 };
+    let free = SHMEM.free_bytes();
+    let most = (free / 2).min(free.saturating_sub(reserve));
+    let start = (size <= SMALL.max(most)).then(take)?.expose_provenance();
     (start != 0).then_some(start)
 }
 

@@ -7,6 +7,10 @@ use eshmem::timer::{Cycles, Event, Timer, wall_nanoseconds};
 
 const BILLION: u64 = 1_000_000_000;
 
+/// The time of day at the first reading. Programs multiply it by their PE's number for a seed, so
+/// it is not 0, and by a million in a `long`, so it is small.
+const FIRST_SECOND: c_long = 1;
+
 /// `struct timespec`, and with microseconds `struct timeval`.
 #[repr(C)]
 pub struct Time {
@@ -18,7 +22,10 @@ impl Time {
     #[inline(never)]
     fn now() -> Self {
         let now = wall_nanoseconds();
-        Self { seconds: (now / BILLION) as c_long, fraction: (now % BILLION) as c_long }
+        Self {
+            seconds: FIRST_SECOND + (now / BILLION) as c_long,
+            fraction: (now % BILLION) as c_long,
+        }
     }
 }
 
@@ -64,7 +71,7 @@ c_functions! {
 
     fn clock() -> c_long {
         let now = Time::now();
-        now.seconds.wrapping_mul(1_000_000).wrapping_add(now.fraction / 1000)
+        (now.seconds - FIRST_SECOND).wrapping_mul(1_000_000).wrapping_add(now.fraction / 1000)
     }
 
     fn nanosleep(time: &Time, _rest: usize) -> c_int {

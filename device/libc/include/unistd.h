@@ -9,6 +9,9 @@ ESHMEM_BEGIN_C
 #define STDIN_FILENO 0
 #define STDOUT_FILENO 1
 #define STDERR_FILENO 2
+#define F_OK 0
+#define W_OK 2
+#define R_OK 4
 #define SEEK_SET 0
 #define SEEK_CUR 1
 #define SEEK_END 2
@@ -28,6 +31,7 @@ ssize_t read(int, void *, size_t);
 ssize_t write(int, const void *, size_t);
 off_t lseek(int, off_t, int);
 int close(int);
+int access(const char *, int);
 int unlink(const char *) __asm__("remove");
 ESHMEM_NORETURN void _exit(int) __asm__("_Exit");
 

@@ -7,6 +7,8 @@ use eshmem_contract::c_library::Call;
 use crate::Text;
 use crate::stdio::{at, fclose, fopen, try_to};
 
+const FROM_END: c_int = 2;
+
 const WRITES: c_int = 1 | 2;
 const APPEND: c_int = 0x8;
 const CREATE: c_int = 0x200;
@@ -35,6 +37,19 @@ c_functions! {
             fclose(emptied);
         }
         open(if flags & WRITES == 0 { c"r" } else if has(APPEND) { c"a+" } else { c"r+" }) as c_int - 1
+    }
+
+    fn access(path: Text, kind: c_int) -> c_int {
+        // `W_OK` is `O_RDWR`.
+        close(open(path, kind & 2))
+    }
+
+    fn stat(path: Text, size: *mut c_long) -> c_int {
+        let descriptor = open(path, 0);
+        if descriptor >= 0 {
+            *size = lseek(descriptor, 0, FROM_END);
+        }
+        close(descriptor)
     }
 
     fn fdopen(descriptor: c_int, _mode: Text) -> usize {

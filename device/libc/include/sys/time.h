@@ -5,11 +5,6 @@
 
 ESHMEM_BEGIN_C
 
-struct timeval {
-  time_t tv_sec;
-  suseconds_t tv_usec;
-};
-
 struct timezone {
   int tz_minuteswest, tz_dsttime;
 };

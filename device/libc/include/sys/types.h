@@ -12,3 +12,9 @@ typedef uint8_t u_int8_t;
 typedef uint16_t u_int16_t;
 typedef uint32_t u_int32_t;
 typedef uint64_t u_int64_t;
+
+/* Programs count on glibc's headers to bring this in. */
+struct timeval {
+  time_t tv_sec;
+  suseconds_t tv_usec;
+};
