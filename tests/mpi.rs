@@ -3,7 +3,7 @@
 
 mod support;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::process::Command;
 
@@ -12,8 +12,16 @@ use support::{build, job, repository, shapes, succeed, test_program, try_build, 
 
 /// Enough for every tree to be lopsided.
 const RANKS: usize = 5;
-const PORTABLE: [&str; 6] =
-    ["messages", "datatypes", "collectives", "reductions", "communicators", "errors"];
+const PORTABLE: [&str; 8] = [
+    "messages",
+    "datatypes",
+    "collectives",
+    "reductions",
+    "communicators",
+    "errors",
+    "random_traffic",
+    "random_types",
+];
 
 fn mpi_program(name: &str) -> Program {
     build(format!("tests/mpi/{name}.c"), &["--opt-level", "s"])
@@ -72,6 +80,29 @@ fn mpi_reductions() {
 #[test]
 fn mpi_communicators() {
     prints_what_open_mpi_does("communicators");
+}
+
+#[test]
+fn mpi_random_traffic() {
+    let program = prints_what_open_mpi_does("random_traffic");
+    for (case, job) in shapes(&program) {
+        succeed(&job, &case);
+    }
+}
+
+#[test]
+fn mpi_random_types() {
+    prints_what_open_mpi_does("random_types");
+}
+
+#[test]
+#[ignore = "long"]
+fn many_more_random_messages_and_types() {
+    let program = mpi_program("random_traffic");
+    for (case, job) in shapes(&program).into_iter().chain(under_chaos(&program, 20..40)) {
+        succeed(&job.arguments(["1000"]), &case);
+    }
+    succeed(&job(&mpi_program("random_types")).pes(2).arguments(["1000"]), "types");
 }
 
 #[test]
@@ -161,15 +192,66 @@ fn rust_layouts() {
     }
 }
 
+/// The cycles that a program prints for each length.
+fn timings(job: Job) -> BTreeMap<u32, u32> {
+    let row = |line: &str| {
+        let mut numbers = line.split_whitespace().filter_map(|word| word.parse().ok());
+        numbers.next().zip(numbers.next())
+    };
+    succeed(&job, "timings").stdout.lines().filter_map(row).collect()
+}
+
 #[test]
-fn the_ping_pong_examples_run_on_any_mesh() {
-    for example in ["device/examples/ping_pong.rs", "device/examples/ping_pong.c"] {
-        let program = build(example, &[]);
-        // The flags of this many PEs take the room of half the slots.
-        for job in [job(&program).pes(2), job(&program).mesh(Mesh::new(9, 9).unwrap())] {
-            let printed = succeed(&job, example).stdout;
-            let lengths = printed.lines().filter_map(|line| line.split_whitespace().next());
-            assert!(lengths.eq(["8", "32", "128", "512", "2048", "8192"]), "{printed}");
+fn ping_pong_is_as_quick_and_small_as_the_docs_promise() {
+    let put = timings(job(&test_program("put_stream")).pes(2))[&8192];
+    for (example, most) in [("ping_pong.rs", 150), ("ping_pong.c", 250)] {
+        let program = build(format!("device/examples/{example}"), &[]);
+        let bytes = program.footprint().total();
+        assert!(bytes <= 8192, "{example} takes {bytes} bytes");
+        for pes in [2, 16] {
+            let cycles = timings(job(&program).pes(pes));
+            assert!(cycles[&8] <= most, "{example}: {cycles:?}");
+            assert!(cycles[&8192] * 85 <= put * 100, "{example}: {cycles:?}, and a put {put}");
         }
+        // The flags of this many PEs take the room of half the slots.
+        let cycles = timings(job(&program).mesh(Mesh::new(9, 9).unwrap()));
+        assert!(cycles.into_keys().eq([8, 32, 128, 512, 2048, 8192]));
+    }
+}
+
+#[test]
+fn messages_that_came_early_do_not_slow_later_ones() {
+    let cycles = timings(job(&build("tests/mpi/crowd.c", &[])));
+    assert!(cycles[&8] <= 250 && cycles[&512] <= 600, "{cycles:?}");
+}
+
+#[test]
+fn a_buffer_in_flight_cannot_be_touched_or_dropped() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("misuse.rs");
+    let mistakes = [
+        ("world.scope(|s| { s.receive(&mut data, 0, 0); data[0] });", "E0503"),
+        ("world.scope(|s| { s.send(&data, 0, 0); data[0] = 1; });", "E0506"),
+        ("world.scope(|s| { forget(s.receive(&mut data, 0, 0)); data[0] = 1; });", "E0506"),
+        ("world.scope(|s| { let gone = [1u8]; s.send(&gone, 0, 0); });", "E0597"),
+        (
+            "world.scope(|s| { let gone = Layout::column(2, 2); s.send(gone.of(&data), 0, 0); });",
+            "E0597",
+        ),
+        ("world.scope(|s| s.send(&data, 0, 0));", "lifetime may not live long enough"),
+        ("world.scope(|s| { s.broadcast(&mut data, 0); data[0] = 1; });", "E0506"),
+    ];
+    let function = |(index, (mistake, _))| {
+        format!("fn f{index}(world: Communicator, mut data: [u8; 4]) {{ {mistake} }}\n")
+    };
+    let head = "#![no_std] #![no_main] #![allow(warnings)] #[eshmem::main] fn main() {} \
+        use {core::mem::forget, eshmem::message::*};\n";
+    let functions: String = mistakes.into_iter().enumerate().map(function).collect();
+    fs::write(&source, format!("{head}{functions}")).unwrap();
+    let errors = try_build(&source, &[]).map(drop).unwrap_err();
+    for (line, (mistake, reason)) in (2..).zip(mistakes) {
+        let place = format!("misuse.rs:{line}:");
+        let mut errors_here = errors.split("error").filter(|error| error.contains(&place));
+        assert!(errors_here.any(|error| error.contains(reason)), "{mistake}\n{errors}");
     }
 }

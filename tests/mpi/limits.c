@@ -26,8 +26,23 @@ static void many_types(void) {
   assert(MPI_Type_free(&huge) == MPI_SUCCESS);
 }
 
+/* No type for no items, and names for predefined types. */
+static void corners(void) {
+  char name[MPI_MAX_OBJECT_NAME];
+  int length;
+  MPI_Sendrecv(NULL, 0, MPI_DATATYPE_NULL, next, 1, NULL, 0, MPI_DATATYPE_NULL, before, 1, WORLD, MPI_STATUS_IGNORE);
+  MPI_Type_set_name(MPI_INT, "first");
+  MPI_Type_set_name(MPI_2INT, "pair");
+  MPI_Type_set_name(MPI_INT, "whole");
+  MPI_Type_get_name(MPI_INT, name, &length);
+  assert(!strcmp(name, "whole") && length == 5);
+  MPI_Type_get_name(MPI_FLOAT, name, &length);
+  assert(!strcmp(name, "MPI_FLOAT"));
+}
+
 int main(void) {
   start();
+  corners();
   shmem_init();
   if (rank == 0) many_types();
   if (rank == 1) fill(data, 20, 100), MPI_Send(data, 20, MPI_INT, 0, 0, WORLD);

@@ -28,3 +28,10 @@ __attribute__((noinline, unused)) static void show(const char *what, const int *
   for (int index = 0; index < count; index++) digest = digest * 31 + values[index];
   SHOW("%s %d .. %d %08x", what, values[0], values[count - 1], digest);
 }
+
+/* A random number below `limit`. Every rank draws the same ones, on any MPI. */
+__attribute__((noinline, unused)) static int below(int limit) {
+  static unsigned state = 1;
+  state = state * 1664525 + 1013904223;
+  return (state >> 16) * limit >> 16;
+}

@@ -4,7 +4,7 @@ use core::ffi::c_int;
 use core::ptr::{null, null_mut};
 
 use eshmem::message::Communicator;
-use eshmem::message::raw::{Buffer, Collective, Mode};
+use eshmem::message::raw::{Buffer, Collective, Mode, Round, Schedule};
 
 use crate::IN_PLACE;
 use crate::comm::Handle;
@@ -67,9 +67,20 @@ pub fn check_root(members: &Communicator, root: c_int) -> Result<usize> {
     ensure((root as usize) < members.size(), Error::Root).and(Ok(root as usize))
 }
 
-pub unsafe fn run(collective: &Collective) -> Result {
-    collective.run();
-    ensure(!collective.was_truncated(), Error::Truncate)
+/// Carries out all of a collective. A round that has both messages is a barrier's, whose send
+/// needs no receive, so one can follow the other.
+#[inline(never)]
+pub unsafe fn run(schedule: &Schedule) -> Result {
+    let (Schedule { members, tag, .. }, mut outcome) = (schedule, Ok(()));
+    while let Some(Round { to, from, buffer }) = schedule.next_round() {
+        if let Some(to) = to {
+            send(members, buffer, to, *tag, Mode::Standard);
+        }
+        if let Some(from) = from {
+            outcome = outcome.and(receive(members, buffer, from, *tag, null_mut()));
+        }
+    }
+    outcome
 }
 
 unsafe fn copy(to: Buffer, from: Buffer) -> Result {
@@ -87,7 +98,7 @@ fn begin(members: &Communicator) -> (Communicator, u32) {
 unsafe fn gather(members: &Communicator, own: Option<Buffer>, parts: Parts, root: c_int) -> Result {
     let (root, (members, tag)) = (check_root(members, root)?, begin(members));
     if members.rank() != root {
-        send(&members, own.ok_or(Error::Buffer)?, root, tag, Mode::Blocking);
+        send(&members, own.ok_or(Error::Buffer)?, root, tag, Mode::Standard);
         return Ok(());
     }
     let mut outcome = Ok(());
@@ -116,7 +127,7 @@ pub unsafe fn scatter(
     let mut outcome = Ok(());
     for rank in 0..members.size() {
         match (parts(rank)?, own) {
-            (part, _) if rank != root => send(&members, part, rank, tag, Mode::Blocking),
+            (part, _) if rank != root => send(&members, part, rank, tag, Mode::Standard),
             (part, Some(own)) => outcome = copy(own, part),
             (_, None) => {}
         }
@@ -161,35 +172,35 @@ unsafe fn all_to_all(members: &Communicator, from: Blocks, to: Blocks) -> Result
 }
 
 unsafe fn start(
-    collective: Collective,
+    schedule: Schedule,
     comm: Handle,
     datatype: Datatype,
     handle: *mut *mut Operation,
 ) -> Result {
     let place = &raw mut (*Operation::joint(comm, datatype, handle)?).collective;
-    place.write(collective);
+    place.write(Collective::new(schedule));
     (*place).start();
     Ok(())
 }
 
 functions! {
     fn MPI_Barrier(comm: Handle) in comm {
-        Collective::barrier(&comm.get()?.members).run()
+        run(&Schedule::barrier(&comm.get()?.members))?
     }
 
     fn MPI_Ibarrier(comm: Handle, handle: *mut *mut Operation) in comm {
-        start(Collective::barrier(&comm.get()?.members), comm, Datatype::NULL, handle)?
+        start(Schedule::barrier(&comm.get()?.members), comm, Datatype::NULL, handle)?
     }
 
     fn MPI_Bcast(address: usize, count: c_int, datatype: Datatype, root: c_int, comm: Handle) in comm {
         let members = &comm.get()?.members;
-        run(&Collective::broadcast(members, datatype.buffer(address, count)?, check_root(members, root)?))?
+        run(&Schedule::broadcast(members, datatype.buffer(address, count)?, check_root(members, root)?))?
     }
 
     fn MPI_Ibcast(address: usize, count: c_int, datatype: Datatype, root: c_int, comm: Handle, handle: *mut *mut Operation) in comm {
         let members = &comm.get()?.members;
-        let collective = Collective::broadcast(members, datatype.buffer(address, count)?, check_root(members, root)?);
-        start(collective, comm, datatype, handle)?
+        let schedule = Schedule::broadcast(members, datatype.buffer(address, count)?, check_root(members, root)?);
+        start(schedule, comm, datatype, handle)?
     }
 
     fn MPI_Gather(

@@ -112,8 +112,10 @@ impl Comm {
     }
 }
 
+#[inline(always)]
 fn everyone() -> Communicator {
-    SHMEM.world().communicator(SETUP_ID as u16)
+    // SAFETY: they are this PE's number and the count.
+    unsafe { Communicator::leading(SETUP_ID, SHMEM.my_pe().number(), SHMEM.n_pes()) }
 }
 
 /// An id that no member has used. The greatest travels up the ranks, and then down again.

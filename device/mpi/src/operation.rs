@@ -10,7 +10,7 @@ use eshmem_contract::memory::SRAM_SIZE;
 use crate::comm::Handle;
 use crate::datatype::Datatype;
 use crate::error::{Error, Result, ensure};
-use crate::point_to_point::{Peer, destination, packed, source};
+use crate::point_to_point::{Peer, destination, packed, send, source};
 use crate::reduce::Workspace;
 use crate::{Scratch, allocate, array, counted, give, release, variable};
 
@@ -148,6 +148,9 @@ impl Operation {
                 request.start_receive();
             }
             Kind::BufferedSend => return send_buffered(this),
+            Kind::Send if raw::goes_at_once((*this).buffer, members.member(rank)) => {
+                send(members, (*this).buffer, rank, tag, Mode::Standard);
+            }
             _ => {
                 members.prepare_send(request, (*this).buffer, rank, tag);
                 request.start_send(if kind == Kind::Send {

@@ -97,16 +97,19 @@ pub unsafe fn exchange(
     from: Peer,
     status: *mut Status,
 ) -> Result {
-    let request = Request::new();
-    if let Some((from, tag)) = from {
+    // The receive starts first if the send has to wait.
+    let waits = |(to, _)| !raw::goes_at_once(data, members.member(to));
+    let (request, overlaps) = (Request::new(), from.is_some() && to.is_some_and(waits));
+    if let Some((from, tag)) = from.filter(|_| overlaps) {
         members.prepare_receive(&request, buffer, from, tag);
         request.start_receive();
     }
     if let Some((to, tag)) = to {
-        send(members, data, to, tag, Mode::Blocking);
+        send(members, data, to, tag, Mode::Standard);
     }
-    if from.is_none() {
-        return Status::report_nothing(status, PROC_NULL);
+    let Some((from, tag)) = from else { return Status::report_nothing(status, PROC_NULL) };
+    if !overlaps {
+        return receive(members, buffer, from, tag, status);
     }
     raw::wait(&request);
     Status::report(status, request.envelope.get(), request.length.get(), buffer.bytes)

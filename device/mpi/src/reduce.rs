@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 use core::ptr::null_mut;
 
-use eshmem::message::raw::{Buffer, Collective, Mode, Reduction};
+use eshmem::message::raw::{Buffer, Collective, Mode, Reduction, Schedule};
 
 use crate::collective::{check_root, run, scatter};
 use crate::comm::Handle;
@@ -104,36 +104,33 @@ impl Call {
         self.datatype.buffer(self.to, self.count)
     }
 
-    /// Writes the reduction to `root`, or else to all, at `place`.
+    /// The reduction to `root`, or else to all.
     #[inline(never)]
     unsafe fn plan(
         &self,
         root: Option<c_int>,
         comm: Handle,
         workspace: &mut Workspace,
-        place: *mut Collective,
-    ) -> Result {
+    ) -> Result<Schedule> {
         let members = &comm.get()?.members;
         let root = root.map(|root| check_root(members, root)).transpose()?;
         let has_result = root.is_none_or(|root| root == members.rank());
         ensure(has_result || self.from != IN_PLACE, Error::Buffer)?;
         let (own, mut how) = self.begin(workspace)?;
         let result = if has_result { self.result()? } else { own };
-        if Collective::combines(members) {
+        if Schedule::combines(members) {
             how.spare = workspace.spares(self, &own, if has_result { 1 } else { 2 })?;
             if has_result {
                 how.spare[1] = result.address;
             }
         }
-        place.write(Collective::reduce(members, result, root, how));
-        Ok(())
+        Ok(Schedule::reduce(members, result, root, how))
     }
 
     #[inline(never)]
     unsafe fn reduce(&self, root: Option<c_int>, comm: Handle) -> Result {
-        let (mut workspace, mut collective) = (Workspace::NONE, core::mem::MaybeUninit::uninit());
-        self.plan(root, comm, &mut workspace, collective.as_mut_ptr())?;
-        run(collective.assume_init_ref())
+        let mut workspace = Workspace::NONE;
+        run(self.plan(root, comm, &mut workspace).as_ref().map_err(|&error| error)?)
     }
 
     #[inline(never)]
@@ -145,8 +142,9 @@ impl Call {
     ) -> Result {
         comm.get()?;
         let joint = Operation::joint(comm, self.datatype, handle)?;
-        let planned = self.plan(root, comm, &mut (*joint).workspace, &raw mut (*joint).collective);
-        planned.inspect_err(|_| Operation::free(handle.replace(null_mut())))?;
+        let planned = self.plan(root, comm, &mut (*joint).workspace);
+        let schedule = planned.inspect_err(|_| Operation::free(handle.replace(null_mut())))?;
+        (&raw mut (*joint).collective).write(Collective::new(schedule));
         (*joint).collective.start();
         Ok(())
     }

@@ -19,9 +19,36 @@ use crate::access::{self, address_of};
 use crate::chip::copy::copy;
 use crate::delivery::Route;
 
+/// How many times a receive looks for its sender's packet once another has come. That one is
+/// often for the next receive, and holding it would take longer than this.
+const PATIENCE: usize = 24;
+
 #[inline(always)]
 fn is_plain(buffer: Buffer) -> bool {
     buffer.shape.is_null() && !buffer.is_far() && engine::is_calm()
+}
+
+/// Whether a send that is not synchronous would return without waiting.
+#[inline(always)]
+pub fn goes_at_once(buffer: Buffer, receiver: Pe) -> bool {
+    buffer.bytes <= PAYLOAD && is_plain(buffer) && link::is_free(receiver.number())
+}
+
+/// The kind of the next packet from `sender`; or 0, once another's has waited `patience` looks.
+#[inline(always)]
+fn await_kind_from(sender: Pe, mut patience: usize) -> usize {
+    loop {
+        let kind = link::kind_from(sender);
+        if kind != 0 {
+            return kind;
+        }
+        if link::has_packet_on_small_mesh() {
+            if patience == 0 {
+                return 0;
+            }
+            patience -= 1;
+        }
+    }
 }
 
 /// Copies a short message between a slot and a buffer in one piece.
@@ -63,10 +90,7 @@ unsafe fn rendezvous(
         let request = &*request.write(Request::with(envelope, buffer, peer));
         request.step.set(step::WAITING);
         let (packet, base) = (Packet::on_small_mesh(peer), Route::to(peer).base());
-        if !held::may_have_pressing() {
-            while !link::has_packet_on_small_mesh() {}
-        }
-        let reply = link::kind_from(peer);
+        let reply = if held::has_pressing() { 0 } else { await_kind_from(peer, PATIENCE) };
         if reply >= kind::ACCEPT
             && access::load::<usize>(packet.address + PARTNER) == address_of(request)
         {
@@ -131,22 +155,22 @@ pub unsafe fn send(envelope: Envelope, buffer: Buffer, receiver: Pe, mode: Mode)
 /// The buffer may be written.
 #[inline(always)]
 pub unsafe fn receive(wanted: Envelope, buffer: Buffer, sender: Pe) -> (Envelope, usize) {
-    if is_plain(buffer) && engine::has_nothing_to_match() && !link::any_parked() {
+    if is_plain(buffer) && engine::has_nothing_to_match(wanted) {
         let packet = Packet::on_small_mesh(sender);
-        while !link::has_packet_on_small_mesh() {}
-        let length = link::kind_from(sender).wrapping_sub(kind::EAGER);
+        let patience = if wanted.rank() == Envelope::ANY_RANK { 1 } else { PATIENCE };
+        let length = await_kind_from(sender, patience).wrapping_sub(kind::EAGER);
         // SAFETY: the caller's promise. The packet is used only if its kind says that it has come.
         unsafe {
-            let envelope = access::load(packet.address);
-            if wanted.accepts(envelope) {
+            if length < kind::ACCEPT - kind::EAGER
+                && let envelope = access::load(packet.address)
+                && wanted.accepts(envelope)
+            {
                 if length <= buffer.bytes.min(PAYLOAD) {
                     copy_short(buffer.address, packet.address + HEADER, length, buffer.address);
                     packet.release();
                     return (envelope, length);
                 }
-                let is_offer =
-                    (kind::OFFER - kind::EAGER..kind::ACCEPT - kind::EAGER).contains(&length);
-                if is_offer && link::is_free(sender.number()) {
+                if length > PAYLOAD && link::is_free(sender.number()) {
                     let Pair(length, partner) = access::load(packet.address + BYTES_AND_REQUEST);
                     packet.release();
                     rendezvous(

@@ -111,7 +111,8 @@ impl Shmem {
     /// The communicator of all PEs with the id 0, in which a PE's rank is its number.
     #[inline(always)]
     pub fn communicator(self) -> Communicator {
-        self.world().communicator(0)
+        // SAFETY: they are this PE's number and the count.
+        unsafe { Communicator::leading(0, self.my_pe().number(), self.n_pes()) }
     }
 }
 
@@ -123,7 +124,7 @@ impl Team {
     #[inline(always)]
     pub fn communicator(self, id: u16) -> Communicator {
         // SAFETY: a team has a member of rank 0. That of rank 1 gives the stride, and is not used.
-        let [first, second] = [0, 1].map(|rank| unsafe { self.member(rank) }.number());
+        let (first, second) = unsafe { (self.member(0).number(), self.member(1).number()) };
         let stride = if (first, second) == (0, 1) { 0 } else { second.wrapping_sub(first) };
         // SAFETY: they are the team's rank and size.
         Communicator {

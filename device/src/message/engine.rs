@@ -8,7 +8,7 @@
 use core::ptr::with_exposed_provenance;
 
 use super::collective;
-use super::held::{self, Arrival};
+use super::held::{self, Arrival, Entry};
 use super::link::{self, FRESH, HEADER, PAYLOAD, Packet, SLOTS};
 use super::memory::{self, Buffer, confirm_dram};
 use super::packet::{ADDRESS_AND_SHAPE, BYTES_AND_REQUEST, PARTNER, Pair, kind, write_control};
@@ -213,6 +213,14 @@ fn has_work() -> bool {
     link::next_sender(0).is_some() || ready_outbox().is_some()
 }
 
+#[inline(never)]
+fn work_comes_within(mut looks: usize) -> bool {
+    while looks != 0 && !has_work() {
+        looks -= 1;
+    }
+    looks != 0
+}
+
 #[inline(always)]
 fn await_work() {
     if is_calm() { while !link::has_packet_on_small_mesh() {} } else { while !has_work() {} }
@@ -223,10 +231,13 @@ fn await_work() {
 #[cold]
 #[inline(never)]
 fn rescue() -> bool {
-    if (0..PATIENCE).any(|_| has_work()) {
+    if work_comes_within(PATIENCE) {
         return false;
     }
-    let Some(record) = held::make_room_for_pressing() else { return false };
+    // A long message may have to go through DRAM, so first wait about as long as that would take.
+    let entry =
+        held::first_pressing().filter(|entry| !work_comes_within(entry.arrival().length / 4));
+    let Some(record) = entry.and_then(Entry::make_room) else { return false };
     let arrival = record.arrival.get();
     let request = Request::with(arrival.envelope, record.data(), arrival.sender);
     // SAFETY: the request is awaited, and no receive can start and take the record meanwhile.
@@ -242,7 +253,7 @@ fn rescue() -> bool {
 /// Waits for something to do, and does it. A packet from `likely` is looked for first.
 #[inline(always)]
 fn turn(likely: Pe) {
-    if !(held::may_have_pressing() && rescue()) {
+    if !(held::has_pressing() && rescue()) {
         await_work();
         match link::kind_from(likely) {
             // SAFETY: the packet has come.
@@ -294,8 +305,11 @@ pub fn is_calm() -> bool {
     link::is_small_mesh() && WAITING_OUTBOXES.get() == 0
 }
 
-/// Whether a new receive would be the only one, with no message for it held already.
+/// Whether a receive of `wanted` would be the only one, and would have only to wait for a packet.
 #[inline(always)]
-pub fn has_nothing_to_match() -> bool {
-    POSTED.is_empty() && held::is_empty()
+pub fn has_nothing_to_match(wanted: Envelope) -> bool {
+    POSTED.is_empty()
+        && !link::any_parked()
+        && !held::has_pressing()
+        && held::find(|held| wanted.accepts(held.envelope)).is_none()
 }

@@ -32,19 +32,15 @@ pub struct Held {
     bytes: usize,
 }
 
-type Link = Cell<*const Held>;
+type Link = PerCore<*const Held>;
 
-static FIRST: PerCore<*const Held> = PerCore::new(null());
-/// The last record, if there is one.
-static LAST: PerCore<*const Held> = PerCore::new(null());
+static FIRST: Link = Link::new(null());
+/// The null link at the end of the list.
+static END: PerCore<*const Link> = PerCore::new(&FIRST);
 /// The memory that the records take up.
 static BYTES: PerCore<usize> = PerCore::new(0);
-static MAY_HAVE_PRESSING: PerCore<bool> = PerCore::new(false);
-
-#[inline(always)]
-pub fn is_empty() -> bool {
-    FIRST.get().is_null()
-}
+/// How many of them are offers that block their senders.
+static PRESSING: PerCore<usize> = PerCore::new(0);
 
 impl Held {
     /// An unlisted record with room for `data` bytes, if there is memory for it.
@@ -59,7 +55,7 @@ impl Held {
         let record = with_exposed_provenance_mut::<Self>(address);
         // SAFETY: the block is new and big enough, and lives until `free`.
         unsafe {
-            record.write(Self { arrival: Cell::new(*arrival), next: Cell::new(null()), bytes });
+            record.write(Self { arrival: Cell::new(*arrival), next: Link::new(null()), bytes });
             Some(&*record)
         }
     }
@@ -88,83 +84,79 @@ pub unsafe fn keep(arrival: &Arrival) -> bool {
     let Some(record) = Held::new(arrival, if is_whole { arrival.length } else { 0 }) else {
         return false;
     };
-    // SAFETY: the caller's data; and `LAST` is a listed record if there is any.
+    // SAFETY: the caller's data; and `END` is a link of the list.
     unsafe {
         if is_whole {
             record.data().fill_from(Buffer::dense(arrival.address, arrival.length));
             record.note_whole();
         }
-        let last = LAST.replace(record);
-        if is_empty() { &*FIRST } else { &(*last).next }.set(record);
+        (*END.replace(&record.next)).set(record);
     }
-    if arrival.kind == kind::PRESSING_OFFER {
-        MAY_HAVE_PRESSING.set(true);
-    }
+    PRESSING.update(|count| count + usize::from(arrival.kind == kind::PRESSING_OFFER));
     true
 }
 
 /// A listed record. It is good until the list next changes.
-pub struct Entry {
-    record: *const Held,
-    /// The record before it, or null.
-    before: *const Held,
-}
+pub struct Entry(&'static Link);
 
 /// The oldest message of which `wanted` holds.
 #[inline(always)]
 pub fn find(wanted: impl Fn(&Arrival) -> bool) -> Option<Entry> {
-    let mut entry = Entry { record: FIRST.get(), before: null() };
-    // SAFETY: listed records are alive, and nothing changes them meanwhile.
-    unsafe {
-        while !wanted(&*entry.record.as_ref()?.arrival.as_ptr()) {
-            entry = Entry { record: (*entry.record).next.get(), before: entry.record };
+    let mut link = &FIRST;
+    loop {
+        // SAFETY: listed records are alive, and nothing changes them meanwhile.
+        let record = unsafe { link.get().as_ref()? };
+        if wanted(&record.arrival.get()) {
+            return Some(Entry(link));
         }
+        link = &record.next;
     }
-    Some(entry)
 }
 
 impl Entry {
     #[inline(always)]
     pub fn arrival(&self) -> &Arrival {
         // SAFETY: the record is listed, and only a rescue changes one.
-        unsafe { &*(*self.record).arrival.as_ptr() }
+        unsafe { &*(*self.0.get()).arrival.as_ptr() }
+    }
+
+    /// Makes room for the data of an offer. The caller has to fill it.
+    #[inline(always)]
+    pub fn make_room(self) -> Option<&'static Held> {
+        let record = Held::new(self.arrival(), self.arrival().length)?;
+        self.replace(Some(record));
+        Some(record)
     }
 
     /// Frees the record, and lists `other` in its place if there is one.
     #[inline(never)]
-    pub fn replace(self, other: Option<&Held>) {
-        // SAFETY: both records are listed, and nothing uses this one once it is not.
+    pub fn replace(self, other: Option<&'static Held>) {
+        let (record, mut link) = (self.0.get(), self.0);
+        // SAFETY: the record is listed, and nothing uses it once it is not.
         unsafe {
-            let (mut next, mut last) = ((*self.record).next.get(), self.before);
+            let (next, bytes, kind) = ((*record).next.get(), (*record).bytes, self.arrival().kind);
             if let Some(other) = other {
-                other.next.set(next);
-                (next, last) = (other, other);
+                link.set(other);
+                link = &other.next;
             }
-            self.before.as_ref().map_or(&*FIRST, |before| &before.next).set(next);
-            if LAST.get() == self.record {
-                LAST.set(last);
+            link.set(next);
+            if next.is_null() {
+                END.set(link);
             }
-            let bytes = (*self.record).bytes;
+            PRESSING.update(|count| count - usize::from(kind == kind::PRESSING_OFFER));
             BYTES.update(|all| all - bytes);
-            memory::give(address_of(self.record), bytes);
+            memory::give(address_of(record), bytes);
         }
     }
 }
 
 #[inline(always)]
-pub fn may_have_pressing() -> bool {
-    MAY_HAVE_PRESSING.get()
+pub fn has_pressing() -> bool {
+    PRESSING.get() != 0
 }
 
-/// Makes room for the data of an offer that blocks its sender. The caller has to fill it.
+/// The oldest offer that blocks its sender and is short enough to be taken in.
 #[inline(always)]
-pub fn make_room_for_pressing() -> Option<&'static Held> {
-    let entry = find(|held| held.kind == kind::PRESSING_OFFER && held.length <= MOST_RESCUED);
-    let record = entry.and_then(|entry| {
-        let record = Held::new(entry.arrival(), entry.arrival().length)?;
-        entry.replace(Some(record));
-        Some(record)
-    });
-    MAY_HAVE_PRESSING.set(record.is_some());
-    record
+pub fn first_pressing() -> Option<Entry> {
+    find(|held| held.kind == kind::PRESSING_OFFER && held.length <= MOST_RESCUED)
 }

@@ -38,6 +38,7 @@ mod packet;
 mod pending;
 mod queue;
 mod request;
+mod schedule;
 mod scope;
 mod shape;
 
@@ -53,10 +54,11 @@ pub const EAGER_BYTES: usize = link::PAYLOAD;
 /// What eshmem's own MPI layer uses. It may change in any release.
 #[doc(hidden)]
 pub mod raw {
-    pub use super::blocking::{receive, send};
-    pub use super::collective::{Collective, Reduction};
+    pub use super::blocking::{goes_at_once, receive, send};
+    pub use super::collective::Collective;
     pub use super::engine::{await_progress, cancel, probe, progress, wait};
     pub use super::memory::{Allocator, Buffer, confirm_dram, use_c_memory};
     pub use super::request::{Envelope, Mode, Request};
+    pub use super::schedule::{Reduction, Round, Schedule};
     pub use super::shape::{Part, Shape};
 }

@@ -6,13 +6,14 @@ use core::ptr::{null, with_exposed_provenance_mut};
 
 use bytemuck::Pod;
 
-use super::collective::{Collective, Reduction};
+use super::collective::Collective;
 use super::communicator::{Communicator, Status, Truncated};
 use super::data::{Incoming, Outgoing};
 use super::engine;
 use super::memory::{self, Buffer};
 use super::pending::Pending;
 use super::request::{Mode, Request};
+use super::schedule::{Reduction, Schedule};
 use crate::access::address_of;
 use crate::buffer::check_lengths;
 use crate::panic::fail;
@@ -219,8 +220,8 @@ impl<'buffers> Scope<'buffers> {
     /// Starts a collective on `buffers`, which the scope keeps borrowed until it has waited.
     #[inline(always)]
     #[track_caller]
-    fn start<B>(&self, collective: Collective, buffers: B) -> Pending<'_, B> {
-        let (record, collective) = self.keep(true, collective);
+    fn start<B>(&self, schedule: Schedule, buffers: B) -> Pending<'_, B> {
+        let (record, collective) = self.keep(true, Collective::new(schedule));
         let pending = Pending::plain(record, buffers);
         // SAFETY: the record stays until the collective is complete.
         unsafe { collective.start() };
@@ -234,7 +235,7 @@ impl<'buffers> Scope<'buffers> {
     #[inline]
     #[track_caller]
     pub fn barrier(&self) -> Pending<'_, ()> {
-        self.start(Collective::barrier(self.members), ())
+        self.start(Schedule::barrier(self.members), ())
     }
 
     /// Starts copying the member `root`'s `buffer` into every other member's.
@@ -245,7 +246,7 @@ impl<'buffers> Scope<'buffers> {
         B: Incoming<T> + 'buffers,
     {
         self.members.check(Some(root), None);
-        self.start(Collective::broadcast(self.members, buffer.buffer(), root), buffer)
+        self.start(Schedule::broadcast(self.members, buffer.buffer(), root), buffer)
     }
 
     /// Starts combining the members' `values`, element by element and in rank order, into every
@@ -277,6 +278,6 @@ impl<'buffers> Scope<'buffers> {
         let (own, spare) = (result.address, Incoming::buffer(&mut spare).address);
         let operator = operator as usize;
         let how = Reduction { own, spare: [spare, own], combine: combine::<T>, operator };
-        self.start(Collective::reduce(self.members, result, None, how), values)
+        self.start(Schedule::reduce(self.members, result, None, how), values)
     }
 }

@@ -7,6 +7,8 @@
 use core::num::NonZero;
 use core::ptr::{null, with_exposed_provenance};
 
+use bytemuck::Pod;
+
 use super::memory::{Buffer, copy_bytes, reach, touches_dram};
 use crate::access::{self, address_of};
 
@@ -218,30 +220,40 @@ unsafe fn transfer(to: &Buffer, base: usize, from: &Buffer, bytes: usize) {
     access::ordering_point();
 }
 
-/// Copies `count` pieces, at least one. Each end is an address and a step.
+/// Copies `count` pieces. Each end is an address and a step.
 #[inline(always)]
-unsafe fn copy_pieces(to: [usize; 2], from: [usize; 2], piece: usize, count: usize) {
-    #[inline(always)]
-    fn each(to: [usize; 2], from: [usize; 2], mut count: usize, copy: impl Fn(usize, usize)) {
-        let ([mut to, to_step], [mut from, from_step]) = (to, from);
-        loop {
-            copy(to, from);
-            (to, from) = (to.wrapping_add(to_step), from.wrapping_add(from_step));
-            count -= 1;
-            if count == 0 {
-                break;
-            }
-        }
-    }
-
+unsafe fn copy_pieces(mut to: [usize; 2], mut from: [usize; 2], piece: usize, count: usize) {
     let is_aligned = (to[0] | to[1] | from[0] | from[1]) & (piece - 1) == 0;
     let scalar = if is_aligned && !touches_dram(to[0], from[0]) { piece } else { 0 };
     // SAFETY: the caller vouches for the pieces, and scalars are aligned.
     unsafe {
-        match scalar {
-            4 => each(to, from, count, |to, from| access::store(to, access::load::<u32>(from))),
-            8 => each(to, from, count, |to, from| access::store(to, access::load::<u64>(from))),
-            _ => each(to, from, count, |to, from| copy_bytes(to, from, piece)),
+        let done = match scalar {
+            4 => copy_pairs::<u32>(&mut to, &mut from, count),
+            8 => copy_pairs::<u64>(&mut to, &mut from, count),
+            _ => 0,
+        };
+        for _ in done..count {
+            copy_bytes(step(&mut to), step(&mut from), piece);
         }
     }
+}
+
+/// Copies scalars two at a time, so that no store waits for its load, and tells how many.
+#[inline(always)]
+unsafe fn copy_pairs<T: Pod>(to: &mut [usize; 2], from: &mut [usize; 2], count: usize) -> usize {
+    for _ in 0..count / 2 {
+        // SAFETY: the caller vouches for `count` aligned pieces.
+        unsafe {
+            let (first, second) = (access::load::<T>(step(from)), access::load::<T>(step(from)));
+            access::store(step(to), first);
+            access::store(step(to), second);
+        }
+    }
+    count & !1
+}
+
+/// Gives the address, and moves it on.
+#[inline(always)]
+fn step([address, step]: &mut [usize; 2]) -> usize {
+    core::mem::replace(address, address.wrapping_add(*step))
 }

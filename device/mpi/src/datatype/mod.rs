@@ -252,7 +252,10 @@ impl Datatype {
             address: usize,
             count: usize,
         ) -> Result<Buffer> {
-            let record = &*record.ok_or(Error::Type)?;
+            // No type is needed for no items.
+            let Some(record) = record.map(|record| &*record) else {
+                return ensure(count == 0, Error::Type).and(Ok(Buffer::EMPTY));
+            };
             ensure(record.is_committed && !record.facts.is_oversized, Error::Type)?;
             let bytes = count.saturating_mul(record.shape.size);
             ensure(count.max(bytes) <= c_int::MAX as usize, Error::Count)?;

@@ -2,10 +2,12 @@
 
 use core::ffi::{c_char, c_int};
 
+use eshmem::__private::PerCore;
+
 use super::{Combiner, Datatype, Facts, Record};
 use crate::completion::Status;
 use crate::error::{Error, Result, ensure};
-use crate::{UNDEFINED, counted, give, give_text, variable};
+use crate::{Name, UNDEFINED, allocate, counted, give, give_text, variable};
 
 /// By the number in a basic type's handle, from 1.
 const BASIC_NAMES: &str = "MPI_CHAR MPI_SIGNED_CHAR MPI_UNSIGNED_CHAR MPI_BYTE MPI_WCHAR MPI_SHORT \
@@ -17,7 +19,24 @@ const BASIC_NAMES: &str = "MPI_CHAR MPI_SIGNED_CHAR MPI_UNSIGNED_CHAR MPI_BYTE M
 const PAIR_NAMES: &str =
     "MPI_FLOAT_INT MPI_DOUBLE_INT MPI_LONG_INT MPI_2INT MPI_SHORT_INT MPI_LONG_DOUBLE_INT";
 
+/// A predefined type that the program has named, and the one before it.
+struct Renamed(Datatype, Name, *mut Renamed);
+
+static RENAMED: PerCore<*mut Renamed> = PerCore::new(core::ptr::null_mut());
+
 impl Datatype {
+    /// Where the program's name for it is kept, if anywhere.
+    unsafe fn name<'a>(self) -> Option<&'a mut Name> {
+        if let Some(record) = self.derived() {
+            return Some(&mut (*record).name);
+        }
+        let mut renamed = RENAMED.get().as_mut()?;
+        while renamed.0 != self {
+            renamed = renamed.2.as_mut()?;
+        }
+        Some(&mut renamed.1)
+    }
+
     /// Its facts, if its bounds mean anything.
     unsafe fn measured(self) -> Result<Facts> {
         let facts = self.facts()?;
@@ -123,15 +142,20 @@ functions! {
     }
 
     fn MPI_Type_set_name(datatype: Datatype, name: *const c_char) {
-        (*datatype.derived().ok_or(Error::Type)?).name.set(name)?
+        datatype.facts()?;
+        if datatype.name().is_none() {
+            let renamed = allocate::<Renamed>(size_of::<Renamed>())?;
+            renamed.write(Renamed(datatype, Name::NONE, RENAMED.replace(renamed)));
+        }
+        datatype.name().ok_or(Error::Type)?.set(name)?
     }
 
     fn MPI_Type_get_name(datatype: Datatype, to: *mut u8, length: *mut c_int) {
         datatype.facts()?;
         let (names, numbered) = datatype.value_of_pair().map_or((BASIC_NAMES, datatype), |value| (PAIR_NAMES, value));
         let mut names = names.as_bytes().split(|&byte| byte == b' ');
-        let name = match datatype.derived() {
-            Some(record) => (*record).name.or(b""),
+        let name = match datatype.name() {
+            Some(name) => name.or(b""),
             None => names.nth((numbered.0 >> 12).wrapping_sub(1)).unwrap_or_default(),
         };
         give_text(name, to, length)?
