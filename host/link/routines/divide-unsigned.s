@@ -29,6 +29,7 @@
         movgteu r2, r5
         lsl r2, r2, r3
         sub r1, r1, #1          ; so that subtracting also sets a bit of the quotient
+        .rept 1 - unrolled
         sub r5, r3, #0
         beq 3f
 2:      lsl r0, r0, #1
@@ -36,6 +37,20 @@
         movgteu r0, r4
         sub r5, r5, #1
         bne 2b
+        .endr
+        .rept unrolled
+        lsl r4, r3, #1          ; enter r3 steps of 6 bytes before the end
+        add r4, r4, r3
+        lsl r4, r4, #1
+        mov r5, #%low(3f)
+        sub r5, r5, r4
+        jr r5
+        .endr
+        .rept 30 * unrolled
+        lsl r0, r0, #1
+        sub r4, r0, r1
+        movgteu r0, r4
+        .endr
 3:      lsr r1, r0, r3
         lsl r4, r1, r3
         eor r0, r0, r4

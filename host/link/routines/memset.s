@@ -9,7 +9,7 @@
         beq 4f
 1:      add r3, r0, r2
         lsl r3, r3, #29
-        bne 3f
+        bne 6f
         sub r2, r2, #8
         bltu 5f
 2:      strd r4, [r0, r2]
@@ -17,7 +17,16 @@
         bgteu 2b
 5:      add r2, r2, #8
         beq 4f
-3:      sub r2, r2, #1
+6:      add r3, r0, r2
+        lsl r3, r3, #30
+        bne 3f
+        sub r3, r2, #4
+        bltu 3f
+        add r2, r2, #-4
+        str r4, [r0, r2]
+        bne 1b
+3:      beq 4f
+        sub r2, r2, #1
         strb r4, [r0, r2]
         bne 1b
 4:      rts

@@ -46,6 +46,13 @@ builtins! {
     FloatClass = "__eshmem_float_class", ["float-class"];
     FloatToUnsigned = "__eshmem_float_to_unsigned", ["float-to-unsigned"];
     FloatRound = "__eshmem_float_round", ["float-round"];
+    DoublePack = "__eshmem_double_pack", ["double-pack"];
+    DoubleAdd = "__adddf3", ["double-add"];
+    DoubleSubtract = "__subdf3", ["double-subtract"];
+    DoubleMultiply = "__muldf3", "multiplies = 1" + ["double-operands", "double-multiply"];
+    DoubleDivide = "__divdf3", "multiplies = 0" + ["double-operands", "double-divide"];
+    DoubleLess = "__ltdf2", "unordered = 1" + ["double-compare"];
+    DoubleGreater = "__gtdf2", "unordered = -1" + ["double-compare"];
     Memcpy = "memcpy", ["memcpy"];
     Memmove = "memmove", ["memmove"];
     Memset = "memset", ["memset"];
@@ -55,7 +62,12 @@ builtins! {
 impl Builtin {
     /// The builtin that stands in for the compiler's library function of this name.
     pub fn replacing(name: &str) -> Option<Self> {
-        let name = if name == "bcmp" { "memcmp" } else { name };
+        let name = match name {
+            "bcmp" => "memcmp",
+            "__ledf2" | "__eqdf2" | "__nedf2" => "__ltdf2",
+            "__gedf2" => "__gtdf2",
+            _ => name,
+        };
         Self::ALL.iter().copied().find(|builtin| builtin.name() == name)
     }
 
@@ -69,16 +81,30 @@ impl Builtin {
         matches!(self, Self::Remainder | Self::RemainderUnsigned).into()
     }
 
+    pub fn divides(self) -> bool {
+        matches!(
+            self,
+            Self::Divide | Self::Remainder | Self::DivideUnsigned | Self::RemainderUnsigned
+        )
+    }
+
     pub fn mode(self) -> Option<Mode> {
         (self == Self::MultiplyHigh).then_some(Mode::Integer)
     }
 
-    pub fn routine(self) -> Result<Routine, String> {
+    /// One that `is_hot` may be bigger, to be faster.
+    pub fn routine(self, is_hot: bool) -> Result<Routine, String> {
         let builtin = match self {
             Self::Divide | Self::Remainder => Some(Self::DivideUnsigned),
+            Self::DoubleAdd | Self::DoubleMultiply | Self::DoubleDivide => Some(Self::DoublePack),
+            Self::DoubleSubtract => Some(Self::DoubleAdd),
             Self::Memmove => Some(Self::Memcpy),
             _ => None,
         };
-        Routine::new(self.text(), Vec::new(), builtin)
+        Routine::new(
+            &format!("unrolled = {}\n{}", u8::from(is_hot), self.text()),
+            Vec::new(),
+            builtin,
+        )
     }
 }

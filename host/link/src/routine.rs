@@ -66,7 +66,7 @@ impl Routine {
             alignment: 2,
             inputs: 0,
             clobbers: 0,
-            may_return: calls_out,
+            may_return: calls_out || builtin.is_some(),
             calls_out,
             calls_through_pointer: false,
             stack: 0,
@@ -120,7 +120,9 @@ impl Routine {
             }
         }
         self.calls_out |= self.calls_through_pointer;
-        self.inputs = (if self.calls_out { LOW } else { read & LOW }) << 10;
+        // A builtin may hand its arguments on to another, and none takes more than four.
+        let passed_on = if self.builtin.is_some() { 0b1111 & !always_set } else { 0 };
+        self.inputs = (if self.calls_out { LOW } else { (read | passed_on) & LOW }) << 10;
     }
 
     /// Its bytes at `origin`, given the addresses of its symbols and of its builtin.

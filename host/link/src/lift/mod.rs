@@ -42,7 +42,6 @@ pub fn lift(image: &Image) -> Result<Program, LinkError> {
     }
 
     let mut pending = program.roots();
-    pending.extend(0..Builtin::ALL.len());
     while let Some(id) = pending.pop() {
         if matches!(program.functions[id].code, Code::Unread) {
             let code = read(image, &program, id, &labels);
@@ -76,7 +75,7 @@ fn read(
 ) -> Result<Code, String> {
     let function = &program.functions[id];
     if let Some(builtin) = Builtin::ALL.get(id) {
-        builtin.routine().map(Code::Routine)
+        builtin.routine(false).map(Code::Routine)
     } else if image.word_at(function.span.start) == Some(opcode::ROUTINE) {
         Routine::read(image, function.span.start).map(Code::Routine)
     } else {

@@ -21,6 +21,8 @@ use eshmem_isa::Size;
 
 use crate::{
     LinkError,
+    builtins::Builtin,
+    flow::Loops,
     image::{Image, Memory},
     ir::{Base, Body, Call, Callee, FunctionId, Op, Operand, Reg},
     optimise::{self, dead_code},
@@ -88,6 +90,9 @@ pub fn compile<'a>(
         optimise::optimise(body, for_size);
     }
 
+    if !for_size {
+        speed_up_hot_division(program);
+    }
     let order = program.reachable();
     let statics = || image.sections.iter().enumerate().filter(|(_, s)| s.is_data_in(Memory::Sram));
     let first_bss = statics().find(|(_, section)| section.size > 0 && section.bytes.is_empty());
@@ -102,6 +107,22 @@ pub fn compile<'a>(
         context.summaries[id] = compile_function(program, id, lifted[id].clone(), &context)?;
     }
     Ok(context)
+}
+
+/// Unrolls the division routine if a loop that calls nothing else divides.
+fn speed_up_hot_division(program: &mut Program) {
+    let divides = |body: &Body| {
+        Loops::of(body).loops.iter().any(|found| {
+            let ops =
+                || found.blocks.iter().flat_map(|&id| &body.blocks[id].insts).map(|inst| inst.op);
+            ops().any(|op| matches!(op, Op::Builtin(builtin) if builtin.divides()))
+                && ops().all(|op| op.call().is_none() && !matches!(op, Op::Trap(_)))
+        })
+    };
+    if program.functions.iter().filter_map(|function| function.body()).any(divides) {
+        let routine = Builtin::DivideUnsigned.routine(true).expect("a builtin's text is sound");
+        program.functions[Builtin::DivideUnsigned.id()].code = Code::Routine(routine);
+    }
 }
 
 fn compile_function(

@@ -162,3 +162,79 @@ fn memory_functions_at_every_alignment_and_overlap() {
         }
     }
 }
+
+#[test]
+fn doubles_are_exact() {
+    const CASES: usize = 1800;
+    let order = |a: f64, b: f64, unordered: i32| {
+        u64::from(a.partial_cmp(&b).map_or(unordered, |order| order as i32) as u32)
+    };
+    let bits = |value: f64| if value.is_nan() { 0x7ff8 << 48 } else { value.to_bits() };
+    let names = ["__adddf3", "__subdf3", "__muldf3", "__divdf3", "__ledf2", "__gedf2"];
+    for (seed, name) in crate::seeds().step_by(10).zip(names.into_iter().cycle()) {
+        let rng = &mut Rng::with_seed(seed);
+        let double = |rng: &mut Rng| {
+            let exponents = [
+                0,
+                1,
+                2046,
+                2047,
+                rng.u64(..60),
+                rng.u64(..2048),
+                rng.u64(960..1090),
+                rng.u64(1020..1026),
+            ];
+            let fraction = u64::from(interesting(rng)) << 32 | u64::from(interesting(rng));
+            let fraction =
+                [0, u64::MAX, fraction, fraction, rng.u64(..), rng.u64(..) << rng.u32(..52)]
+                    [rng.usize(..6)];
+            rng.u64(..2) << 63
+                | exponents[rng.usize(..12).min(rng.usize(5..9)).min(7)] << 52
+                | fraction & ((1 << 52) - 1)
+        };
+        let pair = |_| {
+            let a = double(rng);
+            let near = (a ^ rng.u64(..2) << 63).wrapping_add(rng.u64(..) >> rng.u32(6..64) >> 1);
+            [a, if rng.u32(..4) == 0 { near } else { double(rng) }]
+        };
+        let pairs: Vec<[u64; 2]> = (0..CASES).map(pair).collect();
+
+        let mut arena = Part::new(".data", ARENA);
+        arena.words =
+            pairs.iter().flatten().flat_map(|&bits| [bits as u32, (bits >> 32) as u32]).collect();
+        let (mut main, pointer) = (Part::function("main"), 8);
+        main.addi(SP, SP, -16);
+        main.store(2, RA, SP, 12);
+        main.address(pointer, ARENA, 0);
+        main.label(".Lnext");
+        (0..4).for_each(|word| main.load(2, A0 + word, pointer, 4 * word as i32));
+        main.call(RA, name);
+        main.store(2, A0, pointer, 0);
+        main.store(2, if name.ends_with('3') { A1 } else { ZERO }, pointer, 4);
+        main.addi(pointer, pointer, 16);
+        main.address(END, ARENA, 16 * CASES as i32);
+        main.branch(1, pointer, END, ".Lnext");
+        main.load(2, RA, SP, 12);
+        main.addi(SP, SP, 16);
+        main.ret();
+        let library = Part { is_weak: true, words: vec![0], ..Part::function(name) };
+        let elf =
+            harness::link(&Program::new(vec![arena, main, library]), Layout::Sram, false).unwrap();
+        let results = harness::emulate(&elf, harness::symbol(&elf, ARENA));
+
+        for (pair, result) in pairs.into_iter().zip(results.chunks(16)) {
+            let [a, b] = pair.map(f64::from_bits);
+            let answers = [
+                bits(a + b),
+                bits(a - b),
+                bits(a * b),
+                bits(a / b),
+                order(a, b, 1),
+                order(a, b, -1),
+            ];
+            let expected = answers[names.iter().position(|&other| other == name).unwrap()];
+            let found = u64::from_le_bytes(result[..8].try_into().unwrap());
+            assert!(found == expected, "{name}{pair:x?} gives {found:x} and not {expected:x}");
+        }
+    }
+}
