@@ -49,6 +49,8 @@ pub fn run(arguments: &[OsString], options: &Options) -> Result<Linked, LinkErro
     command.args(["-mllvm", "-enable-machine-outliner=never"]);
     // By default the debug data of discarded code lies at 0, on top of the code that stays.
     command.args(["-z", "dead-reloc-in-nonalloc=.debug_*=0xfffffffe"]);
+    // DWARF 5 lists hold lengths of a single byte.
+    command.args(["-z", "dead-reloc-in-nonalloc=.debug_*lists=0"]);
     command.arg("-T").arg(&script_path).arg("-o").arg(&rv32_path);
 
     let result = command.output().map_err(LinkError::io("run", &options.lld))?;

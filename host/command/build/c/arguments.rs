@@ -16,7 +16,7 @@ const WITHOUT_LINK: &str = "-c -S -E -M -MM -fsyntax-only";
 /// The starts of flags that tune for a host or for Epiphany GCC, and mean nothing here.
 const IGNORED: &str = "--target= -mcmodel= -march= -mtune= -mcpu= -mabi= -m32 -m64 -msse -mavx -mfma -mfp-mode= \
     -msmall16 -mshort-calls -mlong-calls -m1reg- -mcmove -mno-soft-cmpsf -mstack-offset= -fhost \
-    -fpic -fPIC -fpie -fPIE -flto -fno-lto -fuse-ld= -fstack-protector -pthread -pie -no-pie \
+    -fpic -fPIC -fpie -fPIE -flto -fuse-ld= -fstack-protector -pthread -pie -no-pie \
     -static -rdynamic -Wl,-rpath -Wl,--enable-new-dtags";
 /// Whole flags that mean nothing here: stripping, and gprof's.
 const IGNORED_WORDS: &str = "-s -p -pg";
