@@ -73,7 +73,7 @@ mod wall_clock;
 pub use atomic::Atomic;
 pub use buffer::{Destination, Element};
 pub use bytemuck::{Pod, Zeroable};
-pub use chip::MulAdd;
+pub use chip::{MulAdd, SquareRoot};
 pub use context::Context;
 pub use dram::Dram;
 pub use eshmem_macros::{host_printf, main, test};

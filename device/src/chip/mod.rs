@@ -139,3 +139,30 @@ impl MulAdd for f32 {
         addend
     }
 }
+
+/// The square root, which `core` lacks. Not in the prelude, where it would clash with maths crates.
+pub trait SquareRoot {
+    /// The nearest number to the root, or NaN below zero.
+    #[must_use]
+    fn sqrt(self) -> Self;
+}
+
+impl SquareRoot for f32 {
+    #[inline(always)]
+    fn sqrt(mut self) -> f32 {
+        // SAFETY: the instruction touches nothing but its register.
+        unsafe { asm!("fsqrt.s {0}, {0}", inlateout(freg) self, options(pure, nomem, nostack)) };
+        self
+    }
+}
+
+impl SquareRoot for f64 {
+    #[inline(always)]
+    fn sqrt(self) -> f64 {
+        // SAFETY: the compiler's library defines it so.
+        unsafe extern "C" {
+            safe fn sqrt(value: f64) -> f64;
+        }
+        sqrt(self)
+    }
+}
