@@ -29,7 +29,7 @@
         movgteu r2, r5
         lsl r2, r2, r3
         sub r1, r1, #1          ; so that subtracting also sets a bit of the quotient
-        .rept 1 - unrolled
+        .rept 1 - is_fast
         sub r5, r3, #0
         beq 3f
 2:      lsl r0, r0, #1
@@ -38,7 +38,7 @@
         sub r5, r5, #1
         bne 2b
         .endr
-        .rept unrolled
+        .rept is_fast
         lsl r4, r3, #1          ; enter r3 steps of 6 bytes before the end
         add r4, r4, r3
         lsl r4, r4, #1
@@ -46,7 +46,7 @@
         sub r5, r5, r4
         jr r5
         .endr
-        .rept 30 * unrolled
+        .rept 30 * is_fast
         lsl r0, r0, #1
         sub r4, r0, r1
         movgteu r0, r4

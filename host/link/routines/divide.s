@@ -1,4 +1,6 @@
 ; Signed r0 / r1: the quotient in r0 and the remainder in r1. `builtin` divides unsigned numbers.
+        orr r2, r0, r1
+        bgte builtin
         mov r62, lr
         asr r7, r0, #31
         eor r0, r0, r7

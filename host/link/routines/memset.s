@@ -10,6 +10,18 @@
 1:      add r3, r0, r2
         lsl r3, r3, #29
         bne 6f
+        .rept is_fast
+        sub r2, r2, #32
+        bltu 7f
+8:      add r3, r0, r2
+        strd r4, [r3, #3]
+        strd r4, [r3, #2]
+        strd r4, [r3, #1]
+        strd r4, [r3]
+        sub r2, r2, #32
+        bgteu 8b
+7:      add r2, r2, #32
+        .endr
         sub r2, r2, #8
         bltu 5f
 2:      strd r4, [r0, r2]

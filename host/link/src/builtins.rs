@@ -36,8 +36,9 @@ builtins! {
     DivideUnsigned = "__eshmem_divide_unsigned", ["divide-unsigned"];
     RemainderUnsigned = "__eshmem_divide_unsigned", ["divide-unsigned"];
     MultiplyHigh = "__eshmem_multiply_high", ["multiply-high"];
-    FloatDivide = "__eshmem_float_divide", ["float-divide"];
-    FloatSquareRoot = "__eshmem_float_square_root", ["float-square-root"];
+    FloatDivide = "__eshmem_float_divide", ["float-divide-estimate", "float-divide"];
+    FloatSquareRoot = "__eshmem_float_square_root",
+        ["float-square-root-estimate", "float-square-root"];
     FloatLess = "__eshmem_float_less", ["float-order", "float-less"];
     FloatLessOrEqual = "__eshmem_float_less_or_equal", ["float-order", "float-less-or-equal"];
     FloatEqual = "__eshmem_float_equal", ["float-order", "float-equal"];
@@ -89,11 +90,15 @@ impl Builtin {
     }
 
     pub fn mode(self) -> Option<Mode> {
-        (self == Self::MultiplyHigh).then_some(Mode::Integer)
+        match self {
+            Self::MultiplyHigh => Some(Mode::Integer),
+            Self::FloatDivide | Self::FloatSquareRoot => Some(Mode::Float),
+            _ => None,
+        }
     }
 
-    /// One that `is_hot` may be bigger, to be faster.
-    pub fn routine(self, is_hot: bool) -> Result<Routine, String> {
+    /// Some have a bigger form that `is_fast`.
+    pub fn routine(self, is_fast: bool) -> Result<Routine, String> {
         let builtin = match self {
             Self::Divide | Self::Remainder => Some(Self::DivideUnsigned),
             Self::DoubleAdd | Self::DoubleMultiply | Self::DoubleDivide => Some(Self::DoublePack),
@@ -102,7 +107,7 @@ impl Builtin {
             _ => None,
         };
         Routine::new(
-            &format!("unrolled = {}\n{}", u8::from(is_hot), self.text()),
+            &format!("is_fast = {}\n{}", u8::from(is_fast), self.text()),
             Vec::new(),
             builtin,
         )

@@ -152,6 +152,10 @@ impl Loops {
         found
     }
 
+    pub fn is_innermost(&self, found: &Loop) -> bool {
+        found.blocks.iter().all(|&id| self.depth[id] == self.depth[found.header])
+    }
+
     /// A guess at how often a block runs for each call.
     pub fn frequency(&self, block: BlockId) -> u64 {
         8u64.pow(self.depth[block].min(6))

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{
     Context,
     interference::{self, Node},
+    recolour,
 };
 use crate::{
     flow::Loops,
@@ -53,8 +54,11 @@ pub fn allocate(body: &mut Body, context: &Context) -> Option<u32> {
             Colouring { nodes: &nodes, wishes: &wishes, colours: vec![None; nodes.len()], used };
         order.retain(|&register| !colouring.colour(register, register >= first_spill_temporary));
         if order.is_empty() {
-            let colours = colouring.colours;
-            body.insts_mut().for_each(|inst| inst.rename(|r| colours[r.index()].unwrap_or(r)));
+            let mut colours: Vec<Reg> =
+                (0..).zip(colouring.colours).map(|(r, colour)| colour.unwrap_or(Reg(r))).collect();
+            let used = colouring.used & (CALLER_SAVED | CALLEE_SAVED);
+            recolour::improve(body, &loops, &nodes, &mut colours, used);
+            body.insts_mut().for_each(|inst| inst.rename(|r| colours[r.index()]));
             return Some(slots);
         }
         let needs_slot = order.iter().any(|&register| wishes[register as usize].constant.is_none());

@@ -8,10 +8,12 @@ mod allocate;
 mod coalesce;
 mod constants;
 mod copies;
+mod fast_builtins;
 mod flags;
 mod frame;
 mod interference;
 pub mod modes;
+mod recolour;
 mod schedule;
 mod select;
 
@@ -21,8 +23,6 @@ use eshmem_isa::Size;
 
 use crate::{
     LinkError,
-    builtins::Builtin,
-    flow::Loops,
     image::{Image, Memory},
     ir::{Base, Body, Call, Callee, FunctionId, Op, Operand, Reg},
     optimise::{self, dead_code},
@@ -91,7 +91,7 @@ pub fn compile<'a>(
     }
 
     if !for_size {
-        speed_up_hot_division(program);
+        fast_builtins::choose(program);
     }
     let order = program.reachable();
     let statics = || image.sections.iter().enumerate().filter(|(_, s)| s.is_data_in(Memory::Sram));
@@ -107,22 +107,6 @@ pub fn compile<'a>(
         context.summaries[id] = compile_function(program, id, lifted[id].clone(), &context)?;
     }
     Ok(context)
-}
-
-/// Unrolls the division routine if a loop that calls nothing else divides.
-fn speed_up_hot_division(program: &mut Program) {
-    let divides = |body: &Body| {
-        Loops::of(body).loops.iter().any(|found| {
-            let ops =
-                || found.blocks.iter().flat_map(|&id| &body.blocks[id].insts).map(|inst| inst.op);
-            ops().any(|op| matches!(op, Op::Builtin(builtin) if builtin.divides()))
-                && ops().all(|op| op.call().is_none() && !matches!(op, Op::Trap(_)))
-        })
-    };
-    if program.functions.iter().filter_map(|function| function.body()).any(divides) {
-        let routine = Builtin::DivideUnsigned.routine(true).expect("a builtin's text is sound");
-        program.functions[Builtin::DivideUnsigned.id()].code = Code::Routine(routine);
-    }
 }
 
 fn compile_function(

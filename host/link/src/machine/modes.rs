@@ -45,7 +45,7 @@ impl Modes {
     /// Writes `value` to CONFIG, with the first mode's bits in place of its own.
     pub fn write_config(&self, builder: &mut Builder, value: Operand) {
         let write = Op::WriteSpecial(Special::CONFIG);
-        if self.0.is_empty() {
+        if self.0.is_empty() || (self.0.len() == 1 && keeps_mode(&builder.insts, value)) {
             return builder.emit(write, &[], &[value]);
         }
         let with_mode = |builder: &mut Builder, mode: Mode| match value {
@@ -65,6 +65,27 @@ impl Modes {
         }
         builder.emit(Op::SetMode(self.0[0]), &[], &[]);
     }
+}
+
+/// Whether `earlier` made `value` from CONFIG itself, and left the mode's bits alone.
+fn keeps_mode(earlier: &[Inst], mut value: Operand) -> bool {
+    // An addition cannot carry if the bits that it adds have been cleared.
+    let mut added = 0;
+    for inst in earlier.iter().rev() {
+        if !value.reg().is_some_and(|register| inst.defs.contains(&register)) {
+            continue;
+        }
+        match (inst.op, &inst.args[..]) {
+            (Op::ReadSpecial(Special::CONFIG), _) => return added == 0,
+            (Op::AND, &[_, Int(mask)]) if mask & MODE_BITS == MODE_BITS => added &= mask,
+            (Op::ADD | Op::OR, &[_, Int(bits)]) if bits & MODE_BITS == 0 && added == 0 => {
+                added = if inst.op == Op::ADD { bits } else { 0 };
+            }
+            _ => return false,
+        }
+        value = inst.args[0];
+    }
+    false
 }
 
 /// What running some code does to the mode.

@@ -10,6 +10,10 @@ use crate::ir::{Body, Inst, Op, Operand, Reg};
 struct Record {
     definitions: u32,
     uses: u32,
+    /// How many of those are as the whole address of an access.
+    address_uses: u32,
+    /// The constant that every definition gives it.
+    constant: Option<Operand>,
     /// When the last definition was seen.
     time: u32,
     computation: Option<(Op, [Operand; 4])>,
@@ -30,7 +34,18 @@ impl Facts {
     pub fn new(body: &Body) -> Self {
         let mut records = vec![Record::default(); body.register_count as usize];
         for inst in body.insts() {
-            inst.defs.iter().for_each(|register| records[register.index()].definitions += 1);
+            let constant = inst.args.first().filter(|a| inst.op == Op::Move && a.is_constant());
+            for register in &inst.defs {
+                let record = &mut records[register.index()];
+                let agrees = record.definitions == 0 || record.constant.as_ref() == constant;
+                record.constant = constant.copied().filter(|_| agrees && !register.is_physical());
+                record.definitions += 1;
+            }
+            if let (Some(_), [Operand::Reg(base), Operand::Int(0), ..]) =
+                (inst.op.access(), &inst.args[..])
+            {
+                records[base.index()].address_uses += 1;
+            }
             inst.uses().for_each(|register| records[register.index()].uses += 1);
         }
         Self { records, time: 0, straight_since: 0 }
@@ -104,10 +119,26 @@ impl Facts {
         record.is_some_and(|record| record.uses <= 1 && record.definitions <= 1)
     }
 
+    pub fn is_only_an_address(&self, operand: Operand) -> bool {
+        let record = operand.reg().map(|register| &self.records[register.index()]);
+        record.is_some_and(|record| record.uses == record.address_uses && record.definitions == 1)
+    }
+
+    /// The constant that a register always holds, however many instructions set it.
+    pub fn constant(&self, operand: Operand) -> Option<Operand> {
+        self.records[operand.reg()?.index()].constant
+    }
+
     /// Notes that `from` is being replaced by `to`.
     pub fn transfer_uses(&mut self, from: Reg, to: Operand) {
-        if let Some(to) = to.reg().filter(|_| self.records[from.index()].uses > 1) {
-            self.records[to.index()].uses += 1;
+        if self.records[from.index()].uses > 1 {
+            self.add_use(to);
+        }
+    }
+
+    pub fn add_use(&mut self, operand: Operand) {
+        if let Some(register) = operand.reg() {
+            self.records[register.index()].uses += 1;
         }
     }
 }

@@ -4,6 +4,7 @@ mod branches;
 pub mod dead_code;
 mod facts;
 mod narrow;
+mod products;
 mod simplify;
 
 use crate::{ir::Body, webs};
@@ -26,4 +27,7 @@ pub fn optimise(body: &mut Body, for_size: bool) {
     simplify::simplify(body);
     dead_code::remove(body);
     branches::tidy(body);
+    if !for_size {
+        products::expand_high_products(body);
+    }
 }

@@ -61,6 +61,7 @@ struct Simplifier<'a> {
 impl Simplifier<'_> {
     fn substitute(&mut self, args: &mut [Operand]) {
         for argument in args {
+            *argument = self.facts.constant(*argument).unwrap_or(*argument);
             // A copy into a register that is set elsewhere too will stay, so it may as well be used.
             if let (Some(register), Some((Op::Move, [source, ..]))) =
                 (argument.reg(), self.facts.of(*argument))
@@ -100,9 +101,16 @@ impl Simplifier<'_> {
             (Op::Select(condition), &[a, b, yes, no]) => match self.test(condition, a, b) {
                 Test::Decided(holds) => copy_of(if holds { yes } else { no }),
                 Test::Open(..) if yes == no => copy_of(yes),
-                Test::Open(better, x, y) => ((better, x, y) != (condition, a, b))
-                    .then(|| (Op::Select(better), vec![x, y, yes, no])),
+                Test::Open(better, x, y) if (better, x, y) != (condition, a, b) => {
+                    Some((Op::Select(better), vec![x, y, yes, no]))
+                }
+                Test::Open(..) => self.choice_of_tests(condition, [a, b, yes, no]),
             },
+            (Op::Store(size @ (Size::Byte | Size::Half), _), &[base, offset, Int(value)])
+                if value >> (8 * size.bytes()) != 0 =>
+            {
+                Some((op, vec![base, offset, Int(value & ((1 << (8 * size.bytes())) - 1))]))
+            }
             (Op::Builtin(builtin), &[a, b]) => self.float_test(builtin, a, b),
             (Op::Load(size, _) | Op::Store(size, _), &[base, Int(offset), ..]) => {
                 let place = self.place(size, base, offset)?;
@@ -135,8 +143,13 @@ impl Simplifier<'_> {
             (Lsr, Some((Op::LSL, [x, Int(left @ 1..32), ..])), Int(right)) if left == right => {
                 return Some((Op::AND, vec![x, Int((u32::MAX >> left) as i32)]));
             }
-            (Eor, Some((Op::XOR, [x, Int(first), ..])), Int(second)) => {
-                return Some((Op::XOR, vec![x, Int(first ^ second)]));
+            (Eor | And | Orr, Some((op, [x, Int(first), ..])), Int(second))
+                if op == Op::Alu(alu) =>
+            {
+                return Some((op, vec![x, Int(evaluate(alu, first, second))]));
+            }
+            (Add, Some((Op::ADD, [x, address @ Operand::Address(..), ..])), Int(more)) => {
+                return Some((Op::ADD, vec![x, address.plus(more)?]));
             }
             _ => {}
         }
@@ -196,6 +209,19 @@ impl Simplifier<'_> {
             }
         }
         None
+    }
+
+    /// Comparing two doublewords chooses between tests of their words. Choosing the words and
+    /// then testing once is shorter.
+    fn choice_of_tests(&mut self, condition: Condition, [a, b, yes, no]: [Operand; 4]) -> Better {
+        let (op @ Op::Select(_), first) = self.facts.only(yes)? else { return None };
+        let (other, second) = self.facts.only(no)?;
+        if op != other || first[2..] != second[2..] {
+            return None;
+        }
+        let [x, y] =
+            [0, 1].map(|i| self.value(Op::Select(condition), &[a, b, first[i], second[i]]));
+        Some((op, vec![x, y, first[2], first[3]]))
     }
 
     /// The plainest form of a comparison.
@@ -315,7 +341,12 @@ impl Simplifier<'_> {
             }
             _ if x == Reg::SP.into() || y == Reg::SP.into() => None,
             Operand::Address(..) if is_free => Some([y.plus(offset)?, x]),
-            Operand::Reg(_) if is_free && offset == 0 => Some([x, y]),
+            Operand::Reg(_) if offset == 0 && (is_free || self.facts.is_only_an_address(base)) => {
+                if !is_free {
+                    [x, y].into_iter().for_each(|part| self.facts.add_use(part));
+                }
+                Some([x, y])
+            }
             _ => None,
         }
     }

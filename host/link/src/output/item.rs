@@ -40,6 +40,7 @@ impl Item {
     pub fn lengths(self) -> &'static [u32] {
         match self {
             Self::Plain(instruction) => match instruction.encode().map(|encoded| encoded.width) {
+                Ok(Width::Short) if instruction.encode_as(Width::Long).is_err() => &[2],
                 Ok(Width::Short) => &[2, 4],
                 _ => &[4],
             },

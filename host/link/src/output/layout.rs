@@ -2,7 +2,7 @@
 //!
 //! Every item starts in its shortest form and only ever grows, so the search ends.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use eshmem_contract::{
     launch::{self, Launch},
@@ -80,28 +80,12 @@ pub fn place<'a>(
         dram_end: 0,
         stack_limit: 0,
     };
-    loop {
-        placed.assign_addresses(image, stack);
-        let mut too_short = Vec::new();
-        for (index, chunk) in placed.chunks.iter().enumerate() {
-            for (position, slot) in chunk.slots.iter().enumerate() {
-                if !matches!(slot.item, Item::Plain(_))
-                    && slot.form + 1 < slot.item.lengths().len()
-                    && slot.item.encode(slot.length, &placed.surroundings(chunk, slot)).is_none()
-                {
-                    too_short.push((index, position));
-                }
-            }
-        }
-        if too_short.is_empty() {
-            return placed;
-        }
-        for (index, position) in too_short {
-            let slot = &mut placed.chunks[index].slots[position];
-            slot.form += 1;
-            slot.length = slot.item.lengths()[slot.form];
-        }
+    placed.relax(image, stack);
+    if !context.for_size {
+        placed.align_loops();
+        placed.relax(image, stack);
     }
+    placed
 }
 
 /// Callees lie just before their first callers, so that many calls are short.
@@ -152,7 +136,73 @@ fn chunks(program: &Program, context: &Context) -> Vec<Chunk> {
     chunks
 }
 
+impl Slot {
+    fn can_grow(&self) -> bool {
+        self.form + 1 < self.item.lengths().len()
+    }
+
+    fn grow(&mut self) {
+        self.form += 1;
+        self.length = self.item.lengths()[self.form];
+    }
+}
+
 impl Placed<'_> {
+    fn relax(&mut self, image: &Image, stack: &Stack) {
+        loop {
+            self.assign_addresses(image, stack);
+            let mut too_short = Vec::new();
+            for (index, chunk) in self.chunks.iter().enumerate() {
+                for (position, slot) in chunk.slots.iter().enumerate() {
+                    if !matches!(slot.item, Item::Plain(_))
+                        && slot.can_grow()
+                        && slot.item.encode(slot.length, &self.surroundings(chunk, slot)).is_none()
+                    {
+                        too_short.push((index, position));
+                    }
+                }
+            }
+            if too_short.is_empty() {
+                return;
+            }
+            too_short.into_iter().for_each(|(index, at)| self.chunks[index].slots[at].grow());
+        }
+    }
+
+    /// A jump to an instruction that spans two 8-byte lines costs a cycle more. Where a loop starts
+    /// with one, an instruction before it takes its long form.
+    fn align_loops(&mut self) {
+        let mut next = CODE_START;
+        for chunk in self.chunks.iter_mut().filter(|chunk| chunk.memory == Memory::Sram) {
+            if let Owner::Function(id) = chunk.owner
+                && let Some(routine) = self.program.functions[id].routine()
+            {
+                next = next.next_multiple_of(routine.alignment) + chunk.size;
+                continue;
+            }
+            let heads: BTreeSet<BlockId> = (chunk.slots.iter())
+                .filter_map(|slot| match slot.item {
+                    Item::Branch(_, to) if chunk.labels[&to] <= slot.address => Some(to),
+                    _ => None,
+                })
+                .collect();
+            let mut short = None;
+            for at in 0..chunk.slots.len() {
+                if matches!(chunk.slots[at].item, Item::Label(block) if heads.contains(&block)) {
+                    let first = chunk.slots[at..].iter().find(|slot| slot.length > 0);
+                    let spans = next % 8 == 6 && first.is_some_and(|slot| slot.length > 2);
+                    if let Some(short) = short.take().filter(|_| spans) {
+                        Slot::grow(&mut chunk.slots[short]);
+                        next += 2;
+                    }
+                }
+                let slot = &chunk.slots[at];
+                short = (slot.length == 2 && slot.can_grow()).then_some(at).or(short);
+                next += slot.length;
+            }
+        }
+    }
+
     fn assign_addresses(&mut self, image: &Image, stack: &Stack) {
         for (memory, start) in [(Memory::Sram, CODE_START), (Memory::Dram, DRAM_BASE)] {
             let mut next = start;

@@ -49,6 +49,26 @@ fn high_products_quotients_and_remainders() {
     }
 }
 
+/// Operands in the range where the FPU estimates, with significands that are often extreme.
+#[test]
+fn estimated_quotients_and_roots_are_exact() {
+    for (funct7, second) in [(0x0c, FA1), (0x2c, 0)] {
+        for exponent in [64, 126, 190] {
+            check(&format!("operation {funct7} at {exponent}"), |code| {
+                for (float, word, exponent) in [(FA0, A0, exponent), (FA1, A1, 254 - exponent)] {
+                    code.constant(12, 0x00ff_ffff);
+                    code.op(0, 7, word, word, 12);
+                    code.constant(12, exponent << 23);
+                    code.op(0, 6, word, word, 12);
+                    code.copy(float, word);
+                }
+                code.float(funct7, 7, FA0, FA0, second);
+                code.copy(A0, FA0);
+            });
+        }
+    }
+}
+
 #[test]
 fn float_operations_keep_denormals_and_nan() {
     for (funct7, funct3, second) in [(0x0c, 7, FA1), (0x2c, 7, 0), (0x14, 0, FA1), (0x14, 1, FA1)] {
@@ -111,6 +131,8 @@ fn memory_functions_at_every_alignment_and_overlap() {
         let mut main = Part::function("main");
         main.addi(SP, SP, -16);
         main.store(2, RA, SP, 12);
+        // A loop that runs once, so that the link for speed takes the unrolled routines.
+        main.label(".Lagain");
         for case in 0..400 {
             let unit = 1 << rng.u32(..4);
             let to = unit * rng.usize(200 / unit..3000 / unit);
@@ -150,6 +172,11 @@ fn memory_functions_at_every_alignment_and_overlap() {
             main.store(0, A0, A1, 0);
             expected[3600 + case as usize] = result;
         }
+        main.load(4, A0, A1, 1);
+        main.constant(A1, 256);
+        main.branch(1, A0, A1, ".Ldone");
+        main.jump(".Lagain");
+        main.label(".Ldone");
         main.load(2, RA, SP, 12);
         main.addi(SP, SP, 16);
         main.ret();

@@ -67,7 +67,7 @@ impl Generator<'_> {
 
     fn idiom(&mut self) {
         let (d, e, a, b) = (self.integer(), self.integer(), self.source(), self.source());
-        match self.rng.u32(..6) {
+        match self.rng.u32(..9) {
             0 => {
                 let test = if self.rng.bool() { self.flag(T0) } else { self.integer() };
                 self.code.op(7, 5, T1, a, test);
@@ -102,6 +102,22 @@ impl Generator<'_> {
                 let count = self.rng.u32(..32);
                 self.code.r(0x13, 0, 1, T0, a, count);
                 self.code.r(0x13, 0x20 * self.rng.u32(..2), 5, d, T0, count);
+            }
+            // Compares two doublewords.
+            5 if ![a, b].contains(&d) => {
+                let (low, other_low) = (self.source(), self.source());
+                self.code.op(0, 3, T0, low, other_low);
+                self.code.op(0, self.rng.u32(2..4), T1, a, b);
+                self.code.op(0, 4, d, a, b);
+                self.code.op(7, 7, T0, T0, d);
+                self.code.op(7, 5, T1, T1, d);
+                self.code.op(0, 6, d, T0, T1);
+            }
+            6 => {
+                let funct3 = [0, 4, 6, 7][self.rng.usize(..4)];
+                let (first, second) = (self.small(), self.small());
+                self.code.immediate(funct3, T0, a, first);
+                self.code.immediate(funct3, d, T0, second);
             }
             _ => {
                 self.code.constant(T0, interesting(self.rng));
@@ -157,7 +173,7 @@ impl Generator<'_> {
             self.code.op(0, 0, T0, T0, T1);
         }
         if self.rng.u32(..4) > 0 {
-            return self.access(T0, offset);
+            return (0..self.rng.u32(..4).max(1)).for_each(|_| self.access(T0, offset));
         }
         let (low, high) = (self.integer(), self.integer());
         let operation = if low != high && self.rng.bool() {
