@@ -58,7 +58,10 @@ fn heat() {
 
 #[test]
 fn cannon() {
-    assert!(output("cannon").starts_with("128x128 on 4x4 PEs: "));
+    const CYCLES_AT_12_GFLOPS: u64 = 2 * 128 * 128 * 128 * 600 / 12_000;
+    let printed = output("cannon");
+    let cycles = printed.strip_prefix("128x128 on 4x4 PEs: ").unwrap().split(' ').next().unwrap();
+    assert!(cycles.parse::<u64>().unwrap() <= CYCLES_AT_12_GFLOPS, "{printed}");
 }
 
 #[test]
