@@ -11,7 +11,7 @@ pub const FENCE_MARK: &str = "::FENCE_MARK";
 const SELF_CONTAINED: [&str; 6] =
     ["/collective", "/reduce.rs", "/team.rs", "/heap", "/message/", "/mpi/"];
 const SYNCHRONISING_FILES: [&str; 3] = ["/atomic", "/lock.rs", "/wait.rs"];
-const WAITS: [&str; 5] = ["poll", "wait", "next_idle", "watch", "queue_up"];
+const WAITS: [&str; 7] = ["poll", "wait", "await", "contend", "next_idle", "watch", "queue_up"];
 /// Calls that only look a value up, and are no more than the program's own computing.
 const ACCESSORS: [&str; 14] = [
     "my_pe",
@@ -64,6 +64,8 @@ pub struct Role {
     /// It is part of an atomic update.
     pub is_guarded: bool,
     pub is_collective: bool,
+    /// It is part of one of the library's accesses to DRAM, which a quiet completes.
+    pub is_dram_call: bool,
     /// It is in a routine of assembly, such as a copy loop.
     pub is_bulk: bool,
     /// The source asks for this very value. Compilers load undefined padding and payloads freely.
@@ -124,6 +126,7 @@ impl Role {
             is_signal: is_signalling(backtrace),
             is_guarded: in_file("/atomic_guard.rs"),
             is_collective: in_file("eshmem/src/collective/"),
+            is_dram_call: in_file("/dram.rs"),
             is_bulk,
             needs_value: needs_value && !is_bulk && purpose == Purpose::Data,
         }
@@ -145,7 +148,9 @@ fn is_signalling(backtrace: &Backtrace) -> bool {
 }
 
 pub fn is_waiting(backtrace: &Backtrace) -> bool {
-    in_function(backtrace, &WAITS)
+    // The barrier is assembly, which has no lines that could set its polling apart.
+    let is_barrier = |frame: &Frame| frame.file.is_empty() && frame.function.contains("::barrier::");
+    in_function(backtrace, &WAITS) || backtrace.library_frames().any(is_barrier)
 }
 
 /// The library call that a trace shows for an instruction.
@@ -156,5 +161,6 @@ pub fn traced_call(backtrace: &Backtrace) -> Option<&Frame> {
             || call.file.ends_with("/pe.rs")
             || call.short_name().starts_with('{')
     };
-    backtrace.library_call().filter(|call| !is_accessor(call))
+    // One with no file is arithmetic that the link stage has supplied.
+    backtrace.library_call().filter(|call| !is_accessor(call) && !call.file.is_empty())
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use eshmem_emulator::Event;
-use eshmem_host::Outcome;
+use eshmem_host::{Author, Frame, Outcome, PeState};
 
 use crate::role::{is_waiting, traced_call};
 use crate::sites::{SiteId, Sites};
@@ -119,9 +119,7 @@ impl Timeline {
 
     /// Lets each PE that was still at work go on to the end of the run.
     pub fn finish(&mut self, outcome: &Outcome) {
-        for pe in
-            outcome.pes.iter().filter(|pe| matches!(pe.state, eshmem_host::PeState::Unfinished(_)))
-        {
+        for pe in outcome.pes.iter().filter(|pe| matches!(pe.state, PeState::Unfinished(_))) {
             self.spend(pe.pe, outcome.cycles);
         }
     }
@@ -168,20 +166,18 @@ impl Timeline {
     fn learn_activity(&mut self, site: SiteId) -> Activity {
         let backtrace = self.sites.backtrace(site);
         let (call, own) = (traced_call(&backtrace), backtrace.own_frame());
-        let name =
-            call.or(own).or(backtrace.0.first()).map_or("start-up", |frame| frame.short_name());
-        let called_at =
-            call.and(own).map(|own| shorten(own.place().rsplit('/').next().unwrap_or_default()));
-        let label = *self
-            .numbers
-            .entry(Label { name: shorten(name), called_at })
-            .or_insert_with_key(|label| {
-                self.labels.push(label.clone());
-                self.cycles.push([0; 2]);
-                self.labels.len() - 1
-            });
-        let activity =
-            Activity { label, is_call: call.is_some(), is_waiting: is_waiting(&backtrace) };
+        // A closure has no name of its own, so it counts towards the function that it is inlined in.
+        let is_named = |frame: &&Frame| frame.author == Author::Program && !frame.file.is_empty() && !frame.short_name().starts_with('{');
+        let foreign = backtrace.0.first().filter(|frame| frame.author == Author::Program);
+        let frame = call.or(backtrace.0.iter().find(is_named)).or(own).or(foreign);
+        let name = frame.map_or("start-up and exit", Frame::short_name);
+        let called_at = call.and(own).map(|own| shorten(own.place().rsplit('/').next().unwrap_or_default()));
+        let label = *self.numbers.entry(Label { name: shorten(name), called_at }).or_insert_with_key(|label| {
+            self.labels.push(label.clone());
+            self.cycles.push([0; 2]);
+            self.labels.len() - 1
+        });
+        let activity = Activity { label, is_call: call.is_some(), is_waiting: is_waiting(&backtrace) };
         self.activities.resize(self.activities.len().max(site as usize + 1), None);
         self.activities[site as usize] = Some(activity);
         activity

@@ -275,10 +275,8 @@ impl<'a> Relay<'a> {
                 Some(finished) => finished,
                 None => {
                     let pc = self.core(pe).special(Special::PC)?;
-                    let polls = polls.get(pe).and_then(Option::as_ref);
-                    let at_poll;
-                    (at_poll, wait) = polls.map(|polls| self.wait(pe, polls)).unzip();
-                    backtrace = at_poll.flatten().unwrap_or_else(|| self.backtrace(pe, pc, 0));
+                    let polls = polls.get(pe).and_then(Option::as_deref);
+                    (backtrace, wait) = self.whereabouts(pe, pc, polls, ending);
                     (PeState::Unfinished(self.pes[pe].program.locate(pc)), self.chip.counters(pe))
                 }
             };

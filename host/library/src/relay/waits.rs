@@ -6,7 +6,7 @@ use eshmem_emulator::Poll;
 
 use super::Relay;
 use crate::outcome::{Polled, Wait};
-use crate::{Author, Backtrace};
+use crate::{Author, Backtrace, Ending, Frame};
 
 /// The interrupt with which the runtime counts the laps of its wall clock.
 const CLOCK_INTERRUPT: u32 = 4;
@@ -63,8 +63,23 @@ impl Relay<'_> {
         }
     }
 
+    /// Where an unfinished PE is, and what it waits for. `polls` are those of the loop in which it
+    /// would end up if it ran on alone. While others still move, it may never get there.
+    pub(super) fn whereabouts(&mut self, pe: usize, pc: u32, polls: Option<&[Poll]>, ending: Ending) -> (Backtrace, Option<Wait>) {
+        let here = self.backtrace(pe, pc, 0);
+        let is_here = |there: &Backtrace| {
+            let lines = |it: &Backtrace| it.outline().filter(|it| it.author == Author::Program).map(Frame::place).collect::<Vec<_>>();
+            lines(there) == lines(&here)
+        };
+        match polls.map(|polls| self.wait(pe, polls)) {
+            Some((Some(there), wait)) if ending == Ending::Stuck || is_here(&there) => (there, Some(wait)),
+            Some((None, wait)) => (here, Some(wait)),
+            _ => (here, None),
+        }
+    }
+
     /// What a PE in an endless loop waits for. Its own variables tell more than the runtime's.
-    pub(super) fn wait(&mut self, pe: usize, polls: &[Poll]) -> (Option<Backtrace>, Wait) {
+    fn wait(&mut self, pe: usize, polls: &[Poll]) -> (Option<Backtrace>, Wait) {
         let (program, mesh) = (self.pes[pe].program, self.chip.mesh());
         let layout = program.layout(self.pes.len());
         let split = |poll: &Poll| match mesh.index_of(poll.address >> CORE_ID_SHIFT) {

@@ -186,6 +186,9 @@ impl Checker {
                 );
             }
         }
+        if stored.is_none() && place.is_some_and(|place| place.owner.is_none()) {
+            self.land_before_reading(pe, access.address);
+        }
         let effect = self.effect(pe, place, role, role.is_bulk, stored.is_some());
         let stamp = self.clocks.stamp(pe, site, effect);
         let mut sweep =
@@ -228,6 +231,8 @@ impl Checker {
             Purpose::Synchronising => Effect::Atomic,
             Purpose::Internal if role.clearing == Some(Clearing::Undefined) => Effect::Blank,
             Purpose::Internal => Effect::Plain,
+            // To C, a block of DRAM is memory like any other.
+            Purpose::Data if place.owner.is_none() && !role.is_dram_call => Effect::Plain,
             _ if writes && place.owner != Some(pe) => Effect::Posted,
             Purpose::NonBlocking if is_copy && self.is_quiet_visible => Effect::Deferred,
             _ => Effect::Plain,
@@ -301,6 +306,13 @@ impl Checker {
             posted.pop_front();
         }
         posted.push_back((address, bytes, stamp));
+    }
+
+    /// A core's read of DRAM follows its own writes to that doubleword.
+    fn land_before_reading(&mut self, core: usize, address: u32) {
+        while let Some(write) = self.pes[core].posted.iter().find(|write| write.0 / 8 == address / 8) {
+            self.land(core, write.0);
+        }
     }
 
     fn land(&mut self, core: usize, address: u32) {

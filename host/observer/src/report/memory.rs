@@ -111,7 +111,7 @@ fn block(f: &mut Formatter, class: &str, addresses: Range<u32>, name: &str) -> f
             "<rect class='{class}' x='{x:.1}' y='{y}' width='{width:.1}' height='{HEIGHT}'><title>{title}</title></rect>"
         )?;
         let fits = |label: &&str| label.chars().count() * BYTES_PER_LETTER < part.len();
-        let label = [name].into_iter().chain(name.rsplit("::").next()).find(fits);
+        let label = [name].into_iter().chain(name.split("::<").next().and_then(|path| path.rsplit("::").next())).find(fits);
         if let Some(label) = label.filter(|_| !matches!(class, "free" | "reserve")) {
             writeln!(
                 f,

@@ -102,14 +102,14 @@ pub fn matrix(f: &mut Formatter, run: &Run) -> fmt::Result {
 
     // A cell is 10 units wide, and the labels keep their size on the page.
     let side = 10 * groups.len();
-    let (margin, font) = (side as f64 / 9.0, side as f64 / 34.0);
-    let whole = side as f64 + 1.5 * margin;
+    let (margin, font) = (side as f64 / 8.0, side as f64 / if pes > 16 { 40.0 } else { 30.0 });
+    let whole = side as f64 + 2.0 * margin;
     writeln!(
         f,
         "<svg class='map' role='img' aria-label='Bytes between PEs' viewBox='-{margin:.1} -{:.1} {whole:.1} {:.1}' font-size='{font:.2}'>\
          <rect class='h0' width='{side}' height='{side}'/>",
         margin / 2.0,
-        whole - margin
+        whole - 1.5 * margin
     )?;
     for (row, column, from, to, bytes) in cells {
         writeln!(
@@ -121,7 +121,7 @@ pub fn matrix(f: &mut Formatter, run: &Run) -> fmt::Result {
             count(bytes)
         )?;
     }
-    let (last, step) = (groups.len() - 1, (groups.len() - 1).div_ceil(16));
+    let (last, step) = (groups.len() - 1, (groups.len() - 1).div_ceil(if pes > 16 { 8 } else { 16 }));
     for index in (0..=last.saturating_sub(step)).step_by(step).chain([last]) {
         let (at, label) =
             (10 * index + 5, if index == last { "DRAM" } else { &(index * size).to_string() });

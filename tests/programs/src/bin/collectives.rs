@@ -13,16 +13,16 @@ const UNTOUCHED: u16 = 0xEEEE;
 
 symmetric! {
     static BUFFER: [Sym<u16>; ROOM];
-    static ENTERED: [Sym<u32>; 4];
+    static ENTERED: [Atomic<u32>; 4];
 }
 
 #[eshmem::main]
 fn main(shmem: Shmem) {
     on_some_teams(shmem, |team, salt| {
         for round in 1..=2 {
-            ENTERED[salt].store(round);
+            ENTERED[salt].set(round, shmem.my_pe());
             team.sync();
-            check!(team.pes().all(|pe| ENTERED[salt].get(pe) >= round));
+            check!(team.pes().all(|pe| ENTERED[salt].fetch(pe) >= round));
         }
         broadcasts(team, salt);
         gathers(team, salt);
