@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use eshmem_contract::test::{CHOSEN, PREFIX, SEPARATOR};
 use eshmem_host::{Chip, Console, Job, Mesh, Monitor, Outcome, PeState, Program, Symbol};
+use eshmem_observer::{Observer, Watch};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 use crate::board;
@@ -33,8 +34,11 @@ pub struct TestOptions {
     /// Add delays and reorderings that the hardware allows, drawn from this seed
     #[arg(long, value_name = "SEED")]
     chaos: Option<u64>,
+    /// Fail a test in which the checks of `run --check` find something
+    #[arg(long)]
+    check: bool,
     /// Use this machine's Epiphany chip instead of the emulator
-    #[arg(long, conflicts_with_all = ["mesh", "chaos", "test_threads"])]
+    #[arg(long, conflicts_with_all = ["mesh", "chaos", "check", "test_threads"])]
     board: bool,
     /// Fail a test after this many seconds
     #[arg(long, value_name = "SECS", default_value = "60", value_parser = parse_seconds)]
@@ -125,11 +129,11 @@ impl Test {
         job = job.set(CHOSEN, &self.address.to_le_bytes());
         job = self.pes.or(options.pes.map(NonZeroUsize::get)).into_iter().fold(job, Job::pes);
         job = options.chaos.into_iter().fold(job, Job::chaos);
-        let (on_board, libtest) = (options.board, &options.libtest);
+        let (on_board, checks, libtest) = (options.board, options.check, &options.libtest);
         let shows_output = libtest.nocapture || libtest.show_output;
         let run = move || {
             let (outcome, output) =
-                capture(&job, on_board).map_err(|error| format!("{error:#}"))?;
+                capture(&job, on_board, checks).map_err(|error| format!("{error:#}"))?;
             let verdict = judge(&outcome, self.expected_panic.as_deref());
             if shows_output && verdict.is_ok() {
                 print!("{output}");
@@ -140,9 +144,15 @@ impl Test {
     }
 }
 
-fn capture(job: &Job, on_board: bool) -> Result<(Outcome, String)> {
+fn capture(job: &Job, on_board: bool, checks: bool) -> Result<(Outcome, String)> {
     if on_board {
         capture_on(job, &mut board::open()?)
+    } else if checks {
+        let mut observer = Observer::new(job, Watch::default().check(true));
+        let (outcome, output) = capture_on(job, &mut observer)?;
+        let findings: String = observer.findings().iter().map(|it| format!("{it}\n")).collect();
+        ensure!(findings.is_empty(), "{output}{findings}{}", outcome.diagnosis());
+        Ok((outcome, output))
     } else {
         capture_on(job, &mut job.emulator())
     }

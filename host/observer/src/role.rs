@@ -149,7 +149,8 @@ fn is_signalling(backtrace: &Backtrace) -> bool {
 
 pub fn is_waiting(backtrace: &Backtrace) -> bool {
     // The barrier is assembly, which has no lines that could set its polling apart.
-    let is_barrier = |frame: &Frame| frame.file.is_empty() && frame.function.contains("::barrier::");
+    let is_barrier =
+        |frame: &Frame| frame.file.is_empty() && frame.function.contains("::barrier::");
     in_function(backtrace, &WAITS) || backtrace.library_frames().any(is_barrier)
 }
 

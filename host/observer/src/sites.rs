@@ -103,6 +103,11 @@ impl Sites {
             .take_while(|&id| id != ROOT)
     }
 
+    /// Whether eshmem did not build the program, so that it has names but no lines.
+    pub fn is_foreign(&self) -> bool {
+        self.program.source_map().is_none()
+    }
+
     pub fn pc(&self, id: SiteId) -> u32 {
         self.sites[id as usize].pc
     }

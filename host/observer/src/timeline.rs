@@ -12,6 +12,8 @@ use crate::sites::{SiteId, Sites};
 const MOST_SPANS: usize = 40_000;
 /// The compiler mixes a few of the program's instructions into an inlined call.
 const LONGEST_INTERLUDE: u64 = 8;
+/// It also moves an instruction or two out of one, which are then no call of their own.
+const LONGEST_STRAY: u64 = 2;
 const LONGEST_NAME: usize = 80;
 
 /// A function of the program's, or a library call that one makes.
@@ -147,6 +149,9 @@ impl Timeline {
             }
             last => {
                 let calls = last.is_none().into();
+                let is_stray =
+                    |last: &mut Span| calls == 1 && last.calls == 1 && last.busy <= LONGEST_STRAY;
+                self.spans -= usize::from(track.calls.pop_if(is_stray).is_some());
                 track.calls.push(Span { start, end, label, calls, busy, waited, is_merged: false });
                 self.spans += 1;
             }
@@ -167,17 +172,26 @@ impl Timeline {
         let backtrace = self.sites.backtrace(site);
         let (call, own) = (traced_call(&backtrace), backtrace.own_frame());
         // A closure has no name of its own, so it counts towards the function that it is inlined in.
-        let is_named = |frame: &&Frame| frame.author == Author::Program && !frame.file.is_empty() && !frame.short_name().starts_with('{');
-        let foreign = backtrace.0.first().filter(|frame| frame.author == Author::Program);
+        let is_named = |frame: &&Frame| {
+            frame.author == Author::Program
+                && !frame.file.is_empty()
+                && !frame.short_name().starts_with('{')
+        };
+        let foreign = backtrace.0.first().filter(|_| self.sites.is_foreign());
         let frame = call.or(backtrace.0.iter().find(is_named)).or(own).or(foreign);
         let name = frame.map_or("start-up and exit", Frame::short_name);
-        let called_at = call.and(own).map(|own| shorten(own.place().rsplit('/').next().unwrap_or_default()));
-        let label = *self.numbers.entry(Label { name: shorten(name), called_at }).or_insert_with_key(|label| {
-            self.labels.push(label.clone());
-            self.cycles.push([0; 2]);
-            self.labels.len() - 1
-        });
-        let activity = Activity { label, is_call: call.is_some(), is_waiting: is_waiting(&backtrace) };
+        let called_at =
+            call.and(own).map(|own| shorten(own.place().rsplit('/').next().unwrap_or_default()));
+        let label = *self
+            .numbers
+            .entry(Label { name: shorten(name), called_at })
+            .or_insert_with_key(|label| {
+                self.labels.push(label.clone());
+                self.cycles.push([0; 2]);
+                self.labels.len() - 1
+            });
+        let activity =
+            Activity { label, is_call: call.is_some(), is_waiting: is_waiting(&backtrace) };
         self.activities.resize(self.activities.len().max(site as usize + 1), None);
         self.activities[site as usize] = Some(activity);
         activity

@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: a module for each group of figures.
 
+mod check;
 mod messages;
 mod plot;
 mod runtime;
@@ -25,6 +26,8 @@ pub enum Group {
     Silicon,
     /// The emulator's own speed, as ratios of host time
     Speed,
+    /// What `--check` and recording cost, as ratios of host time
+    Check,
 }
 
 pub fn run(groups: &[Group], against: &[PathBuf]) -> Result<ExitCode> {
@@ -40,6 +43,7 @@ pub fn run(groups: &[Group], against: &[PathBuf]) -> Result<ExitCode> {
             Group::Messages => messages::report()?,
             Group::Silicon => silicon::report()?,
             Group::Speed => speed::report()?,
+            Group::Check => check::report()?,
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -65,14 +65,27 @@ impl Relay<'_> {
 
     /// Where an unfinished PE is, and what it waits for. `polls` are those of the loop in which it
     /// would end up if it ran on alone. While others still move, it may never get there.
-    pub(super) fn whereabouts(&mut self, pe: usize, pc: u32, polls: Option<&[Poll]>, ending: Ending) -> (Backtrace, Option<Wait>) {
+    pub(super) fn whereabouts(
+        &mut self,
+        pe: usize,
+        pc: u32,
+        polls: Option<&[Poll]>,
+        ending: Ending,
+    ) -> (Backtrace, Option<Wait>) {
         let here = self.backtrace(pe, pc, 0);
         let is_here = |there: &Backtrace| {
-            let lines = |it: &Backtrace| it.outline().filter(|it| it.author == Author::Program).map(Frame::place).collect::<Vec<_>>();
+            let lines = |it: &Backtrace| {
+                it.outline()
+                    .filter(|it| it.author == Author::Program)
+                    .map(Frame::place)
+                    .collect::<Vec<_>>()
+            };
             lines(there) == lines(&here)
         };
         match polls.map(|polls| self.wait(pe, polls)) {
-            Some((Some(there), wait)) if ending == Ending::Stuck || is_here(&there) => (there, Some(wait)),
+            Some((Some(there), wait)) if ending == Ending::Stuck || is_here(&there) => {
+                (there, Some(wait))
+            }
             Some((None, wait)) => (here, Some(wait)),
             _ => (here, None),
         }

@@ -310,7 +310,9 @@ impl Checker {
 
     /// A core's read of DRAM follows its own writes to that doubleword.
     fn land_before_reading(&mut self, core: usize, address: u32) {
-        while let Some(write) = self.pes[core].posted.iter().find(|write| write.0 / 8 == address / 8) {
+        while let Some(write) =
+            self.pes[core].posted.iter().find(|write| write.0 / 8 == address / 8)
+        {
             self.land(core, write.0);
         }
     }

@@ -22,7 +22,7 @@ pub fn banks(f: &mut Formatter, run: &Run) -> fmt::Result {
     let height = PITCH * SRAM_SIZE / BANK_SIZE;
     writeln!(
         f,
-        "<svg role='img' aria-label='What SRAM holds' viewBox='-90 -6 1230 {}' font-size='12'>",
+        "<svg role='img' aria-label='What SRAM holds' viewBox='-110 -6 1250 {}' font-size='12'>",
         height + 6
     )?;
     for bank in 0..SRAM_SIZE / BANK_SIZE {
@@ -111,7 +111,10 @@ fn block(f: &mut Formatter, class: &str, addresses: Range<u32>, name: &str) -> f
             "<rect class='{class}' x='{x:.1}' y='{y}' width='{width:.1}' height='{HEIGHT}'><title>{title}</title></rect>"
         )?;
         let fits = |label: &&str| label.chars().count() * BYTES_PER_LETTER < part.len();
-        let label = [name].into_iter().chain(name.split("::<").next().and_then(|path| path.rsplit("::").next())).find(fits);
+        let label = [name]
+            .into_iter()
+            .chain(name.split("::<").next().and_then(|path| path.rsplit("::").next()))
+            .find(fits);
         if let Some(label) = label.filter(|_| !matches!(class, "free" | "reserve")) {
             writeln!(
                 f,

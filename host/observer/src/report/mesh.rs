@@ -121,7 +121,8 @@ pub fn matrix(f: &mut Formatter, run: &Run) -> fmt::Result {
             count(bytes)
         )?;
     }
-    let (last, step) = (groups.len() - 1, (groups.len() - 1).div_ceil(if pes > 16 { 8 } else { 16 }));
+    let (last, step) =
+        (groups.len() - 1, (groups.len() - 1).div_ceil(if pes > 16 { 8 } else { 16 }));
     for index in (0..=last.saturating_sub(step)).step_by(step).chain([last]) {
         let (at, label) =
             (10 * index + 5, if index == last { "DRAM" } else { &(index * size).to_string() });

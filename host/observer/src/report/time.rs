@@ -9,7 +9,7 @@ const COLUMNS: usize = 550;
 /// Past this many, neighbouring PEs share a row.
 const MOST_ROWS: usize = 32;
 const TICKS: u64 = 8;
-const MARGIN: usize = 90;
+const MARGIN: usize = 110;
 
 /// For each moment, the share of it that something takes up.
 struct Profile {
@@ -50,9 +50,9 @@ pub fn timeline(f: &mut Formatter, run: &Run) -> fmt::Result {
     let (width, bottom) = (2 * COLUMNS, rows * pitch);
     writeln!(
         f,
-        "<svg role='img' aria-label='What each PE did when' viewBox='-{MARGIN} 0 {} {}' font-size='12'>",
+        "<svg role='img' aria-label='What each PE did when' viewBox='-{MARGIN} -4 {} {}' font-size='12'>",
         width + MARGIN + 40,
-        bottom + 24
+        bottom + 30
     )?;
     for (row, members) in tracks.chunks(size).enumerate() {
         let (cycles_per_column, weight) =

@@ -20,7 +20,7 @@ symmetric! {
 fn main(shmem: Shmem) {
     on_some_teams(shmem, |team, salt| {
         for round in 1..=2 {
-            ENTERED[salt].set(round, shmem.my_pe());
+            ENTERED[salt].set(round, team.pe(team.rank()));
             team.sync();
             check!(team.pes().all(|pe| ENTERED[salt].fetch(pe) >= round));
         }

@@ -65,7 +65,7 @@ impl Build {
     }
 }
 
-fn build(source: &Path) -> Result<Program> {
+pub(super) fn build(source: &Path) -> Result<Program> {
     let folder = root().join("target/benchmarks");
     fs::create_dir_all(&folder)?;
     let elf = folder.join(source.file_name().unwrap_or_default()).with_added_extension("elf");
