@@ -119,8 +119,12 @@ impl Sites {
     /// A site's frames, as far as the program's own innermost.
     pub fn backtrace(&self, id: SiteId) -> Backtrace {
         let mut backtrace = Backtrace::default();
-        for id in self.chain(id) {
-            backtrace.0.extend_from_slice(&self.frames[&self.pc(id)].0);
+        let mut inner = None;
+        for pc in self.chain(id).map(|id| self.pc(id)) {
+            backtrace
+                .0
+                .extend(inner.replace(pc).and_then(|inner| self.program.tail_caller(pc, inner)));
+            backtrace.0.extend_from_slice(&self.frames[&pc].0);
             if backtrace.own_frame().is_some() {
                 break;
             }

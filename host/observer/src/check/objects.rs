@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_host::{Contents, Layout, Program};
-use eshmem_isa::{AluOp, Instruction, IssueClass, Width};
+use eshmem_isa::{AluOp, Instruction, IssueClass};
 
 use super::shadow::Place;
 use crate::role::{Clearing, FENCE_MARK};
@@ -123,16 +123,7 @@ impl Objects {
 
     /// Whether the load at `pc` is for more than copying its value or changing some of its bits.
     pub fn uses_loaded_value(&self, pc: u32) -> bool {
-        let section = self.program.sections().iter().find(|section| section.contains(pc));
-        let code =
-            section.and_then(|it| self.program.bytes_of(it).get((pc - it.address) as usize..));
-        let mut halves =
-            code.unwrap_or_default().as_chunks().0.iter().map(|&half| u16::from_le_bytes(half));
-        let mut instructions = std::iter::from_fn(|| {
-            let low = halves.next()?;
-            let high = if Width::of(low) == Width::Long { halves.next()? } else { 0 };
-            Instruction::decode(u32::from(high) << 16 | u32::from(low))
-        });
+        let mut instructions = self.program.instructions(pc);
         let Some(Instruction::Load { rd, .. }) = instructions.next() else { return false };
         for instruction in instructions.take(LOOK_AHEAD) {
             let is_read = instruction.reads().iter().any(|register| register == rd);
