@@ -4,9 +4,9 @@ use eshmem_emulator::Event;
 use eshmem_host::Layout;
 
 pub struct Heaps {
-    /// Where the runtime keeps the sizes of the symmetric and the private heap.
+    /// Where the runtime keeps the symmetric heap's end and the private heap's size.
     words: [Option<u32>; 2],
-    /// Their greatest sizes on any PE.
+    /// Their greatest values on any PE.
     pub peaks: [u32; 2],
 }
 
@@ -18,10 +18,10 @@ impl Heaps {
 
     pub fn follow(&mut self, events: &[Event]) {
         for event in events {
-            if let &Event::Store(access, size) = event
+            if let &Event::Store(access, value) = event
                 && let Some(heap) = self.words.iter().position(|&word| word == Some(access.address))
             {
-                self.peaks[heap] = self.peaks[heap].max(size);
+                self.peaks[heap] = self.peaks[heap].max(value);
             }
         }
     }

@@ -109,7 +109,7 @@ impl Role {
         };
         let clears = backtrace
             .library_frames()
-            .any(|frame| frame.short_name() == "clear" && frame.file.contains("/heap"));
+            .any(|frame| frame.short_name().starts_with("clear") && frame.file.contains("/heap"));
         let is_c = backtrace.own_frame().is_some_and(|own| !own.file.ends_with(".rs"));
         let is_bulk = backtrace.0.first().is_some_and(|frame| frame.file.is_empty());
         let needs_value = match call {

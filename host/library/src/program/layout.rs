@@ -9,8 +9,8 @@ use eshmem_emulator::StackBounds;
 use super::source::is_runtime_name;
 use super::{Program, Symbol};
 
-/// The runtime's counts of the bytes that each heap spans. A program without that heap has none.
-const SYMMETRIC_HEAP_SIZE: &str = "eshmem::heap::symmetric::HEIGHT";
+/// The runtime's words that say how far each heap has grown. A program without that heap has none.
+const SYMMETRIC_HEAP_TOP: &str = "eshmem::heap::symmetric::TOP";
 const PRIVATE_HEAP_SIZE: &str = "eshmem::heap::private::DEPTH";
 
 /// What lies above the statics of a program built by eshmem, for some count of PEs.
@@ -21,9 +21,9 @@ pub struct Layout {
     pub pe_state: Range<u32>,
     /// The stack's reserve. The private heap grows down from its start.
     pub stack: Range<u32>,
-    /// The address of the word that holds the symmetric heap's size, if there is such a heap.
+    /// The address of the word that holds the symmetric heap's end, if there is such a heap.
     pub symmetric_heap_word: Option<u32>,
-    /// Likewise for the private heap.
+    /// Likewise for the private heap's size.
     pub private_heap_word: Option<u32>,
 }
 
@@ -32,7 +32,7 @@ impl Layout {
         StackBounds {
             reserve: self.stack.start,
             neighbour_word: self.private_heap_word,
-            floor: self.pe_state.end,
+            floor: self.symmetric_heap_word.map_or(self.pe_state.end, |_| 0),
             floor_word: self.symmetric_heap_word,
         }
     }
@@ -51,7 +51,7 @@ impl Program {
         Some(Layout {
             pe_state: runtime.pe_table..(runtime.pe_table + state).next_multiple_of(8),
             stack: runtime.stack_limit..SRAM_SIZE,
-            symmetric_heap_word: word(SYMMETRIC_HEAP_SIZE),
+            symmetric_heap_word: word(SYMMETRIC_HEAP_TOP),
             private_heap_word: word(PRIVATE_HEAP_SIZE),
         })
     }

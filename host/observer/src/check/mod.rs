@@ -178,7 +178,7 @@ impl Checker {
         }
         if let Some(value) = stored.filter(|_| access.address < SRAM_SIZE) {
             if Some(access.address) == self.objects.layout.symmetric_heap_word {
-                self.objects.heap_sizes[pe] = value;
+                self.objects.heap_ends[pe] = value;
             } else if pe == 0 {
                 self.objects.note_clearing(
                     role.clearing,

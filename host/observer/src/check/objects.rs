@@ -28,8 +28,8 @@ pub struct Objects {
     pub program: Program,
     pub layout: Layout,
     classes: Box<[Class]>,
-    /// The bytes that each PE's symmetric heap spans.
-    pub heap_sizes: Vec<u32>,
+    /// Where each PE's symmetric heap ends.
+    pub heap_ends: Vec<u32>,
     /// The ends of the symmetric heap's blocks, by their starts. PE 0 stands for all.
     blocks: BTreeMap<u32, u32>,
     /// The block that PE 0 is clearing.
@@ -57,7 +57,7 @@ impl Objects {
             classes: (0..SRAM_SIZE).map(class).collect(),
             program: program.clone(),
             layout,
-            heap_sizes: vec![0; pes],
+            heap_ends: vec![0; pes],
             blocks: BTreeMap::new(),
             growing: None,
             loaded: Vec::new(),
@@ -79,7 +79,7 @@ impl Objects {
     pub fn is_symmetric(&self, pe: usize, place: Place) -> bool {
         match self.class(place) {
             Class::Code => false,
-            Class::Dynamic => place.address - self.layout.pe_state.end < self.heap_sizes[pe],
+            Class::Dynamic => place.address < self.heap_ends[pe],
             _ => true,
         }
     }

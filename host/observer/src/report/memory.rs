@@ -52,8 +52,8 @@ pub fn banks(f: &mut Formatter, run: &Run) -> fmt::Result {
     }
     let mut remark = String::new();
     if let Some((layout, lowest)) = run.program.layout(pes).zip(run.lowest_stack) {
-        let [symmetric, private] = run.heap_peaks;
         let (floor, ceiling) = (layout.pe_state.end, layout.stack.start);
+        let [symmetric, private] = [run.heap_peaks[0].saturating_sub(floor), run.heap_peaks[1]];
         block(f, "heap", floor..floor.saturating_add(symmetric), "symmetric heap")?;
         block(f, "heap", ceiling.saturating_sub(private)..ceiling, "private heap")?;
         let lowest = lowest.min(SRAM_SIZE);

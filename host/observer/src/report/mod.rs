@@ -31,7 +31,7 @@ pub struct Run<'a> {
     pub counters: Vec<Counters>,
     /// The lowest address that any PE's stack reached.
     pub lowest_stack: Option<u32>,
-    /// The greatest sizes of the symmetric and the private heap.
+    /// The symmetric heap's highest end, and the private heap's greatest size.
     pub heap_peaks: [u32; 2],
 }
 
