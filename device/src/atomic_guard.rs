@@ -41,18 +41,19 @@ impl Guard {
         Self::take_at(base, global_base, waits)
     }
 
-    /// PE 0's guard, for words that only guarded writes change and that nobody waits for.
+    /// The guard of the PE at `base`, for words that only guarded writes change and that nobody
+    /// waits for.
     #[inline(always)]
-    pub fn take_first() -> Self {
-        Self::take_at(Route::to(Pe::FIRST).base(), delivery::first_base(), false)
+    pub fn take_unordered(base: usize) -> Self {
+        Self::take_at(base, delivery::as_global(base), false)
     }
 
-    /// [`take_first`](Self::take_first), unless another PE has it.
+    /// [`take_unordered`](Self::take_unordered), unless another PE has it.
     #[inline(always)]
-    pub fn try_take_first() -> Option<Self> {
-        // SAFETY: this is the global address of PE 0's guard.
-        let holder = unsafe { test_and_set(delivery::first_base() + address_of(&GUARD), 1) };
-        (holder == 0).then(|| Self { base: Route::to(Pe::FIRST).base(), waits: false })
+    pub fn try_take_unordered(base: usize) -> Option<Self> {
+        // SAFETY: this is the global address of a PE's guard.
+        let holder = unsafe { test_and_set(delivery::as_global(base) + address_of(&GUARD), 1) };
+        (holder == 0).then_some(Self { base, waits: false })
     }
 
     #[inline(always)]

@@ -14,7 +14,7 @@ use eshmem_contract::launch::PE_STATE_SIZE;
 use eshmem_contract::memory::CORE_ID_SHIFT;
 
 use crate::access::{address_of, load_fixed, ordering_point, poll, store_last};
-use crate::per_core::PerCore;
+use crate::per_core::{Fixed, PerCore};
 use crate::{Pe, dram, lock, pe, session};
 
 const BASE: usize = usize::MAX << CORE_ID_SHIFT;
@@ -30,11 +30,10 @@ const TOKEN_SHIFT: u32 = 16;
 const PINNED: usize = 1 << 17;
 
 static LIST: PerCore<usize> = PerCore::new(END_OF_LIST);
-static OWN_BASE: PerCore<usize> = PerCore::new(0);
-static FIRST_BASE: PerCore<usize> = PerCore::new(0);
+static OWN_BASE: Fixed = Fixed::new();
 static ANY_PINNED: PerCore<bool> = PerCore::new(false);
-static INBOXES: PerCore<usize> = PerCore::new(0);
-static OWN_INBOX: PerCore<usize> = PerCore::new(0);
+static INBOXES: Fixed = Fixed::new();
+static OWN_INBOX: Fixed = Fixed::new();
 /// The [`Route::attempt`] of the compare-and-swap that has just failed.
 static FAILED_SWAP: PerCore<usize> = PerCore::new(NO_ATTEMPT);
 /// Like every stored attempt, it lacks `WRITTEN`.
@@ -66,13 +65,13 @@ fn table() -> usize {
 /// The local address of the [`Inbox`] that PE number `writer` writes.
 #[inline(always)]
 pub fn inbox(writer: usize) -> usize {
-    fixed(&INBOXES) + writer * size_of::<Inbox>()
+    INBOXES.get() + writer * size_of::<Inbox>()
 }
 
 /// The local address of the [`Inbox`] that this PE writes in every other.
 #[inline(always)]
 pub fn own_inbox() -> usize {
-    fixed(&OWN_INBOX)
+    OWN_INBOX.get()
 }
 
 /// The state for each PE. The host finds the start of the heap by it.
@@ -87,29 +86,16 @@ pub fn end() -> usize {
 /// Makes this PE reach itself by local addresses, which are faster and keep their order.
 #[inline]
 pub fn start() {
-    FIRST_BASE.set(Route::to(Pe::FIRST).0.get());
     OWN_BASE.set(Route::to(Pe::me()).0.replace(0));
-    INBOXES.set(table() + pe::count() * size_of::<usize>());
-    OWN_INBOX.set(INBOXES.get() + Pe::me().number() * size_of::<Inbox>());
-}
-
-/// What [`start`] has set.
-#[inline(always)]
-fn fixed(word: &'static PerCore<usize>) -> usize {
-    // SAFETY: nothing else writes these words.
-    unsafe { load_fixed(address_of(word)) }
+    let inboxes = table() + pe::count() * size_of::<usize>();
+    INBOXES.set(inboxes);
+    OWN_INBOX.set(inboxes + Pe::me().number() * size_of::<Inbox>());
 }
 
 /// This core's global base address, which is unique to it and never 0.
 #[inline(always)]
 pub fn own_base() -> usize {
-    fixed(&OWN_BASE)
-}
-
-/// The [`global_base`] of PE 0.
-#[inline(always)]
-pub fn first_base() -> usize {
-    fixed(&FIRST_BASE)
+    OWN_BASE.get()
 }
 
 /// The base of `pe`'s global addresses, also where `pe` is this one.
@@ -120,7 +106,8 @@ pub fn global_base(pe: Pe) -> usize {
 
 #[inline(always)]
 pub fn as_global(base: usize) -> usize {
-    if base == 0 { own_base() } else { base }
+    let own = own_base();
+    if base == 0 { own } else { base }
 }
 
 /// A PE's word in the table.

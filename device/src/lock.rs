@@ -1,9 +1,11 @@
 //! Fair locks.
 //!
-//! A lock is one word on PE 0: a half that says it is held, and a half that names the last PE in
-//! its queue. With both 0, one TESTSET takes it. Otherwise a PE joins the queue, which keeps
-//! every later TESTSET from succeeding. The first in a queue polls PE 0. The others poll their own
-//! memory, and each is handed the lock by the one before.
+//! A lock is one word on its *home* PE: a half that says it is held, and a half that names the last
+//! PE in its queue. With both 0, one TESTSET takes it. Otherwise a PE joins the queue, which keeps
+//! every later TESTSET from succeeding. The first in a queue polls the home. The others poll their
+//! own memory, and each is handed the lock by the one before.
+//!
+//! A core serves a read only every few cycles, so a lock's address picks its home.
 //!
 //! A PE waits in one queue at most, so all locks share its queue links. As it gets a lock it
 //! therefore moves its successor into its own copy of that lock, or else closes the queue.
@@ -14,28 +16,39 @@ use crate::access::{self, address_of};
 use crate::atomic_guard::Guard;
 use crate::chip::test_and_set;
 use crate::delivery::{self, Route};
-use crate::per_core::PerCore;
-use crate::{Pe, Sym, Symmetric};
+use crate::per_core::{Fixed, PerCore};
+use crate::{Pe, Sym, Symmetric, pe};
 
-const HOME: Pe = Pe::FIRST;
+/// Homes are the first PEs, as many as a power of two up to this.
+const MOST_HOMES: usize = 16;
 const HELD: u32 = 1;
 const NOBODY: u32 = 0;
-/// A PE's name in a queue is its number plus this.
-const FIRST_NAME: u32 = 2;
+/// A PE's name in a queue is its number with this bit.
+const FIRST_NAME: u32 = 1 << 15;
 
 // SAFETY: both are statics in SRAM. They are not `symmetric!` so that they can be left out.
 static QUEUE_LINKS: [Sym<u32>; 2] = unsafe { crate::symmetric::symmetric_zeroed() };
 static SUCCESSOR: &Sym<u32> = &QUEUE_LINKS[0];
 static HANDED_OVER: &Sym<u32> = &QUEUE_LINKS[1];
 
-/// Not 0 if a release may not have arrived. Releases all go to one PE and keep their order, so the
-/// next one need not wait for it.
-static RELEASED: PerCore<usize> = PerCore::new(0);
+/// Whether a release may not have reached each home. The next release need not wait for it.
+static RELEASED: [PerCore<bool>; MOST_HOMES] = [const { PerCore::new(false) }; MOST_HOMES];
+/// Not 0 if any of those is set.
+static ANY_RELEASED: PerCore<usize> = PerCore::new(0);
+/// The bits of a lock's address that pick its home.
+static HOME_BITS: Fixed = Fixed::new();
+
+#[inline(always)]
+pub fn start() {
+    let half = pe::count().min(MOST_HOMES) / 2;
+    let smeared = half | half >> 1;
+    HOME_BITS.set((smeared | smeared >> 2) * size_of::<Lock>());
+}
 
 /// A symmetric lock that PEs get in the order in which they ask for it.
 #[repr(C, align(4))]
 pub struct Lock {
-    /// [`HELD`], on PE 0. On a holder that has a successor, the successor's name.
+    /// [`HELD`], on the home. On a holder that has a successor, the successor's name.
     held: Sym<u16>,
     /// The name of the last PE in the queue.
     tail: Sym<u16>,
@@ -64,7 +77,7 @@ impl Lock {
     /// Takes the lock if it is free and nobody waits for it (`shmem_test_lock`).
     pub fn try_lock(&self) -> Option<LockGuard<'_>> {
         note_release();
-        Route::to(HOME).for_get();
+        Route::to(self.home()).for_get();
         self.take_if_free().then(|| LockGuard(self))
     }
 
@@ -75,30 +88,39 @@ impl Lock {
     #[inline]
     pub unsafe fn unlock(&self) {
         delivery::quiet_data();
-        let home = Route::to(HOME).base();
+        let home = self.home();
         // SAFETY: the lock is a word.
         let word = unsafe { access::load::<u32>(address_of(self)) };
-        if word & 0xFFFF & !HELD != 0 {
+        if word & FIRST_NAME != 0 {
             core::hint::cold_path();
             self.held.store(0);
             return tell(word & 0xFFFF, HANDED_OVER, 1);
         }
         // SAFETY: every PE has this `Lock` at this address.
-        unsafe { access::store_last(home + address_of(&self.held), 0u16) };
-        RELEASED.set(address_of(self));
+        unsafe { access::store_last(Route::to(home).base() + address_of(&self.held), 0u16) };
+        // SAFETY: there are no more homes.
+        unsafe { RELEASED.get_unchecked(home.number()) }.set(true);
+        ANY_RELEASED.set(address_of(self));
+    }
+
+    #[inline(always)]
+    fn home(&self) -> Pe {
+        // SAFETY: the bits make a number below the PE count.
+        unsafe { Pe::new_unchecked((address_of(self) & HOME_BITS.get()) / size_of::<Self>()) }
     }
 
     #[inline(always)]
     fn take_if_free(&self) -> bool {
         // SAFETY: this is the global address of the lock's word.
-        unsafe { test_and_set(delivery::first_base() + address_of(self), HELD) == 0 }
+        unsafe { test_and_set(delivery::global_base(self.home()) + address_of(self), HELD) == 0 }
     }
 
     #[inline(never)]
     fn queue_up(&self) {
         let me = Pe::me().number() as u32 + FIRST_NAME;
-        let word = Route::to(HOME).base() + address_of(self);
-        let guard = Guard::take_first();
+        let home = Route::to(self.home()).base();
+        let word = home + address_of(self);
+        let guard = Guard::take_unordered(home);
         let predecessor = guard.read(&self.tail).into();
         guard.write(&self.tail, me as u16);
         guard.release();
@@ -113,7 +135,7 @@ impl Lock {
 
         // A PE that has the guard may well be about to become the successor.
         while SUCCESSOR.load() == NOBODY {
-            let Some(guard) = Guard::try_take_first() else { continue };
+            let Some(guard) = Guard::try_take_unordered(home) else { continue };
             let is_last = u32::from(guard.read(&self.tail)) == me;
             if is_last {
                 // SAFETY: as above, and this PE holds both the lock and the guard.
@@ -145,12 +167,25 @@ fn receive(link: &Sym<u32>) -> u32 {
     value
 }
 
-/// Hands the last release over to `quiet`.
+/// Hands the releases over to `quiet`.
 #[inline(always)]
 pub fn note_release() {
-    if RELEASED.get() != 0 {
-        RELEASED.set(0);
-        Route::to(HOME).for_put();
+    #[inline(never)]
+    fn note() {
+        ANY_RELEASED.set(0);
+        for number in 0..HOME_BITS.get() / size_of::<Lock>() + 1 {
+            // SAFETY: these are the homes.
+            unsafe {
+                if RELEASED.get_unchecked(number).take() {
+                    Route::to(Pe::new_unchecked(number)).for_put();
+                }
+            }
+        }
+    }
+
+    if ANY_RELEASED.get() != 0 {
+        core::hint::cold_path();
+        note();
     }
 }
 

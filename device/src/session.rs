@@ -16,7 +16,7 @@ use crate::transfer::start_get;
 use crate::{Atomic, Destination, Element, Number, Pe, Shmem, Signal, SignalOp, Sym};
 
 /// Below this size in bytes, the core is done sooner than it could start and await a channel.
-const LEAST_DMA_PUT: usize = 256;
+const LEAST_DMA_PUT: usize = 320;
 
 static ANY_PUT: PerCore<bool> = PerCore::new(false);
 /// The get that is under way.
@@ -141,9 +141,7 @@ unsafe fn start_large_put(to: usize, from: usize, length: usize, route: Route) {
     if unconfirmed.get() != Some(route) {
         core::hint::cold_path();
         ANY_PUT.set(true);
-        if let Some(earlier) = unconfirmed.replace(Some(route)) {
-            confirm(channel, earlier);
-        }
+        confirm(channel, unconfirmed.replace(Some(route)));
     }
     // SAFETY: the channel is idle, and the caller vouches for the ranges.
     unsafe { channel.start(to, from, length, Direction::Outward) }
@@ -155,12 +153,9 @@ pub fn finish_transfers() {
     #[inline(never)]
     fn finish_puts() {
         ANY_PUT.set(false);
-        for channel in Channel::BOTH {
-            if let Some(route) = UNCONFIRMED[channel as usize].take() {
-                confirm(channel, route);
-            }
-            channel.wait();
-        }
+        confirm(Channel::Zero, UNCONFIRMED[0].take());
+        confirm(Channel::One, UNCONFIRMED[1].take());
+        Channel::One.wait();
     }
 
     if ANY_PUT.get() {
@@ -187,7 +182,8 @@ pub fn finish_get() {
 
 /// Waits until what `channel` has sent has arrived. The token follows it through the channel.
 #[inline(never)]
-fn confirm(channel: Channel, route: Route) {
+fn confirm(channel: Channel, route: Option<Route>) {
+    let Some(route) = route else { return };
     channel.drain();
     route.confirm_with(|slot, token| {
         // SAFETY: the channel is this core's and idle, and is awaited while `token` lives.

@@ -7,7 +7,7 @@ use eshmem_contract::launch::Launch;
 use eshmem_contract::mailbox::Request;
 
 use crate::chip::{self, routine};
-use crate::{delivery, eprintln, heap, print};
+use crate::{delivery, eprintln, heap, lock, print};
 
 #[used]
 #[unsafe(link_section = ".eshmem.versions")]
@@ -44,6 +44,7 @@ routine! {
 extern "C" fn prepare() {
     delivery::start();
     heap::start();
+    lock::start();
 }
 
 extern "C" fn run() -> ! {

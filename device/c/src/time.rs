@@ -31,7 +31,12 @@ impl Time {
 
 entries! {
     fn ctimer_start() {
-        Timer::Zero.start(Event::Cycles);
+        #[inline(never)]
+        fn start() {
+            Timer::Zero.start(Event::Cycles);
+        }
+
+        start();
     }
 
     fn ctimer() -> u32 {

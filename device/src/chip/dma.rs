@@ -74,8 +74,6 @@ pub enum Direction {
 }
 
 impl Channel {
-    pub const BOTH: [Self; 2] = [Self::Zero, Self::One];
-
     /// Waits for whichever channel is free first. It is the caller's until [`wait`](Self::wait).
     #[inline(always)]
     pub fn next_idle() -> Self {
@@ -104,7 +102,7 @@ impl Channel {
     }
 
     /// Waits until the channel is idle, and keeps it.
-    #[inline]
+    #[inline(never)]
     pub fn drain(self) {
         while !self.is_idle() {}
     }
@@ -126,10 +124,13 @@ impl Channel {
     /// # Safety
     /// The channel is the caller's and idle, and both ranges stay fit for the copy until it is
     /// idle again.
-    #[inline(always)]
+    #[inline(never)]
     pub unsafe fn start(self, to: usize, from: usize, length: usize, direction: Direction) {
         let mode = if direction == Direction::Inward { MESSAGE_MODE } else { 0 };
-        let descriptor = address_of(&DESCRIPTORS[self as usize]);
+        let descriptor = match self {
+            Self::Zero => address_of(&DESCRIPTORS[0]),
+            Self::One => address_of(&DESCRIPTORS[1]),
+        };
         // SAFETY: the descriptor is the channel's, and the caller vouches for the ranges.
         unsafe {
             describe(descriptor, [to, from, length], mode);

@@ -27,10 +27,15 @@ struct Round {
 
 #[repr(C)]
 struct Plan {
-    /// The offset in a round of the word that the next barrier uses, or 0 before the first.
-    turn: AtomicU32,
     rounds: [Round; MOST_ROUNDS],
+    /// The sum of the offsets of a round's two words, which is also the value of a signal. It is 0
+    /// before the first barrier, and so is `turn`.
+    both_turns: AtomicU32,
+    /// The offset in a round of the word that the next barrier uses.
+    turn: AtomicU32,
 }
+
+const _: () = assert!(core::mem::offset_of!(Plan, both_turns) == 120);
 
 // SAFETY: zeros are valid atomics.
 static PLAN: Plan = unsafe { core::mem::zeroed() };
@@ -57,33 +62,34 @@ routine! {
     /// What can wait is done while the signals are on their way.
     fn meet_all();
     symbols [PLAN, LAUNCH, __eshmem_pe_table]
-    "    mov r7, %low(symbol0)"
-    "    ldr r1, [r7]"
-    "    add r0, r7, #8"
-    "    sub r2, r1, #0"
-    "    beq plan"
+    "again:"
+    "    mov r0, %low(symbol0)"
+    "    ldrd r6, [r0, #15]"
     "round:"
     "    ldrd r2, [r0, #0]"
+    "    sub r1, r6, r7"
+    "    beq plan"
+    "    strb r6, [r2, r7]"
     "    ldrd r4, [r0, #1]"
-    "    mov r6, #1"
-    "    strb r6, [r2, r1]"
-    "    strb r6, [r3, r1]"
-    "    strb r6, [r4, r1]"
-    "    mov r2, #4"
-    "    eor r2, r2, r1"
-    "    str r2, [r7]"
-    "    mov r6, #0x0101"
-    "    movt r6, #0x01"
+    "    strb r6, [r3, r7]"
+    "    strb r6, [r4, r7]"
+    "    mov r2, %low(symbol0)"
+    "    str r1, [r2, #31]"
+    "    mov r3, #0x2424"
+    "    movt r3, #0x24"
     "wait:"
-    "    ldr r2, [r0, r1]"
-    "    sub r2, r2, r6"
+    "    ldr r2, [r0, r7]"
+    "    sub r2, r2, r3"
     "    bne wait"
-    "    str r2, [r0, r1]"
+    "    str r2, [r0, r7]"
     "    add r0, r5, #0"
     "    bne round"
     "    rts"
     // r2 is this PE, r3 the count, r4 the round's step, r5 the distance, r1 the signal.
     "plan:"
+    "    mov r6, #0x24"
+    "    mov r7, #16"
+    "    strd r6, [r0, #15]"
     "    mov r2, %low(symbol1)"
     "    ldrd r2, [r2]"
     "    mov r5, #1"
@@ -92,19 +98,19 @@ routine! {
     "    mov r1, #0"
     "plan_signal:"
     "    add r6, r2, r5"
-    "    sub r12, r6, r3"
-    "    movgteu r6, r12"
-    "    sub r12, r5, r3"
+    "    sub r7, r6, r3"
+    "    movgteu r6, r7"
+    "    sub r7, r5, r3"
     "    movgteu r6, r2"
     "    lsl r6, r6, #2"
-    "    mov r12, %low(symbol2)"
-    "    ldr r6, [r6, r12]"
+    "    mov r7, %low(symbol2)"
+    "    ldr r6, [r6, r7]"
     "    lsr r6, r6, #20"
     "    lsl r6, r6, #20"
     "    add r6, r6, r0"
     "    add r6, r6, r1"
-    "    lsl r12, r1, #2"
-    "    str r6, [r0, r12]"
+    "    lsl r7, r1, #2"
+    "    str r6, [r0, r7]"
     "    add r5, r5, r4"
     "    add r1, r1, #1"
     "    sub r6, r1, #3"
@@ -115,9 +121,7 @@ routine! {
     "    str r6, [r0, #3]"
     "    mov r0, r1"
     "    bltu plan_round"
-    "    add r0, r7, #8"
-    "    mov r1, #16"
-    "    b round"
+    "    b again"
 }
 
 impl Team {

@@ -8,7 +8,7 @@ use super::rendezvous::Bytes;
 use crate::access;
 
 /// The bytes of stack into which a slice's incoming elements go, a chunk at a time.
-pub(super) const SCRATCH_SIZE: usize = 256;
+const SCRATCH_SIZE: usize = 256;
 
 #[repr(C, align(16))]
 pub(super) struct Scratch(MaybeUninit<[u8; SCRATCH_SIZE]>);

@@ -55,6 +55,14 @@ impl Bytes {
     pub fn part(self, offset: usize, length: usize) -> Self {
         Self { address: self.address + offset, length: length.min(self.length - offset) }
     }
+
+    /// Cuts off the first `length` bytes, or as many of them as there are.
+    #[inline(always)]
+    pub fn take(&mut self, length: usize) -> Self {
+        let first = self.part(0, length);
+        *self = Self { address: self.address + first.length, length: self.length - first.length };
+        first
+    }
 }
 
 /// Another PE, as a partner in a collective.

@@ -74,7 +74,7 @@ impl Team {
         let mut scratch = Scratch::new();
         let scratch = Bytes::of_mut(&mut scratch);
         while data.length > 0 {
-            let chunk = data.part(0, combiner.chunk);
+            let chunk = data.take(combiner.chunk);
             let incoming = scratch.part(0, chunk.length);
             let mut distance = 1;
             // SAFETY: a chunk fits the scratch, and the caller vouches for the rest.
@@ -89,7 +89,6 @@ impl Team {
                     copy(chunk.address, incoming.address, chunk.length);
                 }
             }
-            data = data.part(chunk.length, usize::MAX);
         }
     }
 

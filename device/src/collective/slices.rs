@@ -1,26 +1,27 @@
-//! Reductions of slices.
+//! Reductions of slices, over the [butterfly](super::butterfly).
+//!
+//! While the data is long, partners split it: each combines one half, and they swap the results
+//! after the last round. Twins split it too, with everything in the left one's half.
 
 use core::mem::MaybeUninit;
 
 use bytemuck::Pod;
 
 use super::butterfly::Butterfly;
-use super::combine::{Combiner, SCRATCH_SIZE, Scratch, on_runs};
+use super::combine::{Combiner, Scratch, on_runs};
 use super::rendezvous::{Bytes, exchange};
 use crate::Pe;
 use crate::chip::copy::copy;
 use crate::team::{Members, Ring};
 
-/// From this size in bytes on, partners each combine half of a slice and swap the results later.
-const LEAST_SPLIT: usize = 192;
-/// Up to this size in bytes, the rounds' own bookkeeping would cost more than the data.
-const SHORT: usize = SCRATCH_SIZE;
-/// Halving a whole SRAM this often leaves less than [`LEAST_SPLIT`].
-const MOST_SPLITS: usize = 9;
+/// Halves of fewer bytes save less than swapping their results costs.
+const LEAST_HALF: usize = 64;
+/// One for twins, and as many as halve a whole SRAM down to [`LEAST_HALF`].
+const MOST_SPLITS: usize = 10;
 
 /// # Safety
 /// `data` is a run of `T` in SRAM that may be read and written, and as many lie at `source`.
-#[inline(never)]
+#[inline(always)]
 #[track_caller]
 pub unsafe fn reduce<T: Pod>(
     members: Members,
@@ -33,47 +34,7 @@ pub unsafe fn reduce<T: Pod>(
     unsafe {
         let combine = on_runs(operator);
         let Combiner { mask, chunk, combine } = Combiner::new::<T>(&combine);
-        if data.length <= SHORT && ring.is_hypercube() {
-            reduce_short(members, ring, data, source, combine);
-        } else {
-            reduce_bytes(members, ring, data, source, (mask, chunk), combine);
-        }
-    }
-}
-
-/// The butterfly alone, for a team whose size is a power of two from 2 up.
-///
-/// # Safety
-/// `data` is a run of the combiner's elements in SRAM, of [`SHORT`] bytes at most, that may be read
-/// and written, and as many lie at `source`.
-#[inline]
-#[track_caller]
-unsafe fn reduce_short(
-    members: Members,
-    ring: Ring,
-    data: Bytes,
-    mut source: usize,
-    combine: &dyn Fn(Bytes, usize, usize),
-) {
-    let mut scratch = Scratch::new();
-    let incoming = Bytes { address: Bytes::of_mut(&mut scratch).address, ..data };
-    let (peers, mut bit) = (members.peers(), 1);
-    // SAFETY: the caller's promise, and flipping a bit below the size gives a member's rank.
-    unsafe {
-        loop {
-            let partner = peers.at(ring.rank ^ bit);
-            partner.offer(incoming);
-            let is_left = ring.rank & bit == 0;
-            let (left, right) =
-                if is_left { (source, incoming.address) } else { (incoming.address, source) };
-            partner.send(Bytes { address: source, ..data });
-            (bit, source) = (bit * 2, data.address);
-            partner.await_delivery();
-            combine(data, left, right);
-            if bit == ring.size {
-                return;
-            }
-        }
+        reduce_bytes(members, ring, data, source, (mask, chunk), combine);
     }
 }
 
@@ -91,76 +52,91 @@ unsafe fn reduce_bytes(
     combine: &dyn Fn(Bytes, usize, usize),
 ) {
     if ring.size == 1 {
+        core::hint::cold_path();
         // SAFETY: the caller's promise.
         return unsafe { copy(data.address, source, data.length) };
     }
     let butterfly = Butterfly::new(members, ring);
-    let twin = butterfly.twin();
     let mut scratch = Scratch::new();
     // What is given away is free until the results come back, so it can take the scratch's place.
     let mut spare = Bytes { length: chunk, ..Bytes::of_mut(&mut scratch) };
-    let mut splits = [const { MaybeUninit::<(Pe, Bytes, Bytes)>::uninit() }; MOST_SPLITS];
-    let (mut own, mut split_count) = (data, 0);
+    let mut splits = [const { MaybeUninit::<(Pe, Bytes)>::uninit() }; MOST_SPLITS];
+    let first_split = splits.as_mut_ptr().cast::<(Pe, Bytes)>();
+    let (mut own, mut split) = (data, first_split);
     // From the result to this member's operand, which is the source in the first round.
     let mut to_operand = source.wrapping_sub(data.address);
     // Twins meet before the first round, as `bit` 0.
-    let mut bit = usize::from(twin.is_none());
-    // SAFETY: every buffer is a run of whole elements within `data`, the source or the scratch,
-    // and only splits that were written are read.
+    let mut bit = usize::from(butterfly.twin().is_none());
+    // SAFETY: every buffer is a run of whole elements within `data`, the source or the scratch.
+    // There are at most `MOST_SPLITS`, and only those that were written are read.
     unsafe {
-        while bit < butterfly.width {
-            let (mut partner, is_left) = (butterfly.partner(bit), butterfly.place & bit == 0);
-            let (mut kept, mut given) = (own, own);
-            let middle = (own.length / 2) & mask;
-            if let (0, Some((twin, sits_out))) = (bit, twin) {
+        loop {
+            let (mut partner, mut is_left) = (butterfly.partner(bit), butterfly.place & bit == 0);
+            let mut middle = (own.length / 2) & mask;
+            let splits = bit == 0 || middle >= LEAST_HALF;
+            bit *= 2;
+            if bit == 0 {
                 core::hint::cold_path();
-                partner = twin;
-                if sits_out {
-                    (kept.length, bit) = (0, butterfly.width);
-                } else {
-                    given.length = 0;
-                }
-            } else if middle >= LEAST_SPLIT / 2
-                && let Some(split) = splits.get_mut(split_count)
-            {
-                let (lower, upper) = (own.part(0, middle), own.part(middle, usize::MAX));
-                (kept, given) = if is_left { (lower, upper) } else { (upper, lower) };
-                split.write((partner, kept, given));
-                (own, split_count) = (kept, split_count + 1);
+                (partner, is_left, middle) = (members.member(ring.rank ^ 1), ring.rank & 1 == 0, own.length);
+                bit = if is_left { 1 } else { butterfly.width };
             }
-            let mut scratch = spare;
+            let (mut given, mut incoming) = (own, spare);
+            if splits {
+                let lower = Bytes { length: middle, ..own };
+                let upper = Bytes { address: own.address + middle, length: own.length - middle };
+                (own, given) = if is_left { (lower, upper) } else { (upper, lower) };
+                split.write((partner, given));
+                split = split.add(1);
+                if given.length > spare.length {
+                    spare = given;
+                }
+            }
             if to_operand != 0 && butterfly.pairs == 0 {
                 // Nothing is in the destination yet.
-                scratch = Bytes { length: data.length, ..kept };
+                incoming = Bytes { length: data.length, ..own };
             }
-            if given.address != kept.address && given.length > spare.length {
-                spare = given;
+            meet(partner, is_left, &Round { given, kept: own, incoming, to_operand }, combine);
+            to_operand = 0;
+            if bit == butterfly.width {
+                break;
             }
-            let Bytes { address: scratch, length: chunk } = scratch;
-            loop {
-                let (outgoing, result) = (given.part(0, chunk), kept.part(0, chunk));
-                let operand = |bytes: Bytes| bytes.address.wrapping_add(to_operand);
-                let sent = Bytes { address: operand(outgoing), ..outgoing };
-                exchange(partner, sent, Bytes { address: scratch, ..result });
-                let (left, right) =
-                    if is_left { (operand(result), scratch) } else { (scratch, operand(result)) };
-                combine(result, left, right);
-                given = given.part(outgoing.length, usize::MAX);
-                kept = kept.part(result.length, usize::MAX);
-                if given.length | kept.length == 0 {
-                    break;
-                }
-            }
-            (bit, to_operand) = ((bit * 2).max(1), 0);
         }
-        while split_count > 0 {
-            split_count -= 1;
-            let (partner, kept, given) = splits.get_unchecked(split_count).assume_init();
-            exchange(partner, kept, given);
+        while split != first_split {
+            split = split.sub(1);
+            let (partner, given) = split.read();
+            exchange(partner, own, given);
+            own = Bytes { address: own.address.min(given.address), length: own.length + given.length };
         }
-        if let Some((twin, sits_out)) = twin {
-            let (sent, filled) = if sits_out { (Bytes::NONE, data) } else { (data, Bytes::NONE) };
-            exchange(twin, sent, filled);
+    }
+}
+
+/// What a member does with its partner.
+struct Round {
+    given: Bytes,
+    kept: Bytes,
+    /// Where the partner's elements arrive, a part at a time. The partner's is as long.
+    incoming: Bytes,
+    /// From `given` and `kept` to this member's own elements.
+    to_operand: usize,
+}
+
+/// # Safety
+/// All three buffers are runs of the combiner's elements in SRAM that may be read and written.
+#[inline(never)]
+#[track_caller]
+unsafe fn meet(partner: Pe, is_left: bool, round: &Round, combine: &dyn Fn(Bytes, usize, usize)) {
+    let Round { mut given, mut kept, incoming, to_operand } = *round;
+    given.address = given.address.wrapping_add(to_operand);
+    loop {
+        let (sent, result) = (given.take(incoming.length), kept.take(incoming.length));
+        // SAFETY: the caller's promise.
+        unsafe { exchange(partner, sent, Bytes { address: incoming.address, ..result }) };
+        let operand = result.address.wrapping_add(to_operand);
+        let (left, right) =
+            if is_left { (operand, incoming.address) } else { (incoming.address, operand) };
+        combine(result, left, right);
+        if given.length | kept.length == 0 {
+            return;
         }
     }
 }
