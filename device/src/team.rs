@@ -190,6 +190,12 @@ pub struct Members {
 }
 
 impl Members {
+    /// Whether every PE is a member, with its number as its rank.
+    #[inline(always)]
+    pub fn are_all_pes(self, ring: Ring) -> bool {
+        self.stride == 1 && ring.size == pe::count()
+    }
+
     /// # Safety
     /// `rank` is below the team's size.
     #[inline(always)]

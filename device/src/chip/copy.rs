@@ -6,6 +6,7 @@ routine! {
     /// Copies `length` bytes in rising order, in the widest units that the alignments allow.
     ///
     /// The compiler cannot see into it, so racing with it gives wrong bytes and nothing worse.
+    /// Other routines rely on its changing no register above r7.
     ///
     /// # Safety
     /// Both ranges are mapped, and no Rust reference forbids the accesses.

@@ -7,6 +7,7 @@ use core::mem::MaybeUninit;
 use bytemuck::Pod;
 
 use super::rendezvous::Bytes;
+use super::spread::{spread, write_to_all};
 use crate::access::{address_of, copy_bytes};
 use crate::buffer::{check_lengths, too_short};
 use crate::panic::fail;
@@ -223,61 +224,5 @@ unsafe fn double(
             partner.offer(all);
             sender.await_delivery();
         }
-    }
-}
-
-/// Copies `source`, moved on by `step` bytes for each rank, to `start` in every destination.
-///
-/// # Safety
-/// As for [`write_to_all`], and the copies stay inside both buffers. Unless `step` is 0, it is a
-/// member's share of `all`, and `start` is that of this member's.
-#[inline(never)]
-#[track_caller]
-unsafe fn spread(
-    members: Members,
-    ring: Ring,
-    all: Bytes,
-    start: usize,
-    source: Bytes,
-    step: usize,
-) {
-    let mut offset = if step == 0 { 0 } else { start };
-    // SAFETY: the caller's promise, and the ranks come round the ring from this member's own.
-    unsafe {
-        write_to_all(members, ring, all, |_, to| {
-            copy_bytes(to + start, source.address + offset, source.length);
-            offset = if offset + step == all.length { 0 } else { offset + step };
-        });
-    }
-}
-
-/// Calls `write` with each member's rank and the address of its destination, round the ring from
-/// this one.
-///
-/// # Safety
-/// `destination` is in SRAM and may be written. `write` stays within its length.
-#[inline(always)]
-#[track_caller]
-unsafe fn write_to_all(
-    members: Members,
-    ring: Ring,
-    destination: Bytes,
-    mut write: impl FnMut(usize, usize),
-) {
-    let peers = members.peers();
-    // SAFETY: every rank is a member's.
-    let peer = |rank| unsafe { peers.at(rank) };
-    if ring.size > 1 {
-        // SAFETY: the caller's promise; every offer is awaited below.
-        ring.for_others(|rank| unsafe { peer(rank).offer(destination) });
-    }
-    write(ring.rank, destination.address);
-    if ring.size > 1 {
-        ring.for_others(|rank| {
-            let receiver = peer(rank);
-            write(rank, receiver.accept(destination.length));
-            receiver.deliver();
-        });
-        ring.for_others(|rank| peer(rank).await_delivery());
     }
 }

@@ -10,3 +10,4 @@ mod reduce;
 mod rendezvous;
 mod scan;
 mod slices;
+mod spread;

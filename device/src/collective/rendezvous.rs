@@ -56,6 +56,11 @@ impl Bytes {
         Self { address: self.address + offset, length: length.min(self.length - offset) }
     }
 
+    #[inline(always)]
+    pub fn as_offer(self) -> usize {
+        self.length << 16 | PRESENT | self.address & 0xFFFF
+    }
+
     /// Cuts off the first `length` bytes, or as many of them as there are.
     #[inline(always)]
     pub fn take(&mut self, length: usize) -> Self {
@@ -114,9 +119,8 @@ impl Peer {
     /// `buffer` is in SRAM, and may be written until [`await_delivery`](Self::await_delivery).
     #[inline(always)]
     pub unsafe fn offer(self, buffer: Bytes) {
-        let offer = buffer.length << 16 | PRESENT | buffer.address & 0xFFFF;
         // SAFETY: the slot is this PE's own in the peer.
-        unsafe { access::store_last(self.outgoing + OFFER, offer) }
+        unsafe { access::store_last(self.outgoing + OFFER, buffer.as_offer()) }
     }
 
     /// Waits for the peer's offer of `length` bytes, and returns their address from here.

@@ -77,7 +77,8 @@ unsafe fn reduce_bytes(
             bit *= 2;
             if bit == 0 {
                 core::hint::cold_path();
-                (partner, is_left, middle) = (members.member(ring.rank ^ 1), ring.rank & 1 == 0, own.length);
+                (partner, is_left, middle) =
+                    (members.member(ring.rank ^ 1), ring.rank & 1 == 0, own.length);
                 bit = if is_left { 1 } else { butterfly.width };
             }
             let (mut given, mut incoming) = (own, spare);
@@ -105,7 +106,10 @@ unsafe fn reduce_bytes(
             split = split.sub(1);
             let (partner, given) = split.read();
             exchange(partner, own, given);
-            own = Bytes { address: own.address.min(given.address), length: own.length + given.length };
+            own = Bytes {
+                address: own.address.min(given.address),
+                length: own.length + given.length,
+            };
         }
     }
 }
