@@ -10,4 +10,5 @@ mod figures;
 mod history;
 mod manual;
 mod misuse;
+mod pins;
 mod printing;

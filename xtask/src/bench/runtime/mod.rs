@@ -1,5 +1,6 @@
 //! The runtime's cycles and sizes, from C and Rust, beside those of other libraries.
 
+mod ratios;
 mod rows;
 
 use std::fs;
@@ -8,29 +9,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use eshmem_host::{Job, Mesh, Program};
 
-use self::rows::{Figure, Row, Rows};
-use super::plot::{self, Bar};
+use self::ratios::{Ratios, is_left_out};
+use self::rows::{FAMILIES, Figure, Rows};
 use crate::process::{check, eshmem, root};
 
-const FAMILIES: [(&str, &[&str]); 7] = [
-    ("put", &["put"]),
-    ("get", &["get"]),
-    ("atomics", &["atomics", "bitwise"]),
-    ("locks", &["locks"]),
-    ("barrier", &["barrier"]),
-    ("data collectives", &["broadcast", "collect", "fcollect", "alltoall"]),
-    ("reductions", &["reduce", "reduce_float"]),
-];
 const PE_COUNTS: [usize; 3] = [2, 4, 16];
 const MESH_SIDES: [u32; 4] = [4, 8, 16, 32];
-
-/// The rows that ARL's library does not complete, for the reasons in `docs/performance.md`.
-fn is_left_out(row: &Row) -> bool {
-    let name = row.name.trim_end_matches(" on one PE");
-    let others =
-        ["set", "swap", "compare_swap", "put and barrier_all", "contended lock round an update"];
-    name.starts_with("fetch_") || others.contains(&name)
-}
 
 /// One benchmark, built one way.
 struct Build {
@@ -84,13 +68,6 @@ fn rust_source(name: &str) -> PathBuf {
     root().join(format!("benchmarks/rust/src/bin/{name}.rs"))
 }
 
-/// A row's cycles in other builds, over ours in C.
-struct Ratios {
-    rust: f64,
-    baseline: Option<f64>,
-    best: Option<f64>,
-}
-
 pub fn report(against: &[PathBuf]) -> Result<()> {
     let names = against.iter().map(|folder| folder.file_name().unwrap_or_default().display());
     let columns: String = names.map(|name| format!(" {name} |")).collect();
@@ -98,7 +75,7 @@ pub fn report(against: &[PathBuf]) -> Result<()> {
     println!("Cycles for one operation. `!` marks wrong data, and `*` a row outside the means.\n");
     println!("| Row | PEs | Bytes | C | Rust |{columns}\n|---|---:|---:|{rule}");
 
-    let (mut sizes, mut means) = (String::new(), Vec::new());
+    let (mut sizes, mut families) = (String::new(), Vec::new());
     for (family, programs) in FAMILIES {
         let mut ratios = Vec::new();
         for name in programs {
@@ -111,14 +88,14 @@ pub fn report(against: &[PathBuf]) -> Result<()> {
             let size = |build: &Build| format!(" {} / {} |", build.size.0, build.size.1);
             sizes += &format!("| {name} |{}\n", builds.iter().map(size).collect::<String>());
         }
-        means.push((family, mean_ratios(&ratios)));
+        families.push((family, ratios));
     }
     println!("\n| Bytes of code / with data | C | Rust |{columns}\n|---|{rule}\n{sizes}");
-    summarise(&means)?;
+    ratios::summarise(&families)?;
     scaling()
 }
 
-/// Prints the rows of one benchmark, and returns the ratios of those that count.
+/// Prints the rows of one benchmark, and returns their ratios.
 fn tabulate(builds: &[Build]) -> Vec<Ratios> {
     let mut ratios = Vec::new();
     for (row, ours) in &builds[0].rows {
@@ -136,46 +113,14 @@ fn tabulate(builds: &[Build]) -> Vec<Ratios> {
             String::from_iter(cells)
         );
         let ratio = |figure: &Option<&Figure>| Some((*figure)?.cycles / ours.cycles);
-        if !is_left_out(row) {
-            ratios.push(Ratios {
-                rust: ratio(&figures[1]).unwrap_or(f64::NAN),
-                baseline: figures.get(2).and_then(ratio),
-                best: figures[2..].iter().filter_map(ratio).reduce(f64::min),
-            });
-        }
+        ratios.push(Ratios {
+            row: row.clone(),
+            rust: ratio(&figures[1]),
+            baseline: figures.get(2).and_then(ratio),
+            best: figures[2..].iter().filter_map(ratio).reduce(f64::min),
+        });
     }
     ratios
-}
-
-fn mean_ratios<'a>(all: impl IntoIterator<Item = &'a Ratios> + Clone) -> Ratios {
-    let mean = |pick: fn(&Ratios) -> Option<f64>| {
-        let logarithms: Vec<_> = all.clone().into_iter().filter_map(pick).map(f64::ln).collect();
-        let count = logarithms.len() as f64;
-        (count > 0.0).then(|| (logarithms.iter().sum::<f64>() / count).exp())
-    };
-    let rust = mean(|ratios| Some(ratios.rust)).unwrap_or(f64::NAN);
-    Ratios { rust, baseline: mean(|ratios| ratios.baseline), best: mean(|ratios| ratios.best) }
-}
-
-fn summarise(families: &[(&str, Ratios)]) -> Result<()> {
-    let overall = ("all families", mean_ratios(families.iter().map(|(_, ratios)| ratios)));
-    println!("| Cycles over C's, geometric mean | Rust | Baseline | Best of the others |");
-    println!("|---|---:|---:|---:|");
-    let mut bars = Vec::new();
-    for (family, Ratios { rust, baseline, best }) in families.iter().chain([&overall]) {
-        let [first, second] = [baseline, best].map(|x| x.map_or("".into(), |x| format!("{x:.2}")));
-        println!("| {family} | {rust:.2} | {first} | {second} |");
-        for (peer, ratio) in [("baseline", baseline), ("best build", best)] {
-            let label = format!("{family}, against the {peer}");
-            bars.extend(ratio.map(|value| Bar { label, value, allowed: (0.0, 1.0) }));
-        }
-    }
-    if bars.is_empty() {
-        println!();
-        return Ok(());
-    }
-    let axis = "Times as fast; the band is the other library's speed";
-    plot::bars("performance", "eshmem beside another library, in emulated cycles", axis, &bars)
 }
 
 fn scaling() -> Result<()> {

@@ -5,6 +5,16 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use eshmem_host::Job;
 
+/// Each family of operations, and the programs that time it.
+pub const FAMILIES: [(&str, &[&str]); 7] = [
+    ("put", &["put"]),
+    ("get", &["get"]),
+    ("atomics", &["atomics", "bitwise"]),
+    ("locks", &["locks"]),
+    ("barrier", &["barrier"]),
+    ("data collectives", &["broadcast", "collect", "fcollect", "alltoall"]),
+    ("reductions", &["reduce", "reduce_float"]),
+];
 /// How often a program repeats each operation.
 const REPEATS: f64 = 16.0;
 /// Ends a build that hangs.
