@@ -1,6 +1,6 @@
 // status 103
-// says `lock_cycle::LEFT` on PE 0: PE 0 holds this lock
-// says `lock_cycle::RIGHT` on PE 0: PE 1 holds this lock
+// says `lock_cycle::LEFT`: PE 0 holds this lock
+// says `lock_cycle::RIGHT`: PE 1 holds this lock
 
 #![no_std]
 #![no_main]

@@ -19,9 +19,11 @@ const LEAST_HALF: usize = 64;
 /// One for twins, and as many as halve a whole SRAM down to [`LEAST_HALF`].
 const MOST_SPLITS: usize = 10;
 
+/// It is a call so that the compiler cannot merge two operators' calls, which `--check` compares.
+///
 /// # Safety
 /// `data` is a run of `T` in SRAM that may be read and written, and as many lie at `source`.
-#[inline(always)]
+#[inline(never)]
 #[track_caller]
 pub unsafe fn reduce<T: Pod>(
     members: Members,

@@ -91,7 +91,8 @@ impl Outcome {
         let waits = || group.iter().filter_map(|pe| Some((pe.pe, pe.wait.as_ref()?)));
         write!(f, "      polling {}", word.name)?;
         match owner {
-            _ if waits().all(|(pe, wait)| wait.owner == Some(pe)) && word.holder.is_none() => {}
+            // Where a lock lies is the runtime's choice.
+            _ if word.holder.is_some() || waits().all(|(pe, wait)| wait.owner == Some(pe)) => {}
             Some(owner) if waits().all(|(_, wait)| wait.owner == Some(*owner)) => {
                 write!(f, " on PE {owner}")?
             }
