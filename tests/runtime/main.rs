@@ -8,7 +8,6 @@ mod examples;
 mod families;
 mod figures;
 mod history;
-mod manual;
 mod misuse;
 mod pins;
 mod printing;
