@@ -74,3 +74,12 @@ fn each_mistake_is_refused_for_its_own_reason() {
     let complaints: Vec<_> = MISTAKES.iter().filter_map(complaint).collect();
     assert!(complaints.is_empty(), "{}", complaints.concat());
 }
+
+#[test]
+fn a_program_for_std_is_told_what_it_lacks() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("desktop.rs");
+    fs::write(&source, "fn main() { println!(\"hello\"); }").unwrap();
+    let message = try_build(&source, &[]).err().unwrap();
+    assert!(message.contains("begin it with `#![no_std]`"), "{message}");
+}

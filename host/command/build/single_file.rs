@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
 use super::sysroot::{self, Sysroot};
 use super::toolchain::Toolchain;
@@ -14,6 +14,14 @@ use super::{BuildOptions, cache, diagnostics, harness, kit, linker};
 pub const CRATES: [&str; 2] = ["eshmem", "bytemuck"];
 
 pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
+    // rustc's own advice here is to build `std`, which no core has room for.
+    let text = fs::read_to_string(source);
+    ensure!(
+        text.with_context(|| format!("cannot read {}", source.display()))?.contains("no_std"),
+        "{} is not a program for the cores, which have no `std`: begin it with `#![no_std]` and \
+         `#![no_main]`, and mark its main function `#[eshmem::main]`. `eshmem new` makes an example",
+        source.display()
+    );
     let toolchain = Toolchain::find()?;
     let sysroot = Sysroot::ensure(&toolchain)?;
     let libraries = kit::libraries(&toolchain, &sysroot)?;
