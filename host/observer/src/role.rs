@@ -122,10 +122,7 @@ impl Role {
         Self {
             purpose,
             clearing: clears.then_some(clearing),
-            is_quiet: in_function(
-                backtrace,
-                &["quiet", "pe_quiet", "barrier", "unlock", "confirm_dram"],
-            ),
+            is_quiet: in_function(backtrace, &["quiet", "pe_quiet", "barrier", "unlock"]),
             is_signal: is_signalling(backtrace),
             is_guarded: in_file("/atomic_guard.rs"),
             is_collective: in_file("eshmem/src/collective/"),
