@@ -101,27 +101,34 @@ impl Checker {
     }
 
     pub fn follow(&mut self, pe: usize, events: &[Event]) {
-        for &event in events {
-            match event {
+        for event in events {
+            match *event {
                 Event::Load(access) => self.access(pe, access, None),
                 Event::Store(access, value) => self.access(pe, access, Some(value)),
-                Event::TestSet(access, has_written) => self.test_set(pe, access, has_written),
-                Event::Call { .. } | Event::Interrupt { .. } | Event::Return => {
-                    self.sites.follow(pe, event);
-                    self.pes[pe].sweep = Sweep::default();
-                }
-                Event::DmaStart { channel, pc, .. } => {
-                    let site = self.sites.at(pe, pc).0;
-                    self.pes[pe].channels[usize::from(channel)] =
-                        (self.clocks.stamp(pe, site, Effect::Deferred), Sweep::default());
-                    self.clocks.tick(pe);
-                }
-                Event::DmaMove { channel, bytes, from, to } => {
-                    self.dma_move(pe, channel.into(), bytes, [from, to])
-                }
-                Event::Landing { address } => self.land(pe, address),
-                _ => {}
+                _ => self.follow_other(pe, event),
             }
+        }
+    }
+
+    #[inline(never)]
+    fn follow_other(&mut self, pe: usize, &event: &Event) {
+        match event {
+            Event::TestSet(access, has_written) => self.test_set(pe, access, has_written),
+            Event::Call { .. } | Event::Interrupt { .. } | Event::Return => {
+                self.sites.follow(pe, event);
+                self.pes[pe].sweep = Sweep::default();
+            }
+            Event::DmaStart { channel, pc, .. } => {
+                let site = self.sites.at(pe, pc).0;
+                self.pes[pe].channels[usize::from(channel)] =
+                    (self.clocks.stamp(pe, site, Effect::Deferred), Sweep::default());
+                self.clocks.tick(pe);
+            }
+            Event::DmaMove { channel, bytes, from, to } => {
+                self.dma_move(pe, channel.into(), bytes, [from, to])
+            }
+            Event::Landing { address } => self.land(pe, address),
+            _ => {}
         }
     }
 
@@ -147,28 +154,46 @@ impl Checker {
         let (site, role) = self.sites.at(pe, access.pc);
         self.pes[pe].site = site;
         let own = Place { owner: Some(pe), address: access.address };
+        let class = self.objects.class(own);
         let is_ordinary = access.address < SRAM_SIZE
             && (role.purpose == Purpose::Data && !role.is_quiet || access.is_in_frame)
-            && matches!(self.objects.class(own), Class::Static | Class::Dynamic | Class::Code);
+            && matches!(class, Class::Static | Class::Dynamic | Class::Code);
         if !is_ordinary {
-            return self.special_access(pe, access, stored, site, role);
+            return self.special_access(pe, access, stored, site);
         }
         let stamp = self.clocks.stamp(pe, site, Effect::Plain);
-        match stored {
-            Some(_) => self.write(own, access.bytes, stamp),
-            None => self.read(own, access.bytes, stamp, role),
+        // Most accesses are to a whole word that only this PE has used lately.
+        let is_harmless = |other: Stamp| {
+            (other.epoch == 0) | (other.pe == stamp.pe) & (other.effect == Effect::Plain)
+        };
+        match self
+            .shadow
+            .whole_word(pe, access.address)
+            .filter(|cell| access.bytes == 4 && is_harmless(cell.write))
+        {
+            Some(cell)
+                if stored.is_none() && (cell.write.epoch != 0 || class != Class::Dynamic) =>
+            {
+                cell.reads[0] = stamp
+            }
+            Some(cell) if stored.is_some() && cell.reads[1].epoch == 0 => {
+                (cell.write, cell.reads[0].epoch) = (stamp, 0)
+            }
+            _ => self.ordinary_access(own, access.bytes, stamp, stored.is_some()),
         }
     }
 
     #[inline(never)]
-    fn special_access(
-        &mut self,
-        pe: usize,
-        access: Access,
-        stored: Option<u32>,
-        site: SiteId,
-        role: Role,
-    ) {
+    fn ordinary_access(&mut self, place: Place, bytes: u8, stamp: Stamp, writes: bool) {
+        match writes {
+            true => self.write(place, bytes, stamp),
+            false => self.read(place, bytes, stamp, self.sites.role(stamp.site)),
+        }
+    }
+
+    #[inline(never)]
+    fn special_access(&mut self, pe: usize, access: Access, stored: Option<u32>, site: SiteId) {
+        let role = self.sites.role(site);
         let (place, bytes) = (self.place(pe, access.address), access.bytes);
         let class = place.map_or(Class::Runtime, |place| self.objects.class(place));
         if role.is_quiet {

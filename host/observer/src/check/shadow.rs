@@ -35,11 +35,19 @@ impl Shadow {
         Self { pages: vec![None; words / PAGE_WORDS], parts: Vec::new() }
     }
 
+    /// The cell of a word in a PE's SRAM, if it has one and that stands for all four bytes.
+    #[inline(always)]
+    pub fn whole_word(&mut self, pe: usize, address: u32) -> Option<&mut Cell> {
+        let word = sram_offset(pe, address) / 4;
+        let cell = &mut self.pages[word / PAGE_WORDS].as_mut()?[word % PAGE_WORDS];
+        (cell.parts == 0).then_some(cell)
+    }
+
     /// The cells of an aligned access of up to a word.
     #[inline(always)]
     pub fn cells(&mut self, place: Place, bytes: u8) -> &mut [Cell] {
         let offset = match place.owner {
-            Some(pe) => DRAM_SIZE as usize + pe * SRAM_SIZE as usize + place.address as usize,
+            Some(pe) => sram_offset(pe, place.address),
             None => (place.address - DRAM_BASE) as usize,
         };
         let page = self.pages[offset / 4 / PAGE_WORDS].get_or_insert_with(new_page);
@@ -53,6 +61,11 @@ impl Shadow {
         }
         &mut self.parts[cell.parts as usize - 1][offset % 4..][..bytes.into()]
     }
+}
+
+#[inline(always)]
+fn sram_offset(pe: usize, address: u32) -> usize {
+    DRAM_SIZE as usize + pe * SRAM_SIZE as usize + address as usize
 }
 
 #[cold]
