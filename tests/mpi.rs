@@ -4,10 +4,11 @@
 mod support;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::process::Command;
+use std::{fs, io};
 
-use eshmem_host::{Job, Mesh, Program};
+use eshmem_host::{Console, Job, Mesh, Program};
+use eshmem_observer::{Observer, Watch};
 use support::{build, job, repository, shapes, succeed, test_program, try_build, under_chaos};
 
 /// Enough for every tree to be lopsided.
@@ -38,10 +39,20 @@ fn read(path: &str) -> String {
     fs::read_to_string(repository(path)).unwrap()
 }
 
+fn assert_no_findings(job: &Job) {
+    let mut observer = Observer::new(job, Watch::default().check(true));
+    let console =
+        Console { stdin: &mut io::empty(), stdout: &mut io::sink(), stderr: &mut io::sink() };
+    assert!(job.run_on(&mut observer, console).unwrap().success());
+    let findings: Vec<_> = observer.findings().iter().map(ToString::to_string).collect();
+    assert!(findings.is_empty(), "{}", findings.join("\n"));
+}
+
 fn prints_what_open_mpi_does(name: &str) -> Program {
     let (program, expected) = (mpi_program(name), read(&format!("tests/mpi/{name}.out")));
     let plain = job(&program).pes(RANKS);
     assert_eq!(by_rank(&succeed(&plain, name).stdout), expected);
+    assert_no_findings(&plain);
     for seed in 0..20 {
         let case = format!("{name} with --chaos {seed}");
         let run = succeed(&job(&program).pes(RANKS).chaos(seed), &case);
@@ -110,6 +121,9 @@ fn mpi_errors() {
     let program = prints_what_open_mpi_does("errors");
     let message = failure(&job(&program).pes(2).arguments(["fatal"]));
     assert!(message.contains("MPI_Send: MPI_ERR_RANK: there is no such rank"), "{message}");
+    let run = job(&program).pes(3).arguments(["and", "abort"]).capture().unwrap();
+    assert_eq!(run.outcome.status(), 7);
+    assert!(run.stderr.contains("PE 1 called MPI_Abort with the code 7"), "{}", run.stderr);
 }
 
 #[test]
@@ -174,12 +188,14 @@ fn rust_messages() {
     for (case, job) in shapes(&program).into_iter().chain(under_chaos(&program, 0..8)) {
         succeed(&job, &case);
     }
+    assert_no_findings(&job(&program).pes(3));
 }
 
 #[test]
 fn rust_layouts() {
     let program = test_program("layouts");
     succeed(&job(&program).pes(1), "one PE");
+    assert_no_findings(&job(&program).pes(2));
     succeed(&job(&program).mesh(Mesh::new(3, 6).unwrap()), "slots in the senders");
     (0..4).for_each(|seed| _ = succeed(&job(&program).pes(2).chaos(seed), "chaos"));
     for (misuse, message) in [
@@ -223,6 +239,15 @@ fn ping_pong_is_as_quick_and_small_as_the_docs_promise() {
 fn messages_that_came_early_do_not_slow_later_ones() {
     let cycles = timings(job(&build("tests/mpi/crowd.c", &[])));
     assert!(cycles[&8] <= 250 && cycles[&512] <= 600, "{cycles:?}");
+}
+
+#[test]
+fn a_flood_costs_the_same_for_each_message_and_loses_none() {
+    let program = mpi_program("flood");
+    let cycles = |each: u32| timings(job(&program).pes(4).arguments([each.to_string()]))[&each];
+    // The second is more than may be held, so the senders have to wait.
+    let (some, too_many) = (cycles(800), cycles(3200));
+    assert!(too_many <= some * 3 / 2, "{some} and {too_many} cycles");
 }
 
 #[test]

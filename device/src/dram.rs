@@ -1,6 +1,7 @@
 //! Data in the 32 MiB of DRAM that all PEs and the host share.
 
 use core::cell::UnsafeCell;
+use core::hint::black_box;
 
 use bytemuck::Pod;
 use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE};
@@ -157,7 +158,15 @@ impl Shmem {
 pub fn take_dram_share() -> core::ops::Range<usize> {
     HAS_TAKEN_SHARE.set(true);
     let first = (token_slot(pe::count()) + ALLOCATED.get()).next_multiple_of(8);
-    let size = ((DRAM_BASE + DRAM_SIZE) as usize).saturating_sub(first) / pe::count() / 8 * 8;
+    let (mut left, mut size) = (((DRAM_BASE + DRAM_SIZE) as usize).saturating_sub(first), 0);
+    // Long division, in a quarter of the code that `/` would add to every program with `malloc`.
+    let mut bit = black_box(DRAM_SIZE.ilog2());
+    while bit >= 3 {
+        if left >> bit >= pe::count() {
+            (left, size) = (left - (pe::count() << bit), size + (1 << bit));
+        }
+        bit -= 1;
+    }
     let start = first + Pe::me().number() * size;
     start..start + size
 }

@@ -101,14 +101,16 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use eshmem_contract::mailbox::Stream;
-    pub use eshmem_macros::print_to;
+    pub use eshmem_macros::{explain_by_number, print_to};
 
     pub use crate::__fail as fail;
     pub use crate::access::ordering_point;
     pub use crate::chip::copy::copy;
     pub use crate::collective::barrier::small_barrier_all;
     pub use crate::dram::{InDram, take_dram_share, zeroed_in_dram};
-    pub use crate::heap::{FreeList, allocate_symmetric_bytes, symmetric_top, take_private_bytes};
+    pub use crate::heap::{
+        LongFreeList, allocate_symmetric_bytes, symmetric_top, take_private_bytes,
+    };
     pub use crate::panic::stop_at;
     pub use crate::per_core::PerCore;
     pub use crate::print::value::{FormatOnDevice, FormatOnHost, Printed};

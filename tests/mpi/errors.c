@@ -1,4 +1,4 @@
-/* Bad input gives MPI's error classes. With an argument, the first error is fatal. */
+/* Bad input gives MPI's error classes. With an argument the first is fatal; with two, one aborts. */
 #include "show.h"
 
 #define EXPECT(class, call) expect(#class, class, call)
@@ -14,6 +14,7 @@ static void handler(MPI_Comm *comm, int *code, ...) { expect("handled", MPI_ERR_
 int main(int count, char **arguments) {
   static int data[100];
   start();
+  if (count == 3) return rank == 1 ? MPI_Abort(WORLD, 7) : MPI_Barrier(WORLD);
   if (count == 1) MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
   EXPECT(MPI_ERR_RANK, MPI_Send(data, 1, MPI_INT, size, 0, WORLD));
   EXPECT(MPI_ERR_RANK, MPI_Recv(data, 1, MPI_INT, -7, 0, WORLD, MPI_STATUS_IGNORE));

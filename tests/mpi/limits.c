@@ -10,7 +10,19 @@ enum { TYPES = 2000 };
 
 static int data[40], symmetric;
 
+/* The cycles that making and freeing a vector type takes. */
+static unsigned cost(int count) {
+  MPI_Datatype type;
+  ctimer_start();
+  unsigned began = ctimer();
+  MPI_Type_vector(count, 1, 2, MPI_INT, &type);
+  MPI_Type_commit(&type);
+  MPI_Type_free(&type);
+  return began - ctimer();
+}
+
 static void many_types(void) {
+  assert(cost(1 << 27) <= cost(2) * 11 / 10);
   MPI_Datatype *types = malloc(TYPES * sizeof *types), huge;
   for (int index = 0; index < TYPES; index++) MPI_Type_vector(20, 1, 2, MPI_INT, &types[index]);
   /* The last lies in DRAM, where the sender reads it. */

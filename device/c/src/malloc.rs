@@ -4,7 +4,7 @@ use alloc::alloc::{Layout, alloc, dealloc};
 use core::ffi::c_int;
 use core::ptr::{null_mut, with_exposed_provenance_mut};
 
-use eshmem::__private::{FreeList, PerCore, SHMEM, fail, take_dram_share};
+use eshmem::__private::{LongFreeList, PerCore, SHMEM, fail, take_dram_share};
 use eshmem_contract::memory::{DRAM_SIZE, SRAM_SIZE};
 
 const GRAIN: usize = 8;
@@ -15,7 +15,7 @@ const SYMMETRIC_RESERVE: usize = 4096;
 const EINVAL: c_int = 22;
 const ENOMEM: c_int = 12;
 
-static DRAM_HOLES: FreeList = FreeList::new();
+static DRAM_HOLES: LongFreeList = LongFreeList::new();
 static HAS_DRAM_SHARE: PerCore<bool> = PerCore::new(false);
 
 unsafe extern "C" {
@@ -71,7 +71,7 @@ fn take_dram(size: usize) -> Option<usize> {
         // SAFETY: the share is this PE's alone, and is taken once.
         unsafe { DRAM_HOLES.give(take_dram_share()) };
     }
-    DRAM_HOLES.take(size.min(DRAM_SIZE as usize), |start| start)
+    DRAM_HOLES.take(size.min(DRAM_SIZE as usize))
 }
 
 #[inline(never)]

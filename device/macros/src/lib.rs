@@ -4,6 +4,7 @@ mod entry;
 mod format;
 mod piece;
 mod printf;
+mod table;
 mod test;
 
 use proc_macro::TokenStream;
@@ -35,6 +36,14 @@ pub fn test(options: TokenStream, function: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn print_to(input: TokenStream) -> TokenStream {
     format::expand(parse_macro_input!(input)).into()
+}
+
+/// Adds one of many texts to the message of the panic that follows. It takes an index, a comma,
+/// the text for any index that is not listed, and then pairs of a number and its text.
+#[doc(hidden)]
+#[proc_macro]
+pub fn explain_by_number(input: TokenStream) -> TokenStream {
+    table::expand(parse_macro_input!(input)).into()
 }
 
 /// Prints to standard output with a C `printf` format, which the host applies.

@@ -2,7 +2,7 @@
 
 use core::ffi::{CStr, c_int};
 
-use eshmem::__private::{fail, print_to};
+use eshmem::__private::{explain_by_number, fail, print_to};
 
 use crate::comm::Handle;
 use crate::{environment, give, give_text, variable};
@@ -38,10 +38,7 @@ macro_rules! errors {
         /// Has the host print the text, which therefore takes up no SRAM.
         #[inline(always)]
         fn print_text(code: c_int) {
-            match code {
-                $($number => print_to!(Panic "" $text),)*
-                _ => print_to!(Panic "" "error {code}"),
-            }
+            explain_by_number!(code as usize, "an error that the program raised" $($number $text)*)
         }
     };
 }

@@ -98,14 +98,27 @@ impl FreeList {
 
     /// # Safety
     /// `range` belongs to this list's heap, and nothing else uses it.
-    #[inline(never)]
+    #[inline(always)]
     pub unsafe fn give(&self, range: Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.give_after(None, range) };
+    }
+
+    /// Looks for the range's place from `before` on, and returns the hole that it is then part of.
+    ///
+    /// # Safety
+    /// As for [`give`](Self::give), and `before` is a listed hole below `range`.
+    #[inline(never)]
+    unsafe fn give_after(
+        &self,
+        mut before: Option<&'static Hole>,
+        range: Range<usize>,
+    ) -> Option<&'static Hole> {
         let Range { start, mut end } = range;
         if start == end {
-            return;
+            return before;
         }
-        let mut link: &Link = &self.0;
-        let mut before = None;
+        let mut link: &Link = before.map_or(&self.0, |hole| &hole.next);
         while let Some(hole) = link.get().filter(|hole| hole.start() < start) {
             (before, link) = (Some(hole), &hole.next);
         }
@@ -116,6 +129,7 @@ impl FreeList {
         if let Some(before) = before.filter(|before| before.end.get() == start) {
             before.next.set(next);
             before.end.set(end);
+            Some(before)
         } else {
             let hole = core::ptr::with_exposed_provenance_mut::<Hole>(start);
             // SAFETY: the range is unused, aligned and big enough, and stays so while it is listed.
@@ -123,6 +137,38 @@ impl FreeList {
                 hole.write(Hole { next: Cell::new(next), end: Cell::new(end) });
                 link.set(Some(&*hole));
             }
+            link.get()
         }
+    }
+}
+
+/// A list for a heap with room for thousands of holes. Blocks that come back in the order of
+/// their addresses, either way, do not walk it from the start.
+pub struct LongFreeList {
+    holes: FreeList,
+    last_given: PerCore<Option<&'static Hole>>,
+}
+
+impl LongFreeList {
+    /// A list with no holes.
+    #[expect(clippy::new_without_default, reason = "every list is a static")]
+    pub const fn new() -> Self {
+        Self { holes: FreeList::new(), last_given: PerCore::new(None) }
+    }
+
+    /// Takes `size` bytes from the first hole that has them.
+    #[inline(always)]
+    pub fn take(&self, size: usize) -> Option<usize> {
+        self.last_given.set(None);
+        self.holes.take(size, |start| start)
+    }
+
+    /// # Safety
+    /// As for [`FreeList::give`].
+    #[inline(always)]
+    pub unsafe fn give(&self, range: Range<usize>) {
+        let before = self.last_given.get().filter(|hole| hole.start() < range.start);
+        // SAFETY: the caller's promise; and only `take` unlists the hole that was last given.
+        self.last_given.set(unsafe { self.holes.give_after(before, range) });
     }
 }

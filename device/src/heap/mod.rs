@@ -10,7 +10,7 @@ mod private;
 mod symmetric;
 
 pub use agreement::{Request, agree, type_tag};
-pub use free_list::FreeList;
+pub use free_list::LongFreeList;
 pub use handle::{Local, Shared};
 pub use private::{PRIVATE_HEAP, take_private_bytes};
 pub use symmetric::{

@@ -157,7 +157,7 @@ pub unsafe fn send(envelope: Envelope, buffer: Buffer, receiver: Pe, mode: Mode)
 pub unsafe fn receive(wanted: Envelope, buffer: Buffer, sender: Pe) -> (Envelope, usize) {
     if is_plain(buffer) && engine::has_nothing_to_match(wanted) {
         let packet = Packet::on_small_mesh(sender);
-        let patience = if wanted.rank() == Envelope::ANY_RANK { 1 } else { PATIENCE };
+        let patience = if wanted.is_from_any() { 1 } else { PATIENCE };
         let length = await_kind_from(sender, patience).wrapping_sub(kind::EAGER);
         // SAFETY: the caller's promise. The packet is used only if its kind says that it has come.
         unsafe {

@@ -109,7 +109,7 @@ unsafe fn post(request: &Request, step: usize) {
     let wanted = request.envelope.get();
     // SAFETY: the request stays until it is complete, and a held message's data is there.
     unsafe {
-        match held::find(|held| wanted.accepts(held.envelope)) {
+        match held::find(wanted) {
             None => POSTED.push(request),
             Some(entry) if deliver(request, entry.arrival()) => entry.replace(None),
             Some(_) => {}
@@ -235,8 +235,7 @@ fn rescue() -> bool {
         return false;
     }
     // A long message may have to go through DRAM, so first wait about as long as that would take.
-    let entry =
-        held::first_pressing().filter(|entry| !work_comes_within(entry.arrival().length / 4));
+    let entry = held::any_pressing().filter(|entry| !work_comes_within(entry.arrival().length / 4));
     let Some(record) = entry.and_then(Entry::make_room) else { return false };
     let arrival = record.arrival.get();
     let request = Request::with(arrival.envelope, record.data(), arrival.sender);
@@ -308,8 +307,5 @@ pub fn is_calm() -> bool {
 /// Whether a receive of `wanted` would be the only one, and would have only to wait for a packet.
 #[inline(always)]
 pub fn has_nothing_to_match(wanted: Envelope) -> bool {
-    POSTED.is_empty()
-        && !link::any_parked()
-        && !held::has_pressing()
-        && held::find(|held| wanted.accepts(held.envelope)).is_none()
+    POSTED.is_empty() && !link::any_parked() && !held::has_pressing() && !held::may_have(wanted)
 }

@@ -1,7 +1,11 @@
 //! Messages that came before their receive, in the order in which they came.
+//!
+//! They are listed by their sender's rank, so that one sender's flood, which may lie in DRAM, does
+//! not slow the receives from another.
 
 use core::cell::Cell;
 use core::ptr::{null, with_exposed_provenance_mut};
+use core::slice;
 
 use super::memory::{self, Buffer};
 use super::packet::kind;
@@ -30,13 +34,22 @@ pub struct Held {
     pub arrival: Cell<Arrival>,
     next: Link,
     bytes: usize,
+    /// Counts up, and wraps.
+    number: usize,
 }
 
 type Link = PerCore<*const Held>;
 
-static FIRST: Link = Link::new(null());
-/// The null link at the end of the list.
-static END: PerCore<*const Link> = PerCore::new(&FIRST);
+struct List {
+    first: Link,
+    /// The last record's link, if there is a record.
+    end: PerCore<*const Link>,
+}
+
+static LISTS: [List; 16] =
+    [const { List { first: Link::new(null()), end: PerCore::new(null()) } }; _];
+/// How many messages have been held.
+static KEPT: PerCore<usize> = PerCore::new(0);
 /// The memory that the records take up.
 static BYTES: PerCore<usize> = PerCore::new(0);
 /// How many of them are offers that block their senders.
@@ -45,7 +58,7 @@ static PRESSING: PerCore<usize> = PerCore::new(0);
 impl Held {
     /// An unlisted record with room for `data` bytes, if there is memory for it.
     #[inline(never)]
-    fn new(arrival: &Arrival, data: usize) -> Option<&'static Self> {
+    fn new(arrival: &Arrival, data: usize, number: usize) -> Option<&'static Self> {
         let bytes = size_of::<Self>() + data;
         let address = if memory::may_hold(BYTES.get() + bytes) { memory::take(bytes) } else { 0 };
         if address == 0 {
@@ -55,7 +68,12 @@ impl Held {
         let record = with_exposed_provenance_mut::<Self>(address);
         // SAFETY: the block is new and big enough, and lives until `free`.
         unsafe {
-            record.write(Self { arrival: Cell::new(*arrival), next: Link::new(null()), bytes });
+            record.write(Self {
+                arrival: Cell::new(*arrival),
+                next: Link::new(null()),
+                bytes,
+                number,
+            });
             Some(&*record)
         }
     }
@@ -81,49 +99,89 @@ impl Held {
 #[inline(never)]
 pub unsafe fn keep(arrival: &Arrival) -> bool {
     let is_whole = arrival.kind < kind::OFFER;
-    let Some(record) = Held::new(arrival, if is_whole { arrival.length } else { 0 }) else {
-        return false;
-    };
-    // SAFETY: the caller's data; and `END` is a link of the list.
+    let (data, number) = (if is_whole { arrival.length } else { 0 }, KEPT.get());
+    let Some(record) = Held::new(arrival, data, number) else { return false };
+    let list = List::of(arrival.envelope);
+    KEPT.set(number.wrapping_add(1));
+    // SAFETY: the caller's data; and a list that is not empty has an end.
     unsafe {
         if is_whole {
             record.data().fill_from(Buffer::dense(arrival.address, arrival.length));
             record.note_whole();
         }
-        (*END.replace(&record.next)).set(record);
+        let end = list.end.replace(&record.next);
+        if list.first.get().is_null() { &list.first } else { &*end }.set(record);
     }
     PRESSING.update(|count| count + usize::from(arrival.kind == kind::PRESSING_OFFER));
     true
 }
 
 /// A listed record. It is good until the list next changes.
-pub struct Entry(&'static Link);
+pub struct Entry {
+    link: &'static Link,
+}
 
-/// The oldest message of which `wanted` holds.
-#[inline(always)]
-pub fn find(wanted: impl Fn(&Arrival) -> bool) -> Option<Entry> {
-    let mut link = &FIRST;
-    loop {
-        // SAFETY: listed records are alive, and nothing changes them meanwhile.
-        let record = unsafe { link.get().as_ref()? };
-        if wanted(&record.arrival.get()) {
-            return Some(Entry(link));
-        }
-        link = &record.next;
+impl List {
+    #[inline(always)]
+    fn of(envelope: Envelope) -> &'static Self {
+        &LISTS[envelope.rank() % LISTS.len()]
     }
+
+    /// The oldest message of which `wanted` holds.
+    #[inline(always)]
+    fn find(&'static self, wanted: impl Fn(&Arrival) -> bool) -> Option<Entry> {
+        let mut link = &self.first;
+        loop {
+            // SAFETY: listed records are alive, and nothing changes them meanwhile.
+            let record = unsafe { link.get().as_ref()? };
+            if wanted(&record.arrival.get()) {
+                return Some(Entry { link });
+            }
+            link = &record.next;
+        }
+    }
+}
+
+/// Whether [`find`] could find anything.
+#[inline(always)]
+pub fn may_have(wanted: Envelope) -> bool {
+    BYTES.get() != 0 && (wanted.is_from_any() || !List::of(wanted).first.get().is_null())
+}
+
+/// The oldest message that `wanted` accepts.
+#[inline(always)]
+pub fn find(wanted: Envelope) -> Option<Entry> {
+    if BYTES.get() == 0 {
+        return None;
+    }
+    let lists = if wanted.is_from_any() { &LISTS[..] } else { slice::from_ref(List::of(wanted)) };
+    let (mut oldest, mut greatest_age) = (None, 0);
+    for entry in lists.iter().filter_map(|list| list.find(|held| wanted.accepts(held.envelope))) {
+        let age = KEPT.get().wrapping_sub(entry.record().number);
+        if age >= greatest_age {
+            (oldest, greatest_age) = (Some(entry), age);
+        }
+    }
+    oldest
 }
 
 impl Entry {
     #[inline(always)]
+    fn record(&self) -> &Held {
+        // SAFETY: the record is listed.
+        unsafe { &*self.link.get() }
+    }
+
+    #[inline(always)]
     pub fn arrival(&self) -> &Arrival {
-        // SAFETY: the record is listed, and only a rescue changes one.
-        unsafe { &*(*self.0.get()).arrival.as_ptr() }
+        // SAFETY: only a rescue changes a record.
+        unsafe { &*self.record().arrival.as_ptr() }
     }
 
     /// Makes room for the data of an offer. The caller has to fill it.
     #[inline(always)]
     pub fn make_room(self) -> Option<&'static Held> {
-        let record = Held::new(self.arrival(), self.arrival().length)?;
+        let record = Held::new(self.arrival(), self.arrival().length, self.record().number)?;
         self.replace(Some(record));
         Some(record)
     }
@@ -131,17 +189,18 @@ impl Entry {
     /// Frees the record, and lists `other` in its place if there is one.
     #[inline(never)]
     pub fn replace(self, other: Option<&'static Held>) {
-        let (record, mut link) = (self.0.get(), self.0);
+        let (record, mut link) = (self.link.get(), self.link);
         // SAFETY: the record is listed, and nothing uses it once it is not.
         unsafe {
-            let (next, bytes, kind) = ((*record).next.get(), (*record).bytes, self.arrival().kind);
+            let (next, bytes) = ((*record).next.get(), (*record).bytes);
+            let Arrival { envelope, kind, .. } = *self.arrival();
             if let Some(other) = other {
                 link.set(other);
                 link = &other.next;
             }
             link.set(next);
             if next.is_null() {
-                END.set(link);
+                List::of(envelope).end.set(link);
             }
             PRESSING.update(|count| count - usize::from(kind == kind::PRESSING_OFFER));
             BYTES.update(|all| all - bytes);
@@ -155,8 +214,9 @@ pub fn has_pressing() -> bool {
     PRESSING.get() != 0
 }
 
-/// The oldest offer that blocks its sender and is short enough to be taken in.
+/// An offer that blocks its sender and is short enough to be taken in.
 #[inline(always)]
-pub fn first_pressing() -> Option<Entry> {
-    find(|held| held.kind == kind::PRESSING_OFFER && held.length <= MOST_RESCUED)
+pub fn any_pressing() -> Option<Entry> {
+    let wanted = |held: &Arrival| held.kind == kind::PRESSING_OFFER && held.length <= MOST_RESCUED;
+    LISTS.iter().find_map(|list| list.find(wanted))
 }

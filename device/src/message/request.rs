@@ -69,6 +69,11 @@ impl Envelope {
     }
 
     #[inline(always)]
+    pub(super) fn is_from_any(self) -> bool {
+        self.rank() == Self::ANY_RANK
+    }
+
+    #[inline(always)]
     pub(super) fn accepts(self, message: Self) -> bool {
         (self.key == message.key || self.key == message.key | Self::ANY_RANK as u32)
             && (self.tag == message.tag || self.tag == Self::ANY_TAG)

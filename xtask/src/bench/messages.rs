@@ -9,18 +9,24 @@ use crate::process::{check, eshmem, root};
 
 const LONGEST: u32 = 8192;
 
-/// A program's size, and the cycles that it prints for each length.
-fn measure(source: &str) -> Result<(u64, BTreeMap<u32, u32>)> {
+/// A program's size, and what it prints.
+fn run(source: &str, pes: usize) -> Result<(u64, String)> {
     let elf = root().join("target/message-benchmark.elf");
     check(eshmem().arg("build").arg(root().join(source)).arg("-o").arg(&elf))?;
     let program = Program::open(&elf)?;
-    let run = Job::new(&program).pes(2).capture()?;
+    let run = Job::new(&program).pes(pes).capture()?;
     ensure!(run.outcome.success(), "{source} failed: {}", run.outcome.diagnosis());
+    Ok((program.footprint().total(), run.stdout))
+}
+
+/// A program's size, and the cycles that it prints for each length.
+fn measure(source: &str) -> Result<(u64, BTreeMap<u32, u32>)> {
+    let (size, printed) = run(source, 2)?;
     let row = |line: &str| {
         let mut numbers = line.split_whitespace().filter_map(|word| word.parse().ok());
         numbers.next().zip(numbers.next())
     };
-    Ok((program.footprint().total(), run.stdout.lines().filter_map(row).collect()))
+    Ok((size, printed.lines().filter_map(row).collect()))
 }
 
 pub fn report() -> Result<()> {
@@ -38,5 +44,10 @@ pub fn report() -> Result<()> {
     let (rust, mpi) = (share(&rust)?, share(&mpi)?);
     println!("| Share of put's bandwidth at 8 KiB ({put} cycles) | {rust:.1}% | {mpi:.1}% |");
     println!("| The program's code and data, bytes | {rust_size} | {mpi_size} |");
+
+    println!("\n| MPI on 16 PEs | Emulated cycles |\n|---|--:|");
+    for line in run("tests/mpi/timings.c", 16)?.1.lines() {
+        println!("| {} |", line.replace(": ", " | "));
+    }
     Ok(())
 }
