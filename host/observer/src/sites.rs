@@ -121,9 +121,9 @@ impl Sites {
         let mut backtrace = Backtrace::default();
         let mut inner = None;
         for pc in self.chain(id).map(|id| self.pc(id)) {
-            backtrace
-                .0
-                .extend(inner.replace(pc).and_then(|inner| self.program.tail_caller(pc, inner)));
+            if let Some(inner) = inner.replace(pc) {
+                backtrace.0.extend(self.program.tail_callers(pc, inner));
+            }
             backtrace.0.extend_from_slice(&self.frames[&pc].0);
             if backtrace.own_frame().is_some() {
                 break;

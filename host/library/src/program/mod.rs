@@ -5,6 +5,7 @@ mod footprint;
 mod layout;
 mod source;
 mod symbols;
+mod tail_calls;
 
 use std::fs::File;
 use std::io::Read;

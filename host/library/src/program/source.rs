@@ -165,39 +165,37 @@ impl Program {
     pub fn backtrace(&self, addresses: impl IntoIterator<Item = u32>) -> Backtrace {
         let mut inner = None;
         let frames = addresses.into_iter().flat_map(|pc| {
-            let vanished = inner.replace(pc).and_then(|inner| self.tail_caller(pc, inner));
-            vanished.into_iter().chain(self.frames(pc))
+            let vanished = inner.replace(pc).map(|inner| self.tail_callers(pc, inner));
+            vanished.into_iter().flatten().chain(self.frames(pc))
         });
         Backtrace(frames.take_while(|frame| frame.function != ENTRY).collect())
-    }
-
-    /// The function that `call` entered, if that has left by a tail call on the way to `inner`.
-    #[doc(hidden)]
-    pub fn tail_caller(&self, call: u32, inner: u32) -> Option<Frame> {
-        let Instruction::BranchAndLink { offset } = self.instructions(call).next()? else {
-            return None;
-        };
-        let (map, entry) = (self.source_map()?, call.wrapping_add_signed(offset));
-        let has_left = map.function_at(entry)?.address != map.function_at(inner)?.address;
-        let frame = has_left.then(|| self.frames(entry).pop())??;
-        Some(Frame { is_approximate: true, ..frame })
     }
 
     /// The instructions from `pc` on, in the order in which they lie.
     #[doc(hidden)]
     pub fn instructions(&self, pc: u32) -> impl Iterator<Item = Instruction> {
+        self.placed_instructions(pc).map(|(_, instruction)| instruction)
+    }
+
+    pub(super) fn placed_instructions(
+        &self,
+        mut pc: u32,
+    ) -> impl Iterator<Item = (u32, Instruction)> {
         let section = self.sections().iter().find(|section| section.contains(pc));
         let code = section.and_then(|it| self.bytes_of(it).get((pc - it.address) as usize..));
         let mut halves =
             code.unwrap_or_default().as_chunks().0.iter().map(|&half| u16::from_le_bytes(half));
         std::iter::from_fn(move || {
             let low = halves.next()?;
-            let high = if Width::of(low) == Width::Long { halves.next()? } else { 0 };
-            Instruction::decode(u32::from(high) << 16 | u32::from(low))
+            let (high, bytes) =
+                if Width::of(low) == Width::Long { (halves.next()?, 4) } else { (0, 2) };
+            let address = pc;
+            pc = pc.wrapping_add(bytes);
+            Some((address, Instruction::decode(u32::from(high) << 16 | u32::from(low))?))
         })
     }
 
-    fn frames(&self, pc: u32) -> Vec<Frame> {
+    pub(super) fn frames(&self, pc: u32) -> Vec<Frame> {
         let with_lines = self.image.source.iter().flat_map(|source| {
             source.map.locations(pc).map(|location| {
                 let earlier = source.stand_in(pc, location);
