@@ -116,7 +116,7 @@ macro_rules! extended {
     })*};
 }
 
-extended!(bitwise, |value| (value, value as u32), i8 u8 i16 u16 i32 u32 i64 u64);
+extended!(bitwise, |value| (value, i128::from(value) as u32), i8 u8 i16 u16 i32 u32 i64 u64);
 extended!(arithmetic, |value| value, f32 f64);
 
 macro_rules! compare_swap {

@@ -58,8 +58,8 @@ unsafe fn watch<T: Number>(quantity: Quantity, mut waits: bool, set: &Set) -> us
     // SAFETY: as above.
     let wanted = |index: usize| unsafe { *set.wanted.cast::<T>().add(index * set.step) };
     let meets = |index, value| is_in(index) && compare(value, set.comparison, wanted(index));
-    // SAFETY: as above.
     let values: &[Sym<T>] =
+        // SAFETY: as above.
         if set.count == 0 { &[] } else { unsafe { cells(set.values, set.count) } };
     waits &= (0..set.count).any(is_in);
     match quantity {

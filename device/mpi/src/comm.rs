@@ -37,9 +37,9 @@ pub struct Comm {
 pub struct Handle(pub *mut Comm);
 
 #[unsafe(export_name = "__eshmem_mpi_world")]
-static mut WORLD: Comm = Comm::UNSTARTED;
+static mut WORLD: Comm = Comm::unstarted();
 #[unsafe(export_name = "__eshmem_mpi_self")]
-static mut SELF: Comm = Comm::UNSTARTED;
+static mut SELF: Comm = Comm::unstarted();
 
 /// No communicator of this PE's has this id or a higher one.
 static NEXT_ID: PerCore<u32> = PerCore::new(SETUP_ID + 1);
@@ -50,8 +50,10 @@ pub unsafe fn start() {
 }
 
 impl Comm {
-    // SAFETY: PE 0 exists.
-    const UNSTARTED: Self = Self::new(unsafe { Communicator::leading(0, 0, 1) });
+    const fn unstarted() -> Self {
+        // SAFETY: PE 0 exists.
+        Self::new(unsafe { Communicator::leading(0, 0, 1) })
+    }
 
     const fn new(members: Communicator) -> Self {
         let (group, grid, name) = (group::Handle::NULL, Grid::NONE, Name::NONE);

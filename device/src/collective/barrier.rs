@@ -46,7 +46,7 @@ pub fn barrier_all() {
     sync_all();
 }
 
-/// [`barrier_all`] as one call, for where its size matters more than its speed.
+/// `barrier_all` as one call, for where its size matters more than its speed.
 #[inline(never)]
 pub fn small_barrier_all() {
     barrier_all();

@@ -40,7 +40,6 @@ pub struct FreeList(PerCore<Option<&'static Hole>>);
 
 impl FreeList {
     /// A list with no holes.
-    #[expect(clippy::new_without_default, reason = "every list is a static")]
     pub const fn new() -> Self {
         Self(PerCore::new(None))
     }

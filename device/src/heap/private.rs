@@ -24,7 +24,7 @@ pub fn floor() -> usize {
 /// Takes `size` bytes for good. It brings none of the allocator into a program.
 ///
 /// # Safety
-/// `size` is a multiple of [`GRAIN`], and as many bytes are free between the heaps.
+/// `size` is a multiple of `GRAIN`, and as many bytes are free between the heaps.
 #[inline(always)]
 pub unsafe fn take_private_bytes(size: usize) -> usize {
     DEPTH.update(|depth| depth + size);

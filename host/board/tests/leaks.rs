@@ -1,6 +1,5 @@
 //! Load, run and reset cycles leak nothing. This test is alone in its process, to count exactly.
 
-#[allow(dead_code)]
 #[path = "../../library/tests/support/mod.rs"]
 mod elf;
 #[path = "board/parallella.rs"]

@@ -1,6 +1,5 @@
 //! The board code, with only the kernel's side replaced.
 
-#[allow(dead_code)]
 #[path = "../../../library/tests/support/mod.rs"]
 mod elf;
 
