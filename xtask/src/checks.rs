@@ -7,9 +7,10 @@ use anyhow::Result;
 use crate::process::{cargo, check, eshmem, root};
 
 /// The workspaces whose code runs on the cores, and what to check in each beside the defaults.
-const DEVICE_WORKSPACES: [(&str, &[&str]); 3] = [
+const DEVICE_WORKSPACES: [(&str, &[&str]); 4] = [
     ("device/Cargo.toml", &["--workspace", "--exclude=eshmem-macros", "--lib", "--examples"]),
-    ("tests/programs/Cargo.toml", &[]),
+    ("tests/programs/Cargo.toml", &["--bins", "--examples", "--test=*"]),
+    ("tests/corpus/Cargo.toml", &["--package=corpus-cases", "--package=corpus", "--lib", "--bins"]),
     ("benchmarks/rust/Cargo.toml", &[]),
 ];
 

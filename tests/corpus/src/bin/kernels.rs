@@ -53,7 +53,7 @@ kernels! {
     }
 
     fn filter(samples: i16) -> i32 {
-        let tap = |(&a, &b): (&i16, &i16)| i32::from(a) * i32::from(b) >> 4;
+        let tap = |(&a, &b): (&i16, &i16)| (i32::from(a) * i32::from(b)) >> 4;
         samples.windows(16).map(|window| window.iter().zip(&*samples).map(tap).sum::<i32>() >> 8).sum()
     }
 
@@ -74,7 +74,7 @@ kernels! {
     }
 
     fn integer_division(words: u32) -> u32 {
-        words.iter().fold(0, |sum, &word| sum ^ 0x7654_3210 / (word | 1) ^ word % 1000)
+        words.iter().fold(0, |sum, &word| sum ^ (0x7654_3210 / (word | 1)) ^ (word % 1000))
     }
 
     fn polynomial(values: f32) -> () {
