@@ -44,10 +44,10 @@
         bgteu 10b
 9:      add r2, r2, #16
         .endr
-        sub r2, r2, #4
+        add r2, r2, #-4
         bltu 7f
 3:      ldr r4, [r1], #1
-        sub r2, r2, #4
+        add r2, r2, #-4
         str r4, [r3], #1
         bgteu 3b
 7:      sub r2, r2, #-4

@@ -32,7 +32,7 @@
 6:      add r3, r0, r2
         lsl r3, r3, #30
         bne 3f
-        sub r3, r2, #4
+        add r3, r2, #-4
         bltu 3f
         add r2, r2, #-4
         str r4, [r0, r2]

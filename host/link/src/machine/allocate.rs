@@ -82,8 +82,7 @@ pub fn can_be_short(inst: &Inst) -> bool {
             value >> value.trailing_zeros().min(31) < 256 || value & 0xffff < 256
         }
         (Op::Move, &[Operand::Address(..)]) => false,
-        (Op::ADD, &[_, Int(value)]) => (-4..=4).contains(&value),
-        (Op::SUB, &[_, Int(value)]) => (-4..=3).contains(&value),
+        (Op::ADD | Op::SUB, &[_, Int(value)]) => (-4..=4).contains(&value),
         (Op::Load(size, how) | Op::Store(size, how), &[base, Int(offset), ..]) => {
             how == Indexing::Offset
                 && !base.is_constant()

@@ -16,6 +16,8 @@ use crate::{
 
 /// How many constants one loop may keep in registers.
 const MOST_HOISTED: usize = 20;
+/// In instructions.
+const LONG_LOOP: usize = 64;
 /// A call that leaves fewer registers than this is not worth keeping a constant across.
 const FEWEST_SPARE: u32 = 10;
 
@@ -46,6 +48,10 @@ pub fn share(body: &mut Body, context: &Context) {
             weights.entry(number).or_insert((0, inst.clone())).0 += loops.frequency(id);
         }
         let mut chosen: Vec<_> = weights.into_values().collect();
+        // In a long loop, making a byte again costs little, and lets it have a low register.
+        if insts().count() > LONG_LOOP {
+            chosen.retain(|(_, inst)| !matches!(inst.args[0], Operand::Int(0..=0xff)));
+        }
         chosen.sort_by_key(|&(weight, _)| std::cmp::Reverse(weight));
         body.blocks[preheader].append(chosen.into_iter().take(MOST_HOISTED).map(|(_, inst)| inst));
         found.blocks.iter().for_each(|&id| is_hoisted_from[id] = true);

@@ -187,7 +187,7 @@ impl Selector<'_, '_> {
         }
         // One less may fit a shorter instruction.
         let (condition, b) = match (condition, b) {
-            (Lt | Gte | Ltu | Gteu, Int(limit @ (4 | 1024 | 0x10000))) => {
+            (Lt | Gte | Ltu | Gteu, Int(limit @ (5 | 1024 | 0x10000))) => {
                 let inclusive = match condition {
                     Lt => Lte,
                     Gte => Gt,

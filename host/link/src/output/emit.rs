@@ -161,8 +161,9 @@ impl Emitter {
     fn immediate(&mut self, op: AluOp, rd: Register, rn: Register, value: i32) -> Instruction {
         let shift = |op| Instruction::ShiftImmediate { op, rd, rn, count: value as u8 };
         match (op, value) {
-            // Subtracting the negative sets the same flags, and just fits.
+            // The opposite operation on the negative sets the same flags, and just fits.
             (AluOp::Add, 4 | 1024) => Instruction::SubImmediate { rd, rn, value: -value },
+            (AluOp::Sub, 4) => Instruction::AddImmediate { rd, rn, value: -value },
             (AluOp::Add, -1024..1024) => Instruction::AddImmediate { rd, rn, value },
             (AluOp::Add, ..0) => {
                 Instruction::Alu { op: AluOp::Sub, rd, rn, rm: self.scratch(value.wrapping_neg()) }
