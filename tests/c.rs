@@ -71,6 +71,14 @@ fn a_sleep_takes_its_time() {
 }
 
 #[test]
+fn char_may_be_signed() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = repository("tests/c/signed_char.c");
+    cc_succeeds(folder.path(), &format!("-fsigned-char|-Oz|{}", source.display()));
+    succeed(&job(&open(&folder.path().join("a.out"))).pes(3), "signed_char.c");
+}
+
+#[test]
 fn the_example_counts_every_sample() {
     let run = succeed(&job(&build("device/examples/histogram.c", &[])), "histogram.c");
     assert!(run.stdout.ends_with("16000 samples from 16 PEs\n"), "{}", run.stdout);
@@ -172,6 +180,7 @@ fn a_build_that_fails_says_why() {
         ("int main(void) { return x; }", "bad.c:1:25: error: use of undeclared identifier 'x'"),
         ("int fork(void); int main(void) { return fork(); }", "libraries define `fork`"),
         ("#include <pthread.h>\nint main(void) { pthread_create(0, 0, 0, 0); }", "one thread"),
+        ("#include <pthread.h>\nint main(void) { pthread_barrier_wait(0); }", "one thread"),
         ("#include <threads.h>", "one thread"),
         ("int main(int n, char **v) { return __sync_fetch_and_add(*v, 1); }", "shmem_atomic_*"),
         ("volatile int huge[9000]; int main(int n, char **v) { return huge[n]; }", "36000  huge"),
@@ -210,7 +219,9 @@ fn a_misuse_stops_the_run_and_says_why() {
         ("comparison", "42 is no comparison"),
         ("destination", "is not symmetric"),
         ("null file", "--files"),
-        ("heap", "1048576 bytes of symmetric data do not fit"),
+        ("heap", "1048576 bytes of symmetric data, aligned to 8, do not fit"),
+        ("heap", "heap: Cannot allocate memory"),
+        ("boundary", "8 bytes of symmetric data, aligned to 65536, do not fit"),
     ] {
         let run = job(&program).pes(2).arguments([mistake]).capture().unwrap();
         let said = run.stderr + &run.outcome.diagnosis();

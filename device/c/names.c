@@ -38,6 +38,7 @@ _Noreturn void __eshmem_global_exit(int);
 int __eshmem_is_initialized(void), __eshmem_thread_level(void), __eshmem_my_pe(void),
     __eshmem_n_pes(void), __eshmem_is_accessible(address);
 void *__eshmem_pointer(address, int);
+u64 __eshmem_nanoseconds(void);
 
 void *__eshmem_allocate(size_t, size_t), *__eshmem_resize(address, size_t), __eshmem_free(address);
 

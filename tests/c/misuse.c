@@ -16,6 +16,7 @@ int main(int argc, char **argv) {
   case 'c': shmem_wait_until(&value, 42, 0); break;
   case 'd': shmem_int_fcollect(SHMEM_TEAM_WORLD, malloc(100000), &value, 1); break;
   case 'n': fprintf(fopen("absent/file", "w"), "text"); break;
-  case 'h': return !shmem_malloc(1 << 20);
+  case 'h': return !shmem_malloc(1 << 20) && (perror("heap"), 1);
+  case 'b': return !shmem_align(1 << 16, 8);
   }
 }

@@ -1,5 +1,6 @@
 /* Prints the same here as with the host's own C library. */
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <libgen.h>
@@ -63,6 +64,7 @@ static void note(int number) { caught = number; }
 
 int main(void) {
   options(), paths(), environment(), files(), dates();
+  printf("%d %d %d\n", _POSIX_VERSION >= 200112L, getuid() == getuid(), ENFILE + ETXTBSY + EWOULDBLOCK);
   signal(SIGINT, note), raise(SIGINT);
   printf("%d %d\n", caught, signal(SIGINT, SIG_IGN) == note);
   return raise(SIGINT);

@@ -10,6 +10,10 @@ use eshmem::__private::{PerCore, SHMEM, allocate_symmetric_bytes, fail, take_pri
 use eshmem::{Placement, Shared, Sym, eprintln};
 
 use crate::Address;
+use crate::malloc::out_of_memory;
+
+/// Every block starts on such a boundary.
+const GRAIN: usize = 8;
 
 struct Record {
     next: Link,
@@ -59,13 +63,15 @@ impl Record {
 
 /// Few programs test for a null pointer, and the chip does not catch its use, so this says why.
 #[inline(always)]
-fn refuse(bytes: usize) -> Address {
+fn refuse(bytes: usize, alignment: usize) -> Address {
     if SHMEM.my_pe().number() == 0 {
         eprintln!(
-            "eshmem: shmem_malloc returns NULL: {bytes} bytes of symmetric data do not fit in what \
-             is left of each core's 32 KiB of SRAM; `eshmem size` shows what --layout could free"
+            "eshmem: shmem_malloc returns NULL: {bytes} bytes of symmetric data, aligned to \
+             {alignment}, do not fit in what is left of each core's 32 KiB of SRAM; building with \
+             --layout all-in-dram frees what the code takes"
         );
     }
+    out_of_memory();
     null()
 }
 
@@ -78,7 +84,7 @@ fn allocate_symmetric(bytes: usize, alignment: usize) -> Address {
     let placement = Placement::ANYWHERE.aligned(alignment);
     let needed = if SPARE_RECORDS.get().is_some() { 0 } else { size_of::<Record>() };
     let Ok(start) = allocate_symmetric_bytes(bytes, placement, 0, needed) else {
-        return refuse(bytes);
+        return refuse(bytes, alignment.max(GRAIN));
     };
     let record = SPARE_RECORDS.get().inspect(|spare| SPARE_RECORDS.set(spare.next.get()));
     // SAFETY: the allocation has left room for a record, whose bytes are its own for good.
@@ -117,7 +123,7 @@ entries! {
         let mut block = record.block();
         match block.resize(bytes) {
             Ok(()) => record.keep(block.as_ptr().expose_provenance(), bytes),
-            Err(_) => refuse(bytes),
+            Err(_) => refuse(bytes, GRAIN),
         }
     }
 }

@@ -22,6 +22,13 @@ unsafe extern "C" {
     static mut errno: c_int;
 }
 
+/// Leaves the cause of a failed allocation for `perror`.
+#[inline(always)]
+pub fn out_of_memory() {
+    // SAFETY: a PE has one thread.
+    unsafe { errno = ENOMEM };
+}
+
 /// What lies just before a block: the range that was taken for it.
 #[derive(Clone, Copy)]
 struct Header {
@@ -45,8 +52,7 @@ pub fn allocate(bytes: usize, alignment: usize) -> *mut u8 {
     let alignment = alignment.max(GRAIN);
     let size = bytes.saturating_add(alignment + GRAIN - 1) & !(GRAIN - 1);
     let Some(start) = take_sram(size).or_else(|| take_dram(size)) else {
-        // SAFETY: a PE has one thread.
-        unsafe { errno = ENOMEM };
+        out_of_memory();
         return null_mut();
     };
     let block = with_exposed_provenance_mut::<Header>((start + alignment) & !(alignment - 1));

@@ -15,6 +15,9 @@ typedef int pthread_barrier_t, pthread_barrierattr_t;
   __attribute__((__unavailable__("a PE has one thread: use more PEs in place of threads")))
 ESHMEM_NEEDS_THREADS int pthread_create(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 ESHMEM_NEEDS_THREADS int pthread_join(pthread_t, void **);
+ESHMEM_NEEDS_THREADS int pthread_barrier_init(pthread_barrier_t *, const pthread_barrierattr_t *, unsigned);
+ESHMEM_NEEDS_THREADS int pthread_barrier_wait(pthread_barrier_t *);
+ESHMEM_NEEDS_THREADS int pthread_cond_wait(pthread_cond_t *, pthread_mutex_t *);
 
 ESHMEM_INLINE pthread_t pthread_self(void) { return 1; }
 ESHMEM_INLINE int pthread_mutex_lock(pthread_mutex_t *__lock) { return (void)__lock, 0; }

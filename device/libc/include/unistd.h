@@ -6,6 +6,10 @@
 
 ESHMEM_BEGIN_C
 
+#define _POSIX_VERSION 200809L
+#define _POSIX_TIMERS _POSIX_VERSION
+#define _POSIX_MONOTONIC_CLOCK _POSIX_VERSION
+
 #define STDIN_FILENO 0
 #define STDOUT_FILENO 1
 #define STDERR_FILENO 2
@@ -39,6 +43,9 @@ ESHMEM_NORETURN void _exit(int) __asm__("_Exit");
 pid_t getpid(void);
 /* The core's id, such as "core-808". */
 int gethostname(char *, size_t);
+
+/* There is one user. Programs mix its number into their seeds. */
+ESHMEM_INLINE uid_t getuid(void) { return 0; }
 
 /* Output passes through the host, a line at a time. */
 ESHMEM_INLINE int isatty(int __descriptor) { return (void)__descriptor, 0; }

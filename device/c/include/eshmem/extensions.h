@@ -17,6 +17,17 @@ ESHMEM_COPY(memcpy64, 8)
 ESHMEM_COPY(memcpy128, 16)
 ESHMEM_COPY(memcpy_nbi, 1)
 
+/* Sandia's and others' clock, in seconds. Programs have one of their own unless the macro is set. */
+
+#define HAVE_SHMEMX_WTIME 1
+ESHMEM_ROUTINE(double, wtime, __eshmem_nanoseconds() * 1e-9, void)
+
+/* shmem_broadcast32 for bytes, which rocSHMEM's typed broadcasts need. */
+
+ESHMEM_ROUTINE(void, broadcast8, __eshmem_broadcast(ACTIVE_SET, dest, source, nelems, PE_root, false),
+               void *dest, const void *source, size_t nelems, int PE_root, ESHMEM_ACTIVE_SET,
+               long *pSync)
+
 /* Atomics on every type. OP returns nothing, fetch_OP the old value and OP_fetch the new one. */
 
 #define ESHMEM_OPERATOR(N, T, R, K, op, fetch_op, operator) \

@@ -5,8 +5,15 @@
  */
 #pragma once
 
+/* The library's char is unsigned. Under -fsigned-char, its names lead to signed char's routines. */
+#ifdef __CHAR_UNSIGNED__
+#define ESHMEM_CHAR(X) X(char, char, u8, u8, 8, BASIC)
+#else
+#define ESHMEM_CHAR(X) X(char, char, i8, u8, 8, AS_SCHAR)
+#endif
+
 #define ESHMEM_NARROW_INTEGERS(X) \
-  X(char, char, u8, u8, 8, BASIC) \
+  ESHMEM_CHAR(X) \
   X(schar, signed char, i8, u8, 8, BASIC) \
   X(uchar, unsigned char, u8, u8, 8, BASIC) \
   X(short, short, i16, u16, 16, BASIC) \
@@ -49,22 +56,30 @@
  *
  * A body is an expression, and means something only in names.c.
  */
-#define ESHMEM_OVERLOAD_BASIC(...) ESHMEM_OVERLOAD(__VA_ARGS__)
+#define ESHMEM_NAME_BASIC(prefix, N, result, op, body, ...) \
+  ESHMEM_ROUTINE(result, prefix##N##_##op, body, __VA_ARGS__)
+#define ESHMEM_NAME_ALIAS ESHMEM_NAME_BASIC
+#define ESHMEM_NAME_AS_SCHAR(prefix, N, result, op, body, ...) \
+  ESHMEM_OVERLOAD(result, prefix##N##_##op, prefix##schar_##op, __VA_ARGS__)
+
+#define ESHMEM_OVERLOAD_BASIC(prefix, N, result, op, ...) \
+  ESHMEM_OVERLOAD(result, op, prefix##N##_##op, __VA_ARGS__)
 #define ESHMEM_OVERLOAD_ALIAS(...)
+#define ESHMEM_OVERLOAD_AS_SCHAR(prefix, N, ...) ESHMEM_OVERLOAD_BASIC(prefix, schar, __VA_ARGS__)
 
 /* shmem_TYPE_OP, which is also the generic shmem_OP. */
 #define ESHMEM_TYPED(N, K, result, op, body, ...) \
-  ESHMEM_ROUTINE(result, N##_##op, body, __VA_ARGS__) \
-  ESHMEM_OVERLOAD_##K(result, op, N##_##op, __VA_ARGS__)
+  ESHMEM_NAME_##K(, N, result, op, body, __VA_ARGS__) \
+  ESHMEM_OVERLOAD_##K(, N, result, op, __VA_ARGS__)
 
 /* A routine that ends in a PE, and its form with a context. */
+#define ESHMEM_IN_CONTEXT(body) (pe = __eshmem_context_pe(ctx, pe), body)
 #define ESHMEM_REMOTE(result, name, body, ...) \
   ESHMEM_ROUTINE(result, name, body, __VA_ARGS__, int pe) \
-  ESHMEM_ROUTINE(result, ctx_##name, (pe = __eshmem_context_pe(ctx, pe), body), shmem_ctx_t ctx, \
-                 __VA_ARGS__, int pe)
+  ESHMEM_ROUTINE(result, ctx_##name, ESHMEM_IN_CONTEXT(body), shmem_ctx_t ctx, __VA_ARGS__, int pe)
 
 /* Both at once. */
 #define ESHMEM_TYPED_REMOTE(N, K, result, op, body, ...) \
-  ESHMEM_REMOTE(result, N##_##op, body, __VA_ARGS__) \
-  ESHMEM_OVERLOAD_##K(result, op, N##_##op, __VA_ARGS__, int pe) \
-  ESHMEM_OVERLOAD_##K(result, op, ctx_##N##_##op, shmem_ctx_t ctx, __VA_ARGS__, int pe)
+  ESHMEM_TYPED(N, K, result, op, body, __VA_ARGS__, int pe) \
+  ESHMEM_NAME_##K(ctx_, N, result, op, ESHMEM_IN_CONTEXT(body), shmem_ctx_t ctx, __VA_ARGS__, int pe) \
+  ESHMEM_OVERLOAD_##K(ctx_, N, result, op, shmem_ctx_t ctx, __VA_ARGS__, int pe)

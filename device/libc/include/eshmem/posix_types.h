@@ -4,6 +4,7 @@
 typedef int ssize_t;
 typedef long off_t;
 typedef int pid_t;
+typedef unsigned int uid_t;
 typedef long time_t;
 typedef long clock_t;
 typedef int clockid_t;

@@ -1,0 +1,1 @@
+#include <roc_shmem/roc_shmem.hpp>
