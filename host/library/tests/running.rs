@@ -160,7 +160,7 @@ fn limits_end_an_endless_run() {
 #[test]
 fn bad_requests_and_exceptions_are_faults() {
     let table = [
-        (trap(16, &["99", "0", "0", "0"]), "the unknown number 0x63"),
+        (trap(16, &["31", "0", "0", "0"]), "the unknown number 0x1f"),
         (request(Request::Write, "1", "0x7FFF", "2"), "2 bytes at 0x7fff, outside memory"),
         (request(Request::Write, "1", "0x8E000000", "-1"), "outside memory"),
         (request(Request::Write, "9", "0", "0"), "names no stream"),
