@@ -6,7 +6,9 @@
 
 #define REPEATS 16
 #define LARGEST 8192
-#define EACH_SIZE(bytes) for (unsigned bytes = 8; bytes <= LARGEST; bytes *= 32)
+/* As in the Rust twins, the compiler does not know the sizes, so it makes one loop for all. */
+static volatile unsigned smallest = 8;
+#define EACH_SIZE(bytes) for (unsigned bytes = smallest; bytes <= LARGEST; bytes *= 32)
 
 /* What follows the name of each row. */
 static const char *suffix = "";
