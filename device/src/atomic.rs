@@ -2,7 +2,7 @@
 
 use crate::access::{self, address_of, ordering_point};
 use crate::atomic_guard::Guard;
-use crate::delivery::Route;
+use crate::delivery::{Attempt, Route};
 use crate::panic::fail;
 use crate::{Integer, Number, Pe, Sym, Symmetric, op};
 
@@ -91,7 +91,7 @@ impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
     pub fn compare_swap(&self, expected: T, value: T, pe: Pe) -> T {
         // A failure changes nothing, so one read decides it. Trying that first would only slow a
         // success, so it is done only when this very attempt has just failed.
-        if let Some(base) = Route::to(pe).for_failing_swap(self.key(expected)) {
+        if let Some(base) = self.attempt(expected, pe).base_if_just_failed() {
             // SAFETY: every PE has this `Atomic` at this address.
             let old: T = unsafe { access::load(base + address_of(self)) };
             ordering_point();
@@ -99,6 +99,8 @@ impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
                 return old;
             }
         }
+        // The call is long in any case, so the read above is the path to keep straight.
+        core::hint::cold_path();
         self.guarded_compare_swap(expected, value, pe)
     }
 
@@ -160,17 +162,16 @@ impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
             guard.release();
         } else {
             guard.release_unchanged();
-            Route::to(pe).note_failed_swap(self.key(expected));
+            self.attempt(expected, pe).note_failure(Route::to(pe));
         }
         old
     }
 
-    /// A hash of this location and the value that a compare-and-swap expects there.
     #[inline(always)]
-    fn key(&self, expected: T) -> usize {
+    fn attempt(&self, expected: T, pe: Pe) -> Attempt {
         let bytes = bytemuck::bytes_of(&expected);
         let word = core::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0));
-        usize::from_le_bytes(word) ^ address_of(self) << 16
+        Attempt::new(Route::to(pe), usize::from_le_bytes(word) ^ address_of(self))
     }
 
     #[inline(always)]

@@ -32,12 +32,8 @@ impl Guard {
     #[inline(always)]
     pub fn take(pe: Pe, waits: bool) -> Self {
         let route = Route::to(pe);
-        let (base, global_base) = if waits {
-            let base = route.for_guarded_read();
-            (base, delivery::as_global(base))
-        } else {
-            route.for_guarded_write()
-        };
+        let global_base = delivery::global_base(pe);
+        let base = if waits { route.for_guarded_read() } else { route.for_guarded_write() };
         Self::take_at(base, global_base, waits)
     }
 
@@ -60,12 +56,11 @@ impl Guard {
     fn take_at(base: usize, global_base: usize, waits: bool) -> Self {
         let word = global_base + address_of(&GUARD);
         let holder = if waits { delivery::own_base() as u32 } else { 1 };
+        let mut turns = 0;
         // SAFETY: this is the global address of a PE's guard.
-        unsafe {
-            if test_and_set(word, holder) != 0 {
-                core::hint::cold_path();
-                contend(word, holder);
-            }
+        while unsafe { test_and_set(word, holder) } != 0 {
+            core::hint::cold_path();
+            turns = contend(turns);
         }
         Self { base, waits }
     }
@@ -102,21 +97,11 @@ impl Guard {
     }
 }
 
-/// Tries for a guard at growing intervals. The mesh carries a read only every few cycles, so PEs
-/// that tried without a pause would hold up the holder's own.
-///
-/// # Safety
-/// `word` is the global address of a guard.
+/// Pauses for longer than last time. The mesh carries a read only every few cycles, so PEs that
+/// tried for a guard without a pause would hold up the holder's own.
 #[inline(never)]
-unsafe fn contend(word: usize, holder: u32) {
-    let mut turns = 1;
-    loop {
-        // SAFETY: an empty instruction only keeps the loop.
-        (0..turns).for_each(|_| unsafe { core::arch::asm!("", options(nomem, nostack)) });
-        // SAFETY: the caller's promise.
-        if unsafe { test_and_set(word, holder) } == 0 {
-            return;
-        }
-        turns = (turns * 4).min(pe::count() * MOST_TURNS_PER_PE);
-    }
+fn contend(turns: usize) -> usize {
+    // SAFETY: an empty instruction only keeps the loop.
+    (0..turns).for_each(|_| unsafe { core::arch::asm!("", options(nomem, nostack)) });
+    (turns * 4 + 4).min(pe::count().saturating_sub(2) * MOST_TURNS_PER_PE)
 }

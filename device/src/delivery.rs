@@ -9,6 +9,7 @@
 //! writes form a list, so `quiet` visits no others.
 
 use core::cell::Cell;
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use eshmem_contract::launch::PE_STATE_SIZE;
 use eshmem_contract::memory::CORE_ID_SHIFT;
@@ -32,12 +33,12 @@ const PINNED: usize = 1 << 17;
 static LIST: PerCore<usize> = PerCore::new(END_OF_LIST);
 static OWN_BASE: Fixed = Fixed::new();
 static ANY_PINNED: PerCore<bool> = PerCore::new(false);
-static INBOXES: Fixed = Fixed::new();
-static OWN_INBOX: Fixed = Fixed::new();
-/// The [`Route::attempt`] of the compare-and-swap that has just failed.
+pub static INBOXES: Inboxes = Inboxes { first: Fixed::new(), own: Fixed::new() };
+/// The [`Attempt`] that has just failed, while every write to its PE has arrived.
 static FAILED_SWAP: PerCore<usize> = PerCore::new(NO_ATTEMPT);
-/// Like every stored attempt, it lacks `WRITTEN`.
 const NO_ATTEMPT: usize = 0;
+/// That PE's base, which loads sooner from here than from the table.
+static FAILED_BASE: AtomicUsize = AtomicUsize::new(0);
 
 unsafe extern "C" {
     pub static mut __eshmem_pe_table: [usize; 0];
@@ -55,6 +56,13 @@ pub struct Inbox {
     pub share: u16,
 }
 
+/// Where the inboxes are. Assembly loads both addresses at once.
+#[repr(C, align(8))]
+pub struct Inboxes {
+    first: Fixed,
+    own: Fixed,
+}
+
 const _: () = assert!(size_of::<usize>() + size_of::<Inbox>() == PE_STATE_SIZE as usize);
 
 #[inline(always)]
@@ -65,13 +73,13 @@ fn table() -> usize {
 /// The local address of the [`Inbox`] that PE number `writer` writes.
 #[inline(always)]
 pub fn inbox(writer: usize) -> usize {
-    INBOXES.get() + writer * size_of::<Inbox>()
+    INBOXES.first.get() + writer * size_of::<Inbox>()
 }
 
 /// The local address of the [`Inbox`] that this PE writes in every other.
 #[inline(always)]
 pub fn own_inbox() -> usize {
-    OWN_INBOX.get()
+    INBOXES.own.get()
 }
 
 /// The state for each PE. The host finds the start of the heap by it.
@@ -88,8 +96,8 @@ pub fn end() -> usize {
 pub fn start() {
     OWN_BASE.set(Route::to(Pe::me()).0.replace(0));
     let inboxes = table() + pe::count() * size_of::<usize>();
-    INBOXES.set(inboxes);
-    OWN_INBOX.set(inboxes + Pe::me().number() * size_of::<Inbox>());
+    INBOXES.first.set(inboxes);
+    INBOXES.own.set(inboxes + Pe::me().number() * size_of::<Inbox>());
 }
 
 /// This core's global base address, which is unique to it and never 0.
@@ -136,6 +144,13 @@ impl Route {
         Self(unsafe { &*core::ptr::with_exposed_provenance(address) })
     }
 
+    /// The compiler would narrow a plain load to a byte, which takes two cycles longer.
+    #[inline(always)]
+    fn word(self) -> usize {
+        // SAFETY: no other core writes the table.
+        unsafe { self.0.as_ptr().read_volatile() }
+    }
+
     /// What to add to a local address to reach the PE, for writes that their reader waits for.
     #[inline(always)]
     pub fn base(self) -> usize {
@@ -146,34 +161,29 @@ impl Route {
     /// The base for a write that `quiet` has to deliver.
     #[inline(always)]
     pub fn for_put(self) -> usize {
-        let word = self.0.get();
-        if word & PUT == 0 {
+        let base = self.base();
+        if self.word() & PUT == 0 {
             core::hint::cold_path();
             self.mark(WRITTEN | PUT);
         }
-        word & BASE
+        base
     }
 
-    /// The base and the global base for reads under the PE's atomic guard, and then a write that
-    /// `quiet` has to deliver.
+    /// The base for reads under the PE's atomic guard, and then a write that `quiet` has to deliver.
     #[inline(always)]
-    pub fn for_guarded_write(self) -> (usize, usize) {
+    pub fn for_guarded_write(self) -> usize {
         #[inline(never)]
-        fn prepare(route: Route) -> usize {
-            let base = route.for_guarded_read();
-            // This PE's own word never has `WRITTEN` alone, so it always comes here.
-            if base != 0 {
-                route.mark(WRITTEN);
-            }
-            as_global(base)
+        fn prepare(route: Route) {
+            route.for_guarded_read();
+            route.mark(WRITTEN);
         }
 
-        let word = self.0.get();
-        if (word ^ WRITTEN) & (WRITTEN | PUT) != 0 {
+        let base = self.base();
+        if (self.word() ^ WRITTEN) & (WRITTEN | PUT) != 0 {
             core::hint::cold_path();
-            return (word & BASE, prepare(self));
+            prepare(self);
         }
-        (word & BASE, word & BASE)
+        base
     }
 
     /// The base for a read that must see this PE's earlier writes.
@@ -188,22 +198,10 @@ impl Route {
         self.confirmed(PUT)
     }
 
-    /// The base, if the compare-and-swap that `key` stands for has just failed and a plain read
-    /// would be up to date.
+    /// Whether all of the CPU's writes to the PE have arrived.
     #[inline(always)]
-    pub fn for_failing_swap(self, key: usize) -> Option<usize> {
-        (self.attempt(key) == FAILED_SWAP.get()).then(|| self.0.get() & BASE)
-    }
-
-    #[inline(always)]
-    pub fn note_failed_swap(self, key: usize) {
-        FAILED_SWAP.set(self.attempt(key) & !WRITTEN);
-    }
-
-    /// A hash that keeps `WRITTEN`. Two attempts that share one only cost a read.
-    #[inline(always)]
-    fn attempt(self, key: usize) -> usize {
-        self.0.get() ^ key << 1
+    pub fn is_confirmed(self) -> bool {
+        self.word() & WRITTEN == 0
     }
 
     /// The base for writes that the runtime will never hear of.
@@ -215,6 +213,7 @@ impl Route {
 
     #[inline(never)]
     fn mark(self, marks: usize) {
+        forget_failed_swap();
         let word = self.0.get();
         let link = if word & LINK == 0 { LIST.replace(address_of(self.0)) } else { 0 };
         self.0.set(word | link | marks);
@@ -222,18 +221,17 @@ impl Route {
 
     #[inline(always)]
     fn confirmed(self, mark: usize) -> usize {
-        let word = self.0.get();
-        if word & mark != 0 {
+        let base = self.base();
+        if self.word() & mark != 0 {
             core::hint::cold_path();
             self.confirm();
         }
-        word & BASE
+        base
     }
 
     /// Waits until the CPU's writes to the PE have arrived.
     #[inline(never)]
-    fn confirm(self) {
-        forget_failed_swap();
+    pub fn confirm(self) {
         // SAFETY: the slot is this PE's own in the other's inboxes.
         self.confirm_with(|slot, token| unsafe { store_last(slot, token) });
         if !(ANY_PINNED.get() && self.0.get() & PINNED != 0) {
@@ -251,6 +249,33 @@ impl Route {
         send(slot, token);
         // SAFETY: the slot is a byte of the runtime's on that PE.
         unsafe { poll(slot, |seen: u8| seen == token) };
+    }
+}
+
+/// A compare-and-swap: its PE's word in the table, below a hash of what it asks there. Two that
+/// share a hash only cost a read.
+#[derive(Clone, Copy)]
+pub struct Attempt(usize);
+
+impl Attempt {
+    #[inline(always)]
+    pub fn new(route: Route, hash: usize) -> Self {
+        Self(hash << 16 | address_of(route.0))
+    }
+
+    /// The PE's base, if the attempt has just failed and a plain read would be up to date.
+    #[inline(always)]
+    pub fn base_if_just_failed(self) -> Option<usize> {
+        // An atomic load stays here, where it fills the stall of the one before.
+        let (failed, base) = (FAILED_SWAP.get(), FAILED_BASE.load(Relaxed));
+        (self.0 == failed).then_some(base)
+    }
+
+    #[inline(always)]
+    pub fn note_failure(self, route: Route) {
+        let word = route.0.get();
+        FAILED_BASE.store(word & BASE, Relaxed);
+        FAILED_SWAP.set(if word & WRITTEN == 0 { self.0 } else { NO_ATTEMPT });
     }
 }
 

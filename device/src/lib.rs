@@ -115,9 +115,10 @@ pub mod __private {
     pub use crate::per_core::PerCore;
     pub use crate::print::value::{FormatOnDevice, FormatOnHost, Printed};
     pub use crate::print::{Piece, printf, write_formatted};
-    pub use crate::session::unscoped_session;
+    pub use crate::session::{start_get, start_put, unscoped_session};
     pub use crate::shmem::SHMEM;
     pub use crate::start::{ExitStatus, LAUNCH};
     pub use crate::symmetric::{symmetric_from, symmetric_zeroed};
+    pub use crate::transfer::{get_bytes, put_bytes};
     pub use crate::wall_clock::sleep_nanoseconds;
 }

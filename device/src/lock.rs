@@ -87,10 +87,10 @@ impl Lock {
     /// This PE holds the lock, and has forgotten the guard.
     #[inline]
     pub unsafe fn unlock(&self) {
-        delivery::quiet_data();
         let home = self.home();
         // SAFETY: the lock is a word.
         let word = unsafe { access::load::<u32>(address_of(self)) };
+        delivery::quiet_data();
         if word & FIRST_NAME != 0 {
             core::hint::cold_path();
             self.held.store(0);

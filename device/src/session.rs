@@ -5,18 +5,18 @@ use core::marker::PhantomData;
 use bytemuck::Pod;
 use eshmem_contract::memory::SRAM_SIZE;
 
-use crate::access::{address_of, copy_bytes};
+use crate::access::address_of;
 use crate::buffer::check_lengths;
 use crate::chip::copy::copy;
 use crate::chip::dma::{Borrowed, Channel, Direction};
 use crate::delivery::{self, Route};
 use crate::per_core::PerCore;
 use crate::shmem::SHMEM;
-use crate::transfer::start_get;
+use crate::transfer::{get_or_borrow, put_bytes};
 use crate::{Atomic, Destination, Element, Number, Pe, Shmem, Signal, SignalOp, Sym};
 
-/// Below this size in bytes, the core is done sooner than it could start and await a channel.
-const LEAST_DMA_PUT: usize = 320;
+/// Below this size in bytes, copying takes the core no longer than starting a channel.
+const LEAST_DMA_PUT: usize = 192;
 
 static ANY_PUT: PerCore<bool> = PerCore::new(false);
 /// The get that is under way.
@@ -78,9 +78,7 @@ impl<'buffers> Session<'buffers> {
         let (to, length) = destination.range();
         check_lengths(length, source.len());
         // SAFETY: both are equally long, and borrowed until the session has waited.
-        unsafe {
-            start_get(to, address_of(source), size_of_val(source), pe, |get| GET.set(Some(get)));
-        }
+        unsafe { start_get(to, address_of(source), size_of_val(source), pe) }
     }
 
     /// Starts a [`Shmem::put_signal`] (`shmem_put_signal_nbi`).
@@ -109,18 +107,29 @@ impl<'buffers> Session<'buffers> {
     }
 }
 
+/// [`Session::get`] by addresses, which may be anything if `length` is 0.
+///
 /// # Safety
-/// `to` is symmetric, and both ranges stay fit for the copy until [`finish_transfers`].
+/// `from` is symmetric, and both ranges stay fit for the copy until the next `quiet`.
 #[inline(always)]
-unsafe fn start_put(to: usize, from: usize, length: usize, pe: Pe) {
-    let route = Route::to(pe);
+pub unsafe fn start_get(to: usize, from: usize, length: usize, pe: Pe) {
+    // SAFETY: the caller's promise, and `quiet` finishes the channel.
+    unsafe { get_or_borrow(to, from, length, pe, |get| GET.set(Some(get))) }
+}
+
+/// [`Session::put`] by addresses, which may be anything if `length` is 0.
+///
+/// # Safety
+/// `to` is symmetric, and both ranges stay fit for the copy until the next `quiet`.
+#[inline(always)]
+pub unsafe fn start_put(to: usize, from: usize, length: usize, pe: Pe) {
     // SAFETY: the caller's promise.
     unsafe {
         if length < LEAST_DMA_PUT {
-            copy_bytes(route.for_put() + to, from, length);
+            put_bytes(to, from, length, pe);
         } else {
             core::hint::cold_path();
-            start_large_put(to, from, length, route);
+            start_large_put(to, from, length, Route::to(pe));
         }
     }
 }
@@ -129,6 +138,33 @@ unsafe fn start_put(to: usize, from: usize, length: usize, pe: Pe) {
 /// As for [`start_put`].
 #[inline(never)]
 unsafe fn start_large_put(to: usize, from: usize, length: usize, route: Route) {
+    // A run of puts to one PE must start each sooner than a channel sends it.
+    if (to | from | length) & 7 | from / SRAM_SIZE as usize == 0 && route.is_confirmed() {
+        let is_next = |channel: Channel| {
+            UNCONFIRMED[channel as usize].get() == Some(route)
+                && channel.is_idle()
+                && channel.can_repeat()
+        };
+        let to = route.base() + to;
+        // SAFETY: a channel with unconfirmed writes is this core's. The rest was just checked, or
+        // is the caller's promise.
+        unsafe {
+            if is_next(Channel::Zero) {
+                return Channel::Zero.repeat(to, from, length);
+            }
+            if is_next(Channel::One) {
+                return Channel::One.repeat(to, from, length);
+            }
+        }
+    }
+    // SAFETY: the caller's promise.
+    unsafe { start_any_put(to, from, length, route) }
+}
+
+/// # Safety
+/// As for [`start_put`].
+#[inline(never)]
+unsafe fn start_any_put(to: usize, from: usize, length: usize, route: Route) {
     if route.base() == 0 || from >= SRAM_SIZE as usize {
         core::hint::cold_path();
         // SAFETY: the caller's promise.

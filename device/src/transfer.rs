@@ -26,9 +26,8 @@ impl Shmem {
     #[track_caller]
     pub fn put<T: Pod>(self, destination: &[Sym<T>], source: &[impl Element<T>], pe: Pe) {
         check_lengths(destination.len(), source.len());
-        let to = Route::to(pe).for_put() + address_of(destination);
         // SAFETY: every PE has `destination`, and `source` is as long.
-        unsafe { copy_bytes(to, address_of(source), size_of_val(source)) }
+        unsafe { put_bytes(address_of(destination), address_of(source), size_of_val(source), pe) }
     }
 
     /// Copies `pe`'s copy of `source` into `destination`.
@@ -43,8 +42,8 @@ impl Shmem {
     pub fn get<T: Pod>(self, destination: impl Destination<T>, source: &[Sym<T>], pe: Pe) {
         let (to, length) = destination.range();
         check_lengths(length, source.len());
-        // SAFETY: every PE has `source`, and `destination` is as long and outlives the transfer.
-        unsafe { start_get(to, address_of(source), size_of_val(source), pe, Borrowed::finish) }
+        // SAFETY: every PE has `source`, and `destination` is as long.
+        unsafe { get_bytes(to, address_of(source), size_of_val(source), pe) }
     }
 
     /// Direct access to `pe`'s copy of `slice` (`shmem_ptr`).
@@ -57,12 +56,38 @@ impl Shmem {
     }
 }
 
+/// [`Shmem::put`] by addresses, which may be anything if `length` is 0.
+///
+/// # Safety
+/// `to` is symmetric, and both ranges are fit for the copy.
+#[inline(always)]
+pub unsafe fn put_bytes(to: usize, from: usize, length: usize, pe: Pe) {
+    // SAFETY: the caller's promise.
+    unsafe { copy_bytes(Route::to(pe).for_put() + to, from, length) }
+}
+
+/// [`Shmem::get`] by addresses, which may be anything if `length` is 0.
+///
+/// # Safety
+/// `from` is symmetric, and both ranges are fit for the copy.
+#[inline(always)]
+pub unsafe fn get_bytes(to: usize, from: usize, length: usize, pe: Pe) {
+    // SAFETY: the caller's promise, and the channel is finished at once.
+    unsafe { get_or_borrow(to, from, length, pe, Borrowed::finish) }
+}
+
 /// Gets `length` bytes. If `pe`'s channel is still sending them, it is handed to `finish`.
 ///
 /// # Safety
 /// `from` is symmetric, and both ranges stay fit for the copy until the channel is finished.
 #[inline(always)]
-pub unsafe fn start_get(to: usize, from: usize, length: usize, pe: Pe, finish: impl Fn(Borrowed)) {
+pub unsafe fn get_or_borrow(
+    to: usize,
+    from: usize,
+    length: usize,
+    pe: Pe,
+    finish: impl Fn(Borrowed),
+) {
     let base = Route::to(pe).for_get();
     // SAFETY: the caller's promise.
     unsafe {
@@ -80,7 +105,7 @@ pub unsafe fn start_get(to: usize, from: usize, length: usize, pe: Pe, finish: i
 /// waits for that PE.
 ///
 /// # Safety
-/// As for [`start_get`].
+/// As for [`get_or_borrow`].
 #[inline(never)]
 unsafe fn start_large_get(
     mut to: usize,

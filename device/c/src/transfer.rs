@@ -2,7 +2,7 @@
 
 use core::ffi::c_int;
 
-use eshmem::__private::{SHMEM, copy, unscoped_session};
+use eshmem::__private::{SHMEM, copy, get_bytes, put_bytes, start_get, start_put};
 use eshmem::{Pod, Signal, Strides, Sym};
 use eshmem_contract::memory::DRAM_BASE;
 
@@ -26,13 +26,6 @@ pub fn is_constant_in_dram(address: Address) -> bool {
 fn holder(source: Address, number: c_int) -> eshmem::Pe {
     let pe = pe(number);
     if is_constant_in_dram(source) { SHMEM.my_pe() } else { pe }
-}
-
-/// The ends of a transfer as slices, unless it is empty: C then allows null pointers.
-#[inline(always)]
-unsafe fn ends<'a>(to: Address, from: Address, bytes: usize) -> Option<[&'a [Sym<u8>]; 2]> {
-    // SAFETY: the C routine's contract.
-    (bytes != 0).then(|| unsafe { [cells(to, bytes), cells(from, bytes)] })
 }
 
 /// The shape of a strided transfer, in elements.
@@ -64,27 +57,19 @@ impl Shape {
 
 entries! {
     fn put(to: Address, from: Address, bytes: usize, number: c_int) {
-        if let Some([to, from]) = ends(to, from, bytes) {
-            SHMEM.put(to, from, pe(number));
-        }
+        put_bytes(to.expose_provenance(), from.expose_provenance(), bytes, pe(number));
     }
 
     fn get(to: Address, from: Address, bytes: usize, number: c_int) {
-        if let Some([destination, source]) = ends(to, from, bytes) {
-            SHMEM.get(destination, source, holder(from, number));
-        }
+        get_bytes(to.expose_provenance(), from.expose_provenance(), bytes, holder(from, number));
     }
 
     fn put_nbi(to: Address, from: Address, bytes: usize, number: c_int) {
-        if let Some([to, from]) = ends(to, from, bytes) {
-            unscoped_session().put(to, from, pe(number));
-        }
+        start_put(to.expose_provenance(), from.expose_provenance(), bytes, pe(number));
     }
 
     fn get_nbi(to: Address, from: Address, bytes: usize, number: c_int) {
-        if let Some([destination, source]) = ends(to, from, bytes) {
-            unscoped_session().get(destination, source, holder(from, number));
-        }
+        start_get(to.expose_provenance(), from.expose_provenance(), bytes, holder(from, number));
     }
 
     fn copy(to: Address, from: Address, bytes: usize) {

@@ -6,7 +6,7 @@ routine! {
     /// Copies `length` bytes in rising order, in the widest units that the alignments allow.
     ///
     /// The compiler cannot see into it, so racing with it gives wrong bytes and nothing worse.
-    /// Other routines rely on its changing no register above r7.
+    /// Other routines rely on its changing no register above r7 but r12.
     ///
     /// # Safety
     /// Both ranges are mapped, and no Rust reference forbids the accesses.
@@ -14,14 +14,15 @@ routine! {
     symbols []
     "again:"
     "    orr r3, r0, r1"
-    "    lsl r4, r3, #29"
+    // The long forms that r12 needs align the loop, which would otherwise take three NOPs.
+    "    lsl r12, r3, #29"
     "    bne narrow"
-    "    lsr r4, r2, #5"
+    "    lsr r12, r2, #5"
     "    beq doubles"
     // A hardware loop moves a doubleword every two cycles. Each load runs ahead of its store, so
     // that no store waits for one.
     "    gid"
-    "    movts lc, r4"
+    "    movts lc, r12"
     "    mov r3, %low(first)"
     "    movts ls, r3"
     "    add r3, r3, #28"

@@ -46,10 +46,12 @@ impl Team {
 #[inline(never)]
 #[track_caller]
 unsafe fn down_tree(members: Members, ring: Ring, place: usize, data: Bytes) {
-    if data.length >= PART / 2 * (ring.size + 4) && ring.size > 2 {
+    if data.length >= PART / 2 * (ring.size + 4) {
         core::hint::cold_path();
-        // SAFETY: the caller's promise.
-        return unsafe { along_chain(members, ring, place, data) };
+        if ring.size > 2 {
+            // SAFETY: the caller's promise.
+            return unsafe { along_chain(members, ring, place, data) };
+        }
     }
     // A member's parent is at its place without the lowest bit, and its children add lower ones.
     let (peers, mut distance) = (members.peers(), place & place.wrapping_neg());
@@ -57,6 +59,9 @@ unsafe fn down_tree(members: Members, ring: Ring, place: usize, data: Bytes) {
         // SAFETY: the rank is a member's, and the caller vouches for `data`.
         unsafe { peers.at(ring.before(distance)).receive(data) };
         distance /= 2;
+        if distance == 0 {
+            return;
+        }
     } else {
         distance = ring.size - 1;
         while distance & distance.wrapping_sub(1) != 0 {

@@ -1,4 +1,4 @@
-//! Reductions of up to a doubleword over all of 2, 4, 8 or 16 PEs.
+//! Reductions of up to a doubleword over all PEs, where their count is a power of two.
 //!
 //! They need no offers, which halves their time: each round of the butterfly has a slot of the
 //! runtime's that the partner may always write. Successive reductions take turns with two slots,
@@ -15,7 +15,8 @@ use crate::per_core::PerCore;
 use crate::team::Ring;
 use crate::{Pe, pe};
 
-const MOST_ROUNDS: usize = 4;
+/// Enough for 1,024 PEs.
+const MOST_ROUNDS: usize = 10;
 const MOST_BYTES: usize = 8;
 
 /// The data, and then its length, which is 0 until it has arrived.
@@ -31,7 +32,7 @@ static TURN: PerCore<usize> = PerCore::new(0);
 #[inline(always)]
 pub fn suits<T>(ring: Ring, bytes: usize) -> bool {
     let is_small = bytes <= MOST_BYTES && align_of::<T>() <= align_of::<Slot>();
-    is_small && ring.size == pe::count() && ring.size <= 1 << MOST_ROUNDS && ring.is_hypercube()
+    is_small && ring.size == pe::count() && ring.is_hypercube()
 }
 
 /// # Safety

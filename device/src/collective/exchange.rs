@@ -38,8 +38,16 @@ impl Team {
     #[track_caller]
     pub unsafe fn fcollect_blocks(self, to: usize, from: usize, block: usize) {
         let (members, ring) = self.parts();
+        let source = Bytes { address: from, length: block };
+        let (all, start) = (Bytes { address: to, length: ring.size * block }, ring.rank * block);
         // SAFETY: the caller's promise.
-        unsafe { fcollect(members, ring, to, Bytes { address: from, length: block }) }
+        unsafe {
+            if is_doubled(members, ring) {
+                fcollect_doubled(members, ring, all, start, source);
+            } else {
+                spread(members, ring, all, start, source, 0);
+            }
+        }
     }
 
     /// Like [`fcollect`](Self::fcollect), but each member may give any number of elements.
@@ -134,59 +142,74 @@ const MOST_ROUNDS: usize = 10;
 ///
 /// # Safety
 /// `room` is in SRAM and may be written.
-#[inline(never)]
+#[inline(always)]
 #[track_caller]
 unsafe fn collect(members: Members, ring: Ring, room: Bytes, source: Bytes) -> usize {
+    if ring.is_hypercube() {
+        // SAFETY: the caller's promise.
+        return unsafe { collect_doubled(members, ring, room, source) };
+    }
+    let (start, total) = add_up_shares(members, ring, source.length);
+    if total <= room.length {
+        // SAFETY: the caller's promise, and the shares add up to the total.
+        unsafe { spread(members, ring, Bytes { length: total, ..room }, start, source, 0) };
+    }
+    total
+}
+
+/// The bytes of the members before this one, and of all.
+#[inline(never)]
+fn add_up_shares(members: Members, ring: Ring, own: usize) -> (usize, usize) {
+    let (peers, mut start, mut total) = (members.peers(), 0, 0);
+    // SAFETY: every rank is a member's.
+    let peer = |rank| unsafe { peers.at(rank) };
+    (0..ring.size).for_each(|rank| peer(rank).announce(own));
+    for rank in 0..ring.size {
+        start = if rank == ring.rank { total } else { start };
+        total += peer(rank).announced();
+    }
+    (start, total)
+}
+
+/// # Safety
+/// As for [`collect`], and the team is a hypercube.
+#[inline(never)]
+#[track_caller]
+unsafe fn collect_doubled(members: Members, ring: Ring, room: Bytes, source: Bytes) -> usize {
     let (peers, mut start, mut total) = (members.peers(), 0, source.length);
     let mut shares = [MaybeUninit::<usize>::uninit(); MOST_ROUNDS];
+    let (mut bit, mut share) = (1, shares.as_mut_ptr().cast::<usize>());
     // SAFETY: every rank is a member's, a team has at most `MOST_ROUNDS` bits of rank, and
     // `double` reads the shares that are written here. They all add up to the total.
     unsafe {
-        if ring.is_hypercube() {
-            let (mut bit, mut share) = (1, shares.as_mut_ptr().cast::<usize>());
-            while bit != ring.size {
-                let partner = peers.at(ring.rank ^ bit);
-                partner.announce(total);
-                *share = partner.announced();
-                start += if ring.rank & bit == 0 { 0 } else { *share };
-                (total, bit, share) = (total + *share, bit * 2, share.add(1));
-            }
-            if total <= room.length {
-                let share = |round: usize, _| shares.get_unchecked(round).assume_init();
-                double(members, ring, Bytes { length: total, ..room }, start, source, share);
-            }
-            return total;
-        }
-        if ring.size > 1 {
-            ring.for_others(|rank| peers.at(rank).announce(source.length));
-            ring.for_others(|rank| {
-                let share = peers.at(rank).announced();
-                start += if rank < ring.rank { share } else { 0 };
-                total += share;
-            });
+        while bit != ring.size {
+            let partner = peers.at(ring.rank ^ bit);
+            partner.announce(total);
+            *share = partner.announced();
+            start += if ring.rank & bit == 0 { 0 } else { *share };
+            (total, bit, share) = (total + *share, bit * 2, share.add(1));
         }
         if total <= room.length {
-            spread(members, ring, Bytes { length: total, ..room }, start, source, 0);
+            let share = |round: usize, _| shares.get_unchecked(round).assume_init();
+            double(members, ring, Bytes { length: total, ..room }, start, source, share);
         }
     }
     total
 }
 
+/// Whether a round for each bit of the rank beats writing to every member.
+#[inline(always)]
+fn is_doubled(members: Members, ring: Ring) -> bool {
+    ring.is_hypercube() && (ring.size > 4 || !members.are_all_pes(ring))
+}
+
 /// # Safety
-/// `to` is in SRAM, may be written, and holds one `source` for each member.
+/// As for [`double`], and every share is as long as `source`.
 #[inline(never)]
 #[track_caller]
-unsafe fn fcollect(members: Members, ring: Ring, to: usize, source: Bytes) {
-    let all = Bytes { address: to, length: ring.size * source.length };
-    let start = ring.rank * source.length;
+unsafe fn fcollect_doubled(members: Members, ring: Ring, all: Bytes, start: usize, source: Bytes) {
     // SAFETY: the caller's promise.
-    unsafe {
-        if !ring.is_hypercube() {
-            core::hint::cold_path();
-            return spread(members, ring, all, start, source, 0);
-        }
-        double(members, ring, all, start, source, |_, held| held);
-    }
+    unsafe { double(members, ring, all, start, source, |_, held| held) }
 }
 
 /// Puts `held` at `start` of every destination. In each round partners swap all that they hold,

@@ -112,7 +112,7 @@ fn reduce_value<T: Pod>(
 }
 
 /// Gives `partner` a value, and returns the one that it gives.
-#[inline]
+#[inline(never)]
 #[track_caller]
 fn swap<T: Pod>(partner: Pe, value: T) -> T {
     let (partner, mut other) = (Peer::new(partner), T::zeroed());

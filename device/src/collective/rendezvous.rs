@@ -158,7 +158,7 @@ impl Peer {
         }
     }
 
-    /// Tells the peer that the first `parts` of its buffer, fewer than 255, have been written.
+    /// Tells the peer that the first `parts` of its buffer, fewer than 128, have been written.
     #[inline(always)]
     pub fn deliver_parts(self, parts: usize) {
         // SAFETY: the slot is this PE's own in the peer.
@@ -181,7 +181,8 @@ impl Peer {
     pub fn await_delivery(self) {
         // SAFETY: the slot is the runtime's, and the peer leaves it alone until the next offer.
         unsafe {
-            poll(self.incoming + DELIVERED, |mark: u8| mark == ALL);
+            // A word loads faster than a byte, and only `ALL` has the top bit of its low one.
+            poll(self.incoming + DELIVERED, |word: u32| word & 0x80 != 0);
             access::store(self.incoming + DELIVERED, 0u8);
         }
     }

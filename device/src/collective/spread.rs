@@ -9,8 +9,7 @@ use super::rendezvous::{Bytes, mismatch};
 use crate::access::copy_bytes;
 use crate::chip::copy::copy;
 use crate::chip::routine;
-use crate::delivery::{__eshmem_pe_table, Inbox};
-use crate::start::LAUNCH;
+use crate::delivery::{__eshmem_pe_table, INBOXES, Inbox, inbox};
 use crate::team::{Members, Ring};
 
 /// Copies `source`, moved on by `step` bytes for each rank, to `start` in every destination.
@@ -32,119 +31,168 @@ pub unsafe fn spread(
         // SAFETY: the caller's promise.
         return unsafe { spread_in_team(members, ring, all, start, source, step) };
     }
-    let (from, span) =
-        if step == 0 { (source.address, 0) } else { (source.address + start, all.length) };
-    let expected = Bytes { address: 0, ..all }.as_offer();
-    let is_short = source.length == 8 && (from | start) & 7 == 0;
-    let short = if is_short { expected } else { 1 };
-    // SAFETY: the caller's promise.
-    let odd = unsafe {
-        spread_in_world(all.as_offer(), from, source.length, step, start, span, short, expected)
+    let Bytes { address: from, length } = source;
+    let pace = match length {
+        _ if (from | start) & 7 != 0 => ANY_BLOCKS,
+        8 => DOUBLEWORDS,
+        _ if length & 31 == 0 => length | ANY_BLOCKS,
+        _ => ANY_BLOCKS,
     };
+    let (offer, expected) = (all.as_offer(), Bytes { address: 0, ..all }.as_offer());
+    let end = inbox(ring.size);
+    // SAFETY: the caller's promise.
+    let odd = unsafe { spread_in_world(offer, from, length, step, start, end, pace, expected) };
     if odd != 0 {
         mismatch(all.length, odd >> 16)
     }
 }
 
+/// The pace for blocks that are one aligned doubleword.
+const DOUBLEWORDS: usize = 0;
+/// The pace for all others. Aligned ones that fill whole passes of the copy loop add their length.
+const ANY_BLOCKS: usize = 1;
+
 const _: () = assert!(size_of::<Inbox>() == 8 && offset_of!(Inbox, delivered) == 4);
 
 routine! {
-    /// `from` is the block for this PE, and `span` what a lap of the ring adds to it. `expected` is
-    /// the offer without its address. So is `short`, if blocks are single aligned doublewords, and
-    /// otherwise it is 1. It returns 0, or an offer that is not as expected.
+    /// `end` is that of the inboxes, and `expected` is the offer without its address. It returns 0,
+    /// or an offer that is not as expected.
     fn spread_in_world(
-        offer: usize, from: usize, length: usize, step: usize, start: usize, span: usize,
-        short: usize, expected: usize
+        offer: usize, from: usize, length: usize, step: usize, start: usize, end: usize,
+        pace: usize, expected: usize
     ) -> usize;
-    symbols [__eshmem_pe_table, LAUNCH, copy]
-    "    mov r23, r1"
-    "    mov r24, r6"
-    "    mov r26, r7"
-    "    mov r6, %low(symbol1)"
-    "    ldrd r6, [r6]"
-    "    mov r1, %low(symbol0)"
-    // r20 and r21 are the next PE's word and inbox, r17 is the first inbox, and r22 where to stop.
-    "    lsl r7, r7, #2"
-    "    lsl r6, r6, #2"
-    "    add r17, r1, r7"
-    "    add r20, r1, r6"
-    "    lsl r6, r6, #1"
-    "    add r21, r17, r6"
-    "    lsl r7, r7, #1"
-    "    add r22, r17, r7"
+    symbols [__eshmem_pe_table, INBOXES, copy]
+    // r16 and r17 are the first inbox and this PE's. r20 and r21 are the next PE's word and inbox,
+    // and r18 is its base.
+    "    mov r16, %low(symbol1)"
+    "    ldrd r16, [r16]"
+    "    mov r20, %low(symbol0)"
     "    mov r19, #0"
     "    movt r19, #0xfff0"
     "offer:"
-    "    ldr r6, [r1], #1"
-    "    mov r27, lr"
-    "    and r6, r6, r19"
-    "    str r0, [r6, r21]"
-    "    sub r6, r1, r17"
+    "    ldr r18, [r20], #1"
+    "    mov r21, r16"
+    "    and r18, r18, r19"
+    "    str r0, [r18, r17]"
+    "    sub r18, r20, r16"
     "    bne offer"
-    "    add r18, r21, #4"
-    "    mov r25, #0x8007"
-    "    movt r25, #0xffff"
-    "    mov r12, #0xff"
-    "send:"
-    "    ldr r1, [r20], #1"
-    "accept:"
-    "    ldr r6, [r21]"
-    "    and r1, r1, r19"
-    "    eor r0, r6, r24"
-    "    and r7, r0, r25"
-    "    bne general"
-    "    str r7, [r21], #2"
-    "    ldrd r6, [r23], r3"
-    "    add r0, r0, r1"
-    "    strd r6, [r0, r4]"
-    "sent:"
-    "    strb r12, [r1, r18]"
-    "    sub r7, r21, r22"
-    "    bne send"
-    // The ring goes on from PE 0 up to this one.
-    "    sub r22, r18, #4"
-    "    sub r7, r21, r22"
     "    mov r20, %low(symbol0)"
-    "    mov r21, r17"
-    "    beq wait"
-    "    sub r23, r23, r5"
-    "    sub r7, r21, r22"
-    "    bne send"
+    "    add r22, r17, #4"
+    "    mov r25, #0xff"
+    "    sub r6, r6, #0"
+    "    bne ring"
+    // Doublewords are too few to crowd a PE, so they go in plain order.
+    "    mov r26, #0x8007"
+    "    movt r26, #0xffff"
+    "doubleword:"
+    "    ldr r18, [r20], #1"
+    "accept:"
+    "    ldr r0, [r21]"
+    "    and r18, r18, r19"
+    "    eor r0, r0, r7"
+    "    and r6, r0, r26"
+    "    bne unusual"
+    "    str r6, [r21], #2"
+    "    ldrd r62, [r1], r3"
+    "    add r0, r0, r18"
+    "    strd r62, [r0, r4]"
+    "    strb r25, [r18, r22]"
+    "    sub r6, r5, r21"
+    "    bne doubleword"
     "wait:"
-    "    mov r2, %low(symbol1)"
-    "    ldr r2, [r2, #1]"
-    "    add r1, r17, #4"
+    "    add r1, r16, #4"
     "await:"
     "    ldr r0, [r1]"
+    "    sub r2, r5, #4"
     "    lsl r0, r0, #24"
     "    bgte await"
-    "    strb r7, [r1], #8"
-    "    sub r2, r2, #1"
+    "    sub r0, r1, r2"
+    "    strb r6, [r1], #8"
     "    bne await"
-    "    mov r0, #0"
-    "    jr r27"
-    "general:"
-    "    sub r0, r6, #0"
+    "    rts"
+    "unusual:"
+    "    sub r6, r0, r7"
     "    beq accept"
-    "    eor r6, r6, r26"
-    "    lsr r7, r6, #15"
+    "    mov r23, r16"
+    "    mov r27, #0"
+    "    b check"
+    // Blocks go round the ring from this PE. r23 is where to stop, r27 the passes of the copy
+    // loop, and r24 and r26 are r1 and r20 for PE 0.
+    "ring:"
+    "    lsr r27, r6, #5"
+    "    mov r24, r1"
+    "    mov r26, r20"
+    "    sub r6, r3, #0"
+    "    movne r6, r4"
+    "    add r1, r1, r6"
+    "    sub r6, r17, r16"
+    "    lsr r6, r6, #1"
+    "    add r20, r20, r6"
+    "    mov r21, r17"
+    "    mov r23, r17"
+    "block:"
+    "    ldr r18, [r20], #1"
+    "poll:"
+    "    ldr r0, [r21]"
+    "    and r18, r18, r19"
+    "    sub r6, r0, #0"
+    "    beq poll"
+    "    eor r0, r0, r7"
+    "check:"
+    "    lsr r6, r0, #15"
     "    bne odd"
-    "    str r7, [r21], #2"
-    "    add r0, r6, r1"
+    "    str r6, [r21], #2"
+    "    add r0, r0, r18"
     "    add r0, r0, r4"
-    "    mov r16, r1"
-    "    mov r1, r23"
-    "    add r23, r23, r3"
-    "    sub sp, sp, #16"
-    "    strd r2, [sp]"
-    "    strd r4, [sp, #1]"
+    "    lsl r6, r0, #29"
+    "    bne any"
+    "    sub r6, r27, #0"
+    "    beq any"
+    "    gid"
+    "    movts lc, r6"
+    "    mov r6, %low(first)"
+    "    movts ls, r6"
+    "    add r6, r6, #28"
+    "    movts le, r6"
+    "    mov r6, r1"
+    "    .balignw 8, 0x01a2"
+    "first:"
+    "    ldrd r60, [r6], #1"
+    "    ldrd r62, [r6], #1"
+    "    strd r60, [r0], #1"
+    "    ldrd r60, [r6], #1"
+    "    strd r62, [r0], #1"
+    "    ldrd r62, [r6], #1"
+    "    strd r60, [r0], #1"
+    "    strd r62, [r0], #1"
+    "    gie"
+    "sent:"
+    "    strb r25, [r18, r22]"
+    "    add r1, r1, r3"
+    "    sub r6, r5, r21"
+    "    moveq r1, r24"
+    "    moveq r20, r26"
+    "    moveq r21, r16"
+    "    sub r6, r21, r23"
+    "    bne block"
+    "    b wait"
+    "any:"
+    "    sub sp, sp, #32"
+    "    strd r0, [sp]"
+    "    strd r2, [sp, #1]"
+    "    strd r4, [sp, #2]"
+    "    strd r6, [sp, #3]"
+    "    mov r60, lr"
     "    bl symbol2"
-    "    ldrd r4, [sp, #1]"
-    "    ldrd r2, [sp], #2"
-    "    mov r1, r16"
+    "    mov lr, r60"
+    "    ldrd r6, [sp, #3]"
+    "    ldrd r4, [sp, #2]"
+    "    ldrd r2, [sp, #1]"
+    "    ldrd r0, [sp], #4"
     "    b sent"
     "odd:"
-    "    jr r27"
+    "    eor r0, r0, r7"
+    "    rts"
 }
 
 /// # Safety

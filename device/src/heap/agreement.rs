@@ -55,7 +55,12 @@ fn vote(request: Request, first: usize, second: usize, third: usize, is_able: bo
     SIGNATURE[2].store(second);
     SIGNATURE[3].store(third);
     if !is_able {
-        SHMEM.pes().for_each(|pe| REFUSED.put(serial, pe));
+        // A put would bring all of `quiet` into programs that have no other.
+        for route in SHMEM.pes().map(Route::to) {
+            // SAFETY: every PE has this word at this address.
+            unsafe { access::store(route.base() + address_of(&REFUSED), serial) };
+            route.confirm();
+        }
     }
     small_barrier_all();
     let neighbour = Pe::me().next();

@@ -13,6 +13,8 @@ const UNTOUCHED: u16 = 0xEEEE;
 
 symmetric! {
     static BUFFER: [Sym<u16>; ROOM];
+    static SENT: [Sym<u32>; 16 * 8 + 1];
+    static RECEIVED: [Sym<u32>; 16 * 8 + 2];
     static ENTERED: [Atomic<u32>; 4];
 }
 
@@ -27,6 +29,9 @@ fn main(shmem: Shmem) {
         broadcasts(team, salt);
         gathers(team, salt);
         exchanges(team, salt);
+        if team.size() <= 16 {
+            whole_doublewords(team);
+        }
     });
 }
 
@@ -90,4 +95,29 @@ fn exchanges(team: Team, salt: usize) {
     }
     team.alltoall_strided(&BUFFER, &source, Strides::new(1).source(3).destination(2));
     expect("alltoalls", &mut (0..size).flat_map(|rank| [element(salt, rank, me * 3), UNTOUCHED]));
+}
+
+/// Such blocks have loops of their own, which must give way where one member's are misaligned.
+#[inline(never)]
+fn whole_doublewords(team: Team) {
+    let (me, size) = (team.rank(), team.size());
+    let word = |rank: usize, index: usize| (rank << 16 | index) as u32;
+    for case in 0..16 {
+        let (block, is_gather) = (if case & 1 == 0 { 2 } else { 8 }, case & 2 == 0);
+        let shift = |bit: usize| usize::from(case & bit != 0 && me == size / 2);
+        let (sent, received) = (&SENT[shift(4)..], &RECEIVED[shift(8)..]);
+        (0..).zip(sent).for_each(|(index, cell)| cell.store(word(me, index)));
+        RECEIVED.iter().for_each(|cell| cell.store(u32::MAX));
+        if is_gather {
+            team.fcollect(&received[..block * size], &sent[..block]);
+        } else {
+            team.alltoall(&received[..block * size], &sent[..block * size]);
+        }
+        let first = if is_gather { 0 } else { me * block };
+        for index in 0..block * size {
+            let expected = word(index / block, first + index % block);
+            check!(received[index].load() == expected, "case {case}: word {index} is wrong");
+        }
+        check!(received[block * size].load() == u32::MAX, "case {case} writes too much");
+    }
 }
