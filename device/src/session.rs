@@ -15,8 +15,8 @@ use crate::shmem::SHMEM;
 use crate::transfer::{get_or_borrow, put_bytes};
 use crate::{Atomic, Destination, Element, Number, Pe, Shmem, Signal, SignalOp, Sym};
 
-/// Below this size in bytes, copying takes the core no longer than starting a channel.
-const LEAST_DMA_PUT: usize = 192;
+/// Below this size in bytes, the core is done sooner than it could start and await a channel.
+const LEAST_DMA_PUT: usize = 320;
 
 static ANY_PUT: PerCore<bool> = PerCore::new(false);
 /// The get that is under way.
@@ -138,33 +138,6 @@ pub unsafe fn start_put(to: usize, from: usize, length: usize, pe: Pe) {
 /// As for [`start_put`].
 #[inline(never)]
 unsafe fn start_large_put(to: usize, from: usize, length: usize, route: Route) {
-    // A run of puts to one PE must start each sooner than a channel sends it.
-    if (to | from | length) & 7 | from / SRAM_SIZE as usize == 0 && route.is_confirmed() {
-        let is_next = |channel: Channel| {
-            UNCONFIRMED[channel as usize].get() == Some(route)
-                && channel.is_idle()
-                && channel.can_repeat()
-        };
-        let to = route.base() + to;
-        // SAFETY: a channel with unconfirmed writes is this core's. The rest was just checked, or
-        // is the caller's promise.
-        unsafe {
-            if is_next(Channel::Zero) {
-                return Channel::Zero.repeat(to, from, length);
-            }
-            if is_next(Channel::One) {
-                return Channel::One.repeat(to, from, length);
-            }
-        }
-    }
-    // SAFETY: the caller's promise.
-    unsafe { start_any_put(to, from, length, route) }
-}
-
-/// # Safety
-/// As for [`start_put`].
-#[inline(never)]
-unsafe fn start_any_put(to: usize, from: usize, length: usize, route: Route) {
     if route.base() == 0 || from >= SRAM_SIZE as usize {
         core::hint::cold_path();
         // SAFETY: the caller's promise.
@@ -181,6 +154,12 @@ unsafe fn start_any_put(to: usize, from: usize, length: usize, route: Route) {
     }
     // SAFETY: the channel is idle, and the caller vouches for the ranges.
     unsafe { channel.start(to, from, length, Direction::Outward) }
+}
+
+/// Whether a channel has sent a put that may not have arrived.
+#[inline(always)]
+pub fn is_putting() -> bool {
+    ANY_PUT.get()
 }
 
 /// Waits until every DMA transfer has arrived.

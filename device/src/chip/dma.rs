@@ -6,7 +6,7 @@
 
 use core::mem::offset_of;
 use core::num::NonZeroUsize;
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use core::sync::atomic::AtomicU32;
 
 use eshmem_contract::launch::{self, Launch};
 
@@ -14,6 +14,7 @@ use super::{read_special, register, test_and_set, write_special};
 use crate::access::{self, address_of};
 use crate::delivery::own_base;
 use crate::per_core::PerCore;
+use crate::session;
 
 const ENABLE: u32 = 1 << 0;
 const MASTER: u32 = 1 << 1;
@@ -21,7 +22,6 @@ const CHAIN: u32 = 1 << 2;
 const START_UP: u32 = 1 << 3;
 const SIZE_SHIFT: u32 = 5;
 const WORDS: u32 = 2 << SIZE_SHIFT;
-const DOUBLEWORDS: u32 = 3 << SIZE_SHIFT;
 /// Keeps a read's channel busy until the last reply is in.
 const MESSAGE_MODE: u32 = 1 << 10;
 const ONE_ROW: u32 = 1 << 16;
@@ -95,7 +95,7 @@ impl Channel {
     }
 
     #[inline(always)]
-    pub fn is_idle(self) -> bool {
+    fn is_idle(self) -> bool {
         let status = match self {
             Self::Zero => read_special::<{ register::DMA0_STATUS }>(),
             Self::One => read_special::<{ register::DMA1_STATUS }>(),
@@ -109,10 +109,11 @@ impl Channel {
         while !self.is_idle() {}
     }
 
-    /// Waits until this core's transfer on the channel is over, and gives the channel up.
+    /// Waits until this core's transfer on the channel is over, and gives the channel up, unless
+    /// `quiet` still needs it to confirm a put.
     #[inline]
     pub fn wait(self) {
-        if self == Self::Zero {
+        if self == Self::Zero || session::is_putting() {
             self.drain();
         } else if HAS_CHANNEL_ONE.replace(0) != 0 {
             self.drain();
@@ -129,51 +130,13 @@ impl Channel {
     #[inline(never)]
     pub unsafe fn start(self, to: usize, from: usize, length: usize, direction: Direction) {
         let mode = if direction == Direction::Inward { MESSAGE_MODE } else { 0 };
+        let descriptor = address_of(&DESCRIPTORS[self as usize]);
         // SAFETY: the descriptor is the channel's, and the caller vouches for the ranges.
         unsafe {
-            describe(self.descriptor(), [to, from, length], mode);
-            self.launch();
-        }
-    }
-
-    /// [`start`](Self::start) for a channel whose last transfer was outward and in doublewords, as
-    /// this one is. Most of the descriptor stays.
-    ///
-    /// # Safety
-    /// As for `start`.
-    #[inline(always)]
-    pub unsafe fn repeat(self, to: usize, from: usize, length: usize) {
-        let descriptor = self.descriptor();
-        // SAFETY: as in `start`.
-        unsafe {
-            access::store(descriptor + 8, ONE_ROW | length as u32 / 8);
-            access::store(descriptor + 16, (to as u64) << 32 | from as u64);
-            access::ordering_point();
-            self.launch();
-        }
-    }
-
-    /// Whether the last transfer was outward and in doublewords.
-    #[inline(always)]
-    pub fn can_repeat(self) -> bool {
-        DESCRIPTORS[self as usize].0[0].load(Relaxed) == ENABLE | MASTER | DOUBLEWORDS
-    }
-
-    #[inline(always)]
-    fn descriptor(self) -> usize {
-        address_of(&DESCRIPTORS[self as usize])
-    }
-
-    /// # Safety
-    /// The channel is the caller's and idle, and its descriptor is fit to run.
-    #[inline(always)]
-    unsafe fn launch(self) {
-        let word = start_word(self.descriptor());
-        // SAFETY: the caller's promise.
-        unsafe {
+            describe(descriptor, [to, from, length], mode);
             match self {
-                Self::Zero => write_special::<{ register::DMA0_CONFIG }>(word),
-                Self::One => write_special::<{ register::DMA1_CONFIG }>(word),
+                Self::Zero => write_special::<{ register::DMA0_CONFIG }>(start_word(descriptor)),
+                Self::One => write_special::<{ register::DMA1_CONFIG }>(start_word(descriptor)),
             }
         }
     }

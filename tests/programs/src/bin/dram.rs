@@ -9,6 +9,11 @@ include!("../check.rs");
 
 const SHARE: usize = 21;
 
+symmetric! {
+    static SENT: [Sym<u64>; 256];
+    static RECEIVED: [Sym<u64>; 256 + 40];
+}
+
 dram! {
     static STAMPS: [Dram<u64>; 64];
 }
@@ -38,4 +43,27 @@ fn main(shmem: Shmem) {
     shmem.barrier_all();
     shmem.read_dram(&mut read, &table[next * SHARE..][..SHARE]);
     check!(read == values(next) && STAMPS[next].load() == 4 << 40 | next as u64);
+    read_amid_puts(shmem);
+}
+
+/// A read of DRAM must not lend out the channel that `quiet` still needs to confirm a put.
+#[inline(never)]
+fn read_amid_puts(shmem: Shmem) {
+    let next = shmem.my_pe().next();
+    for round in 1..=12 {
+        SENT.iter().for_each(|cell| cell.store(round));
+        shmem.barrier_all();
+        let (mut stamp, mut got) = ([0], [0; 8]);
+        shmem.session(|session| {
+            session.put(&RECEIVED[..256], &SENT, next);
+            session.put(&RECEIVED[256..], &SENT[..40], next);
+            shmem.read_dram(&mut stamp, &STAMPS[..1]);
+            for _ in 0..round as usize * (next.number() & 1) {
+                shmem.get(&mut got, &SENT[..8], next);
+                check!(got == [round; 8]);
+            }
+        });
+        shmem.barrier_all();
+        check!(stamp == [4 << 40] && RECEIVED.iter().all(|cell| cell.load() == round));
+    }
 }
