@@ -198,12 +198,6 @@ impl Route {
         self.confirmed(PUT)
     }
 
-    /// Whether all of the CPU's writes to the PE have arrived.
-    #[inline(always)]
-    pub fn is_confirmed(self) -> bool {
-        self.word() & WRITTEN == 0
-    }
-
     /// The base for writes that the runtime will never hear of.
     pub fn pin(self) -> usize {
         ANY_PINNED.set(true);
@@ -215,8 +209,11 @@ impl Route {
     fn mark(self, marks: usize) {
         forget_failed_swap();
         let word = self.0.get();
-        let link = if word & LINK == 0 { LIST.replace(address_of(self.0)) } else { 0 };
-        self.0.set(word | link | marks);
+        if word & LINK != 0 {
+            core::hint::cold_path();
+            return self.0.set(word | marks);
+        }
+        self.0.set(word | LIST.replace(address_of(self.0)) | marks);
     }
 
     #[inline(always)]
@@ -232,11 +229,16 @@ impl Route {
     /// Waits until the CPU's writes to the PE have arrived.
     #[inline(never)]
     pub fn confirm(self) {
-        // SAFETY: the slot is this PE's own in the other's inboxes.
-        self.confirm_with(|slot, token| unsafe { store_last(slot, token) });
+        self.confirm_stores();
         if !(ANY_PINNED.get() && self.0.get() & PINNED != 0) {
             self.0.update(|word| word & !(WRITTEN | PUT));
         }
+    }
+
+    #[inline(always)]
+    fn confirm_stores(self) {
+        // SAFETY: the slot is this PE's own in the other's inboxes.
+        self.confirm_with(|slot, token| unsafe { store_last(slot, token) });
     }
 
     /// Has `send` write a fresh token to a remote slot, and waits until it can be read there.
@@ -304,20 +306,24 @@ pub fn quiet_data() {
     }
 }
 
+/// The list is not empty.
 #[inline(never)]
 fn confirm_listed() {
     let mut next = LIST.replace(END_OF_LIST);
-    while next != END_OF_LIST {
+    loop {
         // SAFETY: the list holds only words of the table.
         let route = unsafe { Route::at(next) };
         let word = route.0.get();
         next = word & LINK;
-        route.0.set(word & !LINK);
         if word & WRITTEN != 0 {
-            route.confirm();
+            route.confirm_stores();
         }
+        route.0.update(|word| word & !(LINK | WRITTEN | PUT));
         if ANY_PINNED.get() && word & PINNED != 0 {
             route.mark(WRITTEN | PUT);
+        }
+        if next == END_OF_LIST {
+            return;
         }
     }
 }

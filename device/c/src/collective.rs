@@ -22,7 +22,8 @@ pub unsafe fn destination<'a, T: eshmem::Pod>(address: Address, count: usize) ->
         )
     }
 
-    if address.addr().wrapping_sub(1) >= SRAM_SIZE as usize {
+    // Null fails too. A range would take twice the instructions.
+    if address.addr() | address.addr().wrapping_sub(1) >= SRAM_SIZE as usize {
         not_symmetric(address.addr())
     }
     // SAFETY: the C routine's contract.

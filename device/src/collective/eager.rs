@@ -6,7 +6,7 @@
 
 use core::sync::atomic::AtomicU32;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, cast};
 
 use super::rendezvous::{Bytes, mismatch};
 use crate::access::{self, address_of, copy_bytes};
@@ -58,9 +58,38 @@ pub unsafe fn reduce_value<T: Pod>(ring: Ring, mut value: T, operator: impl Fn(T
 /// # Safety
 /// The team [`suits`] `data`, which is a run of one or more `T` that may be read and written. As
 /// many lie at `source`.
-#[inline(never)]
+#[inline(always)]
 #[track_caller]
 pub unsafe fn reduce_run<T: Pod>(
+    ring: Ring,
+    Bytes { address, length }: Bytes,
+    source: usize,
+    operator: impl Fn(T, T) -> T,
+) {
+    // SAFETY: the caller's promise. Elements of a word or more come alone or as a pair of words.
+    unsafe {
+        if size_of::<T>() < 4 {
+            reduce_narrow(ring, Bytes { address, length }, source, operator);
+        } else if size_of::<T>() > 4 || length == 4 {
+            access::store(address, reduce_value(ring, access::load(source), operator));
+        } else {
+            let pair: [T; 2] = [access::load(source), access::load(source + 4)];
+            let pair = reduce_value(ring, cast(pair), |left: u64, right: u64| {
+                let [[a, b], [c, d]]: [[T; 2]; 2] = [cast(left), cast(right)];
+                cast([operator(a, c), operator(b, d)])
+            });
+            let [first, second]: [T; 2] = cast(pair);
+            access::store(address, first);
+            access::store(address + 4, second);
+        }
+    }
+}
+
+/// # Safety
+/// As for [`reduce_run`].
+#[inline(never)]
+#[track_caller]
+unsafe fn reduce_narrow<T: Pod>(
     ring: Ring,
     data: Bytes,
     mut source: usize,

@@ -88,7 +88,11 @@ fn in_order(team: Team, salt: usize) {
 #[inline(never)]
 fn long_slices(team: Team, salt: usize) {
     let (rank, size) = (team.rank() as u32, team.size() as u32);
-    for length in [0, 1, 17 + salt, 149] {
+    let (mut pair, mut bytes) = ([rank, rank + 9], [rank as u8; 3]);
+    team.reduce_slice(&mut pair, |left, _| left);
+    team.reduce_slice(&mut bytes, |_, right| right);
+    check!(pair == [0, 9] && bytes == [size as u8 - 1; 3]);
+    for length in [0, 1, 2, 17 + salt, 149] {
         WORDS[..=length].iter().zip(0..).for_each(|(cell, index)| cell.store(index << 16 | rank));
         team.reduce_slice(&WORDS[..length], op::sum);
         let sum = |index: u32| (index * size) << 16 | (size * (size - 1) / 2);
