@@ -114,9 +114,9 @@ fn whole_doublewords(team: Team) {
             team.alltoall(&received[..block * size], &sent[..block * size]);
         }
         let first = if is_gather { 0 } else { me * block };
-        for index in 0..block * size {
+        for (index, cell) in received[..block * size].iter().enumerate() {
             let expected = word(index / block, first + index % block);
-            check!(received[index].load() == expected, "case {case}: word {index} is wrong");
+            check!(cell.load() == expected, "case {case}: word {index} is wrong");
         }
         check!(received[block * size].load() == u32::MAX, "case {case} writes too much");
     }
