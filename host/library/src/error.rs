@@ -73,7 +73,9 @@ fn suggest(similar: &[String]) -> String {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ProgramError {
-    #[error("it is not an ELF file")]
+    #[error(
+        "it is not an ELF file; `eshmem build` makes one from a project or a .rs, .c or .cpp file"
+    )]
     NotElf,
     #[error("it is built for {machine}, not for the Epiphany; build it with `eshmem build`")]
     Foreign { machine: String },
