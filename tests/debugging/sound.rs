@@ -51,12 +51,23 @@ fn watching_finds_nothing_in_sound_programs_and_changes_no_cycle() {
 #[ignore = "builds every program"]
 fn no_example_or_test_program_gives_a_finding() {
     let folders = ["device/examples", "tests/programs/src/bin", "tests/c", "tests/mpi"];
+    let files = tempfile::tempdir().unwrap();
     // Neither half of `mixed` is a program by itself.
     for path in folders.into_iter().flat_map(sources).filter(|path| !path.contains("/mixed.")) {
         let job = job(&program(&path));
         let jobs = match &path {
             path if path.ends_with("/alignments.rs") => {
                 ["put", "get"].map(|routine| job.clone().pes(2).arguments([routine]))
+            }
+            path if path.ends_with("/flood.c") => {
+                [job.clone(), job.chaos(1)].map(|job| job.pes(4).arguments(["200"]))
+            }
+            path if path.ends_with("/limits.c") => {
+                [job.clone(), job.chaos(1)].map(|job| job.pes(2).max_cycles(11_000_000_000))
+            }
+            path if path.ends_with("/timings.c") => [job.clone(), job.chaos(1)],
+            path if path.ends_with("/posix.c") => {
+                [job.clone(), job.chaos(1)].map(|job| job.pes(1).files_in(files.path()))
             }
             path if path.starts_with("tests/mpi") => [job.clone().pes(4), job.pes(4).chaos(1)],
             _ => [job.clone(), job.pes(7).chaos(1)],
