@@ -15,8 +15,10 @@ const UNBOUNDED_EXTRA: u32 = 2048;
 const UNBOUNDED_LEAST_EXTRA: u32 = 256;
 
 pub struct Stack {
-    /// The bytes of the deepest chain in which no function repeats.
+    /// The bytes of the deepest chain found in which no function repeats.
     pub bytes: u32,
+    /// What no such chain exceeds. It is more only where calls may form a cycle.
+    ceiling: u32,
     /// That chain, from the entry on.
     pub chain: Vec<FunctionId>,
     /// A function that may call itself, or whose frame has no fixed size.
@@ -29,7 +31,7 @@ impl Stack {
     }
 
     pub fn wanted(&self) -> u32 {
-        self.bytes + self.unbounded_by.map_or(0, |_| UNBOUNDED_EXTRA)
+        self.ceiling.max(self.bytes + self.unbounded_by.map_or(0, |_| UNBOUNDED_EXTRA))
     }
 }
 
@@ -59,7 +61,8 @@ pub fn analyse(program: &Program) -> Stack {
     // For each function, the bytes that it and its callees take, and its deepest callee.
     let mut depths: Vec<Option<(u32, Option<FunctionId>)>> = vec![None; program.functions.len()];
     let mut unbounded_by = None;
-    for id in flow::postorder(depths.len(), roots(), callees) {
+    let order = flow::postorder(depths.len(), roots(), callees);
+    for &id in &order {
         let (function, callees) = (&program.functions[id], callees(id));
         let is_recursive = callees.iter().any(|&callee| depths[callee].is_none());
         if is_recursive || function.body().is_some_and(|body| body.frame.is_dynamic) {
@@ -70,9 +73,42 @@ pub fn analyse(program: &Program) -> Stack {
         let bytes = frame_size(&function.code) + deepest.map_or(0, |(bytes, _)| bytes);
         depths[id] = Some((bytes, deepest.map(|(_, callee)| callee)));
     }
+    let ceilings = ceilings(program, &order, callees);
     Stack {
         bytes: roots().filter_map(|id| Some(depths[id]?.0)).sum(),
+        ceiling: roots().map(|id| ceilings[id]).sum(),
         chain: std::iter::successors(program.vectors[0], |&id| depths[id]?.1).collect(),
         unbounded_by,
     }
+}
+
+/// For each function, what a chain from it takes if it passes through all of every cycle it meets.
+fn ceilings(
+    program: &Program,
+    postorder: &[FunctionId],
+    callees: impl Fn(FunctionId) -> Vec<FunctionId>,
+) -> Vec<u32> {
+    let count = program.functions.len();
+    let mut callers = vec![Vec::new(); count];
+    for &id in postorder {
+        callees(id).into_iter().for_each(|callee| callers[callee].push(id));
+    }
+    // Kosaraju's algorithm finds the groups that call one another, callers' groups first.
+    let (mut is_grouped, mut groups) = (vec![false; count], Vec::new());
+    for &first in postorder.iter().rev() {
+        if !is_grouped[first] {
+            let ungrouped =
+                |id: FunctionId| callers[id].iter().copied().filter(|&c| !is_grouped[c]).collect();
+            let group = flow::postorder(count, [first], ungrouped);
+            group.iter().for_each(|&id| is_grouped[id] = true);
+            groups.push(group);
+        }
+    }
+    let mut ceilings = vec![0; count];
+    for group in groups.iter().rev() {
+        let own: u32 = group.iter().map(|&id| frame_size(&program.functions[id].code)).sum();
+        let below = group.iter().flat_map(|&id| callees(id)).map(|id| ceilings[id]).max();
+        group.iter().for_each(|&id| ceilings[id] = own + below.unwrap_or(0));
+    }
+    ceilings
 }

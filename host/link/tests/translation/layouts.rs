@@ -110,6 +110,15 @@ fn the_stack_is_the_deepest_chain_and_must_fit() {
     let recursive = Program::new(vec![caller(".text", "main", 32, &["main"])]);
     assert_eq!(stack(&recursive), 32 + 2048);
 
+    // A chain may go right round a cycle before it leaves for the deepest callee.
+    let mut cycle = Program::new(vec![caller(".text", "main", 32, &["first"])]);
+    cycle.0.push(caller(".text", "first", 1024, &["leaf", "second"]));
+    cycle.0.push(caller(".text", "second", 2032, &["third"]));
+    cycle.0.push(caller(".text", "third", 2032, &["first"]));
+    cycle.0.push(caller(".text", "leaf", 2032, &["last"]));
+    cycle.0.push(caller(".text", "last", 2032, &[]));
+    assert_eq!(stack(&cycle), 32 + 1024 + 4 * 2032);
+
     assert!(
         matches!(harness::link(&program(8140), Layout::Sram, false), Err(LinkError::SramOverflow(o)) if o.used < SRAM_SIZE)
     );
