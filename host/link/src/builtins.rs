@@ -54,6 +54,8 @@ builtins! {
     DoubleDivide = "__divdf3", "multiplies = 0" + ["double-operands", "double-divide"];
     DoubleLess = "__ltdf2", "unordered = 1" + ["double-compare"];
     DoubleGreater = "__gtdf2", "unordered = -1" + ["double-compare"];
+    UnsignedToDouble = "__floatunsidf", ["unsigned-to-double"];
+    SignedToDouble = "__floatsidf", ["signed-to-double"];
     Memcpy = "memcpy", ["memcpy"];
     Memmove = "memmove", ["memmove"];
     Memset = "memset", ["memset"];
@@ -103,6 +105,7 @@ impl Builtin {
             Self::Divide | Self::Remainder => Some(Self::DivideUnsigned),
             Self::DoubleAdd | Self::DoubleMultiply | Self::DoubleDivide => Some(Self::DoublePack),
             Self::DoubleSubtract => Some(Self::DoubleAdd),
+            Self::SignedToDouble => Some(Self::UnsignedToDouble),
             Self::Memmove => Some(Self::Memcpy),
             _ => None,
         };

@@ -6,6 +6,7 @@ mod facts;
 mod narrow;
 mod products;
 mod simplify;
+mod steps;
 
 use crate::{ir::Body, webs};
 
@@ -27,6 +28,7 @@ pub fn optimise(body: &mut Body, for_size: bool) {
     simplify::simplify(body);
     dead_code::remove(body);
     branches::tidy(body);
+    steps::sink(body);
     if !for_size {
         products::expand_high_products(body);
     }

@@ -14,7 +14,7 @@ use crate::{
 /// An item, and the RV32 address that it comes from.
 pub type Code = Vec<(Item, u32)>;
 
-pub fn emit(body: &Body) -> Code {
+pub fn emit(body: &Body, for_size: bool) -> Code {
     let is_empty = |id: BlockId| {
         let block = &body.blocks[id];
         let is_silent = |inst: &Inst| matches!(inst.op, Op::Jump | Op::Fence);
@@ -51,8 +51,14 @@ pub fn emit(body: &Body) -> Code {
             }
             _ => continue,
         };
-        if Some(otherwise) != next {
-            emitter.item(Item::Branch(Condition::Always, otherwise));
+        match &body.blocks[otherwise].insts[..] {
+            _ if Some(otherwise) == next => {}
+            // Returning at once is four cycles sooner than branching to a return.
+            [exit @ Inst { op: Op::Return(_), .. }] if !for_size => {
+                emitter.origin = exit.origin;
+                emitter.inst(exit, false);
+            }
+            _ => emitter.item(Item::Branch(Condition::Always, otherwise)),
         }
     }
     emitter.code

@@ -107,7 +107,8 @@ fn chunks(program: &Program, context: &Context) -> Vec<Chunk> {
     let mut chunks = Vec::new();
     for id in order {
         let function = &program.functions[id];
-        let code = function.body().map(emit::emit).unwrap_or_default();
+        let code =
+            function.body().map(|body| emit::emit(body, context.for_size)).unwrap_or_default();
         chunks.push(chunk(Owner::Function(id), function.memory, code));
         for function in program.callees(id).into_iter().filter(|_| function.routine().is_some()) {
             let owner = Owner::Veneer(function);

@@ -34,7 +34,7 @@ fn check(name: &str, operation: impl Fn(&mut Part)) {
     main.ret();
     let program = Program::new(vec![arena, main]);
     for for_size in [false, true] {
-        harness::compare(&program, Layout::Sram, for_size, name);
+        harness::compare(&program, Layout::Sram, for_size, name).unwrap();
     }
 }
 
@@ -197,8 +197,9 @@ fn doubles_are_exact() {
         u64::from(a.partial_cmp(&b).map_or(unordered, |order| order as i32) as u32)
     };
     let bits = |value: f64| if value.is_nan() { 0x7ff8 << 48 } else { value.to_bits() };
-    let names = ["__adddf3", "__subdf3", "__muldf3", "__divdf3", "__ledf2", "__gedf2"];
-    for (seed, name) in crate::seeds().step_by(10).zip(names.into_iter().cycle()) {
+    let names = "__adddf3 __subdf3 __muldf3 __divdf3 __ledf2 __gedf2 __floatsidf __floatunsidf";
+    let names: Vec<&str> = names.split(' ').collect();
+    for (seed, name) in crate::seeds().step_by(10).zip(names.iter().copied().cycle()) {
         let rng = &mut Rng::with_seed(seed);
         let double = |rng: &mut Rng| {
             let exponents = [
@@ -237,7 +238,7 @@ fn doubles_are_exact() {
         (0..4).for_each(|word| main.load(2, A0 + word, pointer, 4 * word as i32));
         main.call(RA, name);
         main.store(2, A0, pointer, 0);
-        main.store(2, if name.ends_with('3') { A1 } else { ZERO }, pointer, 4);
+        main.store(2, if name.ends_with('2') { ZERO } else { A1 }, pointer, 4);
         main.addi(pointer, pointer, 16);
         main.address(END, ARENA, 16 * CASES as i32);
         main.branch(1, pointer, END, ".Lnext");
@@ -258,6 +259,8 @@ fn doubles_are_exact() {
                 bits(a / b),
                 order(a, b, 1),
                 order(a, b, -1),
+                bits((pair[0] as i32).into()),
+                bits((pair[0] as u32).into()),
             ];
             let expected = answers[names.iter().position(|&other| other == name).unwrap()];
             let found = u64::from_le_bytes(result[..8].try_into().unwrap());

@@ -136,13 +136,17 @@ impl Drop for Evidence<'_> {
 }
 
 /// Returns how many events the runs agreed on.
-pub fn compare(program: &Program, layout: Layout, for_size: bool, case: &str) -> usize {
+pub fn compare(
+    program: &Program,
+    layout: Layout,
+    for_size: bool,
+    case: &str,
+) -> Result<usize, LinkError> {
     let mut evidence = Evidence(case, vec![("failed.o", program.object())]);
     let elf = match link(program, layout, for_size) {
         Err(LinkError::SramOverflow(_)) => link(program, Layout::AllInDram, for_size),
         other => other,
-    };
-    let elf = elf.unwrap_or_else(|error| panic!("{error}"));
+    }?;
     evidence.1.push(("failed.elf", elf.clone()));
     let arena = symbol(&elf, ARENA);
 
@@ -167,5 +171,5 @@ pub fn compare(program: &Program, layout: Layout, for_size: bool, case: &str) ->
         emulate(&elf, arena.clone()) == expected.at(arena.start, arena.len() as u32),
         "the emulator differs"
     );
-    expected.events.len()
+    Ok(expected.events.len())
 }

@@ -67,7 +67,7 @@ impl Generator<'_> {
 
     fn idiom(&mut self) {
         let (d, e, a, b) = (self.integer(), self.integer(), self.source(), self.source());
-        match self.rng.u32(..9) {
+        match self.rng.u32(..10) {
             0 => {
                 let test = if self.rng.bool() { self.flag(T0) } else { self.integer() };
                 self.code.op(7, 5, T1, a, test);
@@ -119,6 +119,16 @@ impl Generator<'_> {
                 self.code.immediate(funct3, T0, a, first);
                 self.code.immediate(funct3, d, T0, second);
             }
+            // Steps a register by way of another, while its old value is still in use.
+            7 => {
+                let step = self.small();
+                self.code.addi(T0, d, step);
+                for _ in 0..self.rng.u32(..4) {
+                    let [to, from] = [e, a].map(|other| [other, other, d, T0][self.rng.usize(..4)]);
+                    self.code.op(0, 4, to, from, d);
+                }
+                self.code.copy(d, T0);
+            }
             _ => {
                 self.code.constant(T0, interesting(self.rng));
                 self.code.op(0, self.rng.u32(..8), d, a, T0);
@@ -166,7 +176,8 @@ impl Generator<'_> {
 
     fn arena_access(&mut self) {
         let (index, place) = (self.integer(), 8 * self.rng.i32(0..ARENA_BYTES / 16));
-        let offset = if self.rng.bool() { 0 } else { self.small() };
+        // An access may add up to 3 to it.
+        let offset = if self.rng.bool() { 0 } else { self.small().min(2044) };
         self.code.address(T0, ARENA, place - offset);
         if self.rng.bool() {
             self.code.immediate(7, T1, index, 0x1f8);
