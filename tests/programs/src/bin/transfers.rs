@@ -130,7 +130,9 @@ fn signals(shmem: Shmem) {
     let (own, earlier) = (words_of::<64>(me, 3), words_of::<64>(me.previous(), 3));
     let (set, add) = (SignalOp::Set(1 << 40), SignalOp::Add(2));
     shmem.put_signal(&WORDS[..64], &own, &ARRIVED, set, me.next());
-    check!(ARRIVED.wait_until(|signal| signal != 0) == 1 << 40 && holds(&WORDS[..64], &earlier));
+    let seen = ARRIVED.wait_until(|signal| signal != 0);
+    // The sender may have gone on to its addition.
+    check!(seen & !2 == 1 << 40 && holds(&WORDS[..64], &earlier));
     shmem.session(|session| session.put_signal(&WORDS[64..128], &own, &ARRIVED, add, me.next()));
     ARRIVED.wait_until(|signal| signal == (1 << 40) + 2);
     check!(holds(&WORDS[64..128], &earlier));
