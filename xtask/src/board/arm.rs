@@ -24,6 +24,10 @@ pub fn cargo(subcommand: &OsStr) -> Result<Command> {
     cargo.arg(subcommand).args(["--target", TARGET, "--profile=board", "--target-dir=target/arm"]);
     cargo.arg(format!("--config=target.{TARGET}.linker='{LINKER}'"));
     cargo.arg(format!("--config=target.{TARGET}.runner='qemu-arm'"));
+    if subcommand == "test" {
+        // Tests always unwind, and cargo would otherwise build them a second `core`.
+        cargo.arg("--config=profile.board.panic='unwind'");
+    }
     cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+crt-static");
 
     let libraries =
