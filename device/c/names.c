@@ -97,7 +97,9 @@ ESHMEM_COMPLEX(REDUCTION_ENTRIES)
    __eshmem_signal(sig_addr, signal, sig_op == SHMEM_SIGNAL_ADD, pe))
 #define ACTIVE_SET \
   __eshmem_active_set(__builtin_alloca(sizeof(struct __eshmem_team)), PE_start, logPE_stride, PE_size)
-#define ON_TEAM(call) (team == SHMEM_TEAM_INVALID ? -1 : (call, 0))
+/* The optimiser merges no code across assembly, so the call keeps its name and line for --check. */
+#define UNMERGED(call) ({ call; __asm__ volatile(""); })
+#define ON_TEAM(call) (team == SHMEM_TEAM_INVALID ? -1 : (UNMERGED(call), 0))
 
 /* An element of 128 bits is two of 64. One with no type may be a struct of smaller things. */
 #define STRIDED(way, bits, block, count) \

@@ -64,6 +64,8 @@ pub struct Role {
     /// It is part of an atomic update.
     pub is_guarded: bool,
     pub is_collective: bool,
+    /// It is in a collective whose data may arrive before its receiver has called it.
+    pub is_eager: bool,
     /// It is part of one of the library's accesses to DRAM, which a quiet completes.
     pub is_dram_call: bool,
     /// It is in a routine of assembly, such as a copy loop.
@@ -126,6 +128,7 @@ impl Role {
             is_signal: is_signalling(backtrace),
             is_guarded: in_file("/atomic_guard.rs"),
             is_collective: in_file("eshmem/src/collective/"),
+            is_eager: in_file("eshmem/src/collective/eager.rs"),
             is_dram_call: in_file("/dram.rs"),
             is_bulk,
             needs_value: needs_value && !is_bulk && purpose == Purpose::Data,

@@ -261,8 +261,8 @@ ESHMEM_ACTIVE_SET_MOVES(64)
 #define ESHMEM_REDUCTION(N, T, K, on_team, to_all, entry) \
   ESHMEM_TYPED(N, K, int, on_team, ON_TEAM(entry(team, dest, source, nreduce)), shmem_team_t team, \
                T *dest, const T *source, size_t nreduce) \
-  ESHMEM_NAME_##K(, N, void, to_all, entry(ACTIVE_SET, dest, source, nreduce), T *dest, \
-                  const T *source, int nreduce, ESHMEM_ACTIVE_SET, T *pWrk, long *pSync)
+  ESHMEM_NAME_##K(, N, void, to_all, UNMERGED(entry(ACTIVE_SET, dest, source, nreduce)), \
+                  T *dest, const T *source, int nreduce, ESHMEM_ACTIVE_SET, T *pWrk, long *pSync)
 
 #define ESHMEM_BITWISE_REDUCTIONS(N, T, R, U, bits, K) \
   ESHMEM_REDUCTION(N, T, K, and_reduce, and_to_all, __eshmem_and_##U) \

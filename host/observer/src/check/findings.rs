@@ -180,9 +180,9 @@ impl Checker {
         }
     }
 
-    /// A collective writes into a PE only once that PE has called it, so both are in the same one.
-    pub(super) fn compare_collectives(&mut self, write: Stamp, receiver: usize) {
-        let sites = [write.site, self.pes[receiver].site];
+    /// Reports it if `write` and the receiver's `site`, which it has met, are different collectives.
+    pub(super) fn compare_collectives(&mut self, write: Stamp, receiver: usize, site: SiteId) {
+        let sites = [write.site, site];
         let is_in_one = |site| self.sites.role(site).is_collective;
         if !sites.into_iter().all(is_in_one) || !self.is_new(FindingKind::Mismatch, sites) {
             return;

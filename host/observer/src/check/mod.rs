@@ -357,8 +357,9 @@ impl Checker {
         };
         if let Some(owner) = place.owner {
             self.clocks.note_landing(stamp, owner);
+            // A collective writes into a buffer only once its owner has called it too.
             if stamp.effect == Effect::Plain {
-                self.compare_collectives(stamp, owner);
+                self.compare_collectives(stamp, owner, self.pes[owner].site);
             }
         }
         self.write(place, bytes, stamp);

@@ -8,6 +8,7 @@ use crate::role::{Purpose, Role};
 impl Checker {
     /// A read that learns from the write that it sees, and races with nothing.
     pub(super) fn synchronise(&mut self, place: Place, bytes: u8, read: Stamp, role: Role) {
+        let mut partners_write = None;
         for (place, bytes) in words(place, bytes) {
             for cell in self.shadow.cells(place, bytes) {
                 let write = cell.write;
@@ -18,11 +19,17 @@ impl Checker {
                 {
                     self.pes[usize::from(read.pe)].suspect = Some((place.address, write));
                 }
+                if role.is_eager && write.epoch != 0 && write.pe != read.pe {
+                    partners_write = Some(write);
+                }
                 self.clocks.acquire(read, write);
                 if write.effect == Effect::Posted {
                     cell.write.effect = Effect::Plain;
                 }
             }
+        }
+        if let Some(write) = partners_write {
+            self.compare_collectives(write, read.pe.into(), read.site);
         }
     }
 
