@@ -135,7 +135,10 @@ use eshmem::prelude::*;
 fn main(shmem: Shmem) -> i32 {
     shmem.args().skip(1).for_each(|argument| println!("<{argument}>"));
     eprintln!("on standard error");
-    while shmem.args().any(|argument| argument == "forever") {}
+    if shmem.args().any(|argument| argument == "forever") {
+        // A loop with no end would be stopped as a deadlock.
+        (0..u64::MAX).for_each(|turn| _ = core::hint::black_box(turn));
+    }
     42
 }
 "#;
