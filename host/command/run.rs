@@ -32,6 +32,9 @@ pub struct RunOptions {
     /// Add delays and reorderings that the hardware allows, drawn from this seed
     #[arg(long, value_name = "SEED")]
     chaos: Option<u64>,
+    /// Let a read of DRAM pass the same PE's earlier write, as a board rarely does
+    #[arg(long, conflicts_with = "board")]
+    weak_dram: bool,
     /// Look for data races, bad remote addresses, unwritten memory and mismatched collectives
     #[arg(long)]
     check: bool,
@@ -147,7 +150,7 @@ impl RunOptions {
         let mut job = Job::new(&program).mesh(self.mesh).arguments(&self.arguments);
         job = job.environment(std::env::vars_os());
         job = self.pes.map(NonZeroUsize::get).into_iter().fold(job, Job::pes);
-        job = self.chaos.into_iter().fold(job, Job::chaos);
+        job = self.chaos.into_iter().fold(job, Job::chaos).weak_dram(self.weak_dram);
         job = self.timeout.into_iter().fold(job, Job::timeout);
         job = self.max_cycles.into_iter().fold(job, Job::max_cycles);
         job = self.files.iter().fold(job, Job::files_in);

@@ -34,6 +34,9 @@ pub struct TestOptions {
     /// Add delays and reorderings that the hardware allows, drawn from this seed
     #[arg(long, value_name = "SEED")]
     chaos: Option<u64>,
+    /// Let a read of DRAM pass the same PE's earlier write, as a board rarely does
+    #[arg(long, conflicts_with = "board")]
+    weak_dram: bool,
     /// Fail a test in which the checks of `run --check` find something
     #[arg(long)]
     check: bool,
@@ -128,7 +131,7 @@ impl Test {
         let mut job = job.mesh(options.mesh).timeout(options.timeout);
         job = job.set(CHOSEN, &self.address.to_le_bytes());
         job = self.pes.or(options.pes.map(NonZeroUsize::get)).into_iter().fold(job, Job::pes);
-        job = options.chaos.into_iter().fold(job, Job::chaos);
+        job = options.chaos.into_iter().fold(job, Job::chaos).weak_dram(options.weak_dram);
         let (on_board, checks, libtest) = (options.board, options.check, &options.libtest);
         let shows_output = libtest.nocapture || libtest.show_output;
         let run = move || {

@@ -1,5 +1,7 @@
 //! Seeded delays. Each one is something that the hardware's ordering rules allow.
 
+use crate::Options;
+
 /// SplitMix64. It is spelled out so that a seed means the same run in every release.
 pub(crate) struct Random(pub u64);
 
@@ -12,16 +14,29 @@ impl Random {
     }
 }
 
-/// The source of extra cycles. With no seed there are none.
-pub(crate) struct Chaos(Option<Random>);
+/// The source of extra cycles. By default there are none.
+pub(crate) struct Chaos {
+    random: Option<Random>,
+    weak_dram: Option<Random>,
+}
 
 impl Chaos {
-    pub fn new(seed: Option<u64>) -> Self {
-        Self(seed.map(Random))
+    pub fn new(options: &Options) -> Self {
+        let weak_dram = options.weak_dram.then(|| Random(!options.chaos.unwrap_or(0)));
+        Self { random: options.chaos.map(Random), weak_dram }
     }
 
     pub fn is_on(&self) -> bool {
-        self.0.is_some()
+        self.random.is_some()
+    }
+
+    pub fn has_weak_dram(&self) -> bool {
+        self.weak_dram.is_some()
+    }
+
+    /// How much later a write lands in weak DRAM: after the next read, and often after several.
+    pub fn dram_delay(&mut self) -> u64 {
+        self.weak_dram.as_mut().map_or(0, |random| 256 + random.next() % 2048)
     }
 
     /// How late a core starts.
@@ -51,7 +66,7 @@ impl Chaos {
 
     /// Each pair is a chance in sixteenths and a longest delay. The remaining chance gives none.
     fn delay(&mut self, odds: &[(u64, u64)]) -> u64 {
-        let Some(random) = &mut self.0 else { return 0 };
+        let Some(random) = &mut self.random else { return 0 };
         let draw = random.next();
         let mut sixteenth = draw % 16;
         for &(chance, longest) in odds {

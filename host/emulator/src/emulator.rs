@@ -13,6 +13,9 @@ const END_OF_TIME: u64 = 1 << 60;
 pub struct Options {
     /// A seed for extra delays, reorderings and staggered starts, all legal on the chip.
     pub chaos: Option<u64>,
+    /// Holds every write to DRAM back, so that a read can pass it even if both come from one core.
+    /// A board does that rarely; this does it nearly always.
+    pub weak_dram: bool,
     /// Steps every core one instruction at a time. That is far slower and gives the same cycles.
     /// It does not notice spinning cores, so they run until the budget is spent.
     pub plain_stepper: bool,

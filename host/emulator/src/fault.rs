@@ -42,6 +42,11 @@ pub enum Cause {
     Multicast,
     #[error("store with CTRLMODE {mode:#06b}, which is reserved or addresses an eLink")]
     ControlMode { mode: u32 },
+    #[error(
+        "three doubleword stores in a row to DRAM address {address:#x}: by the eLink's burst \
+         erratum, a board would write them to the addresses after it; store words instead"
+    )]
+    RepeatedDramStore { address: u32 },
     #[error("DMA channel {channel} was given the unmapped or misaligned address {address:#x}")]
     DmaAddress { channel: usize, address: u32 },
     #[error("DMA channel {channel} was given a count of zero")]

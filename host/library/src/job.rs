@@ -24,6 +24,7 @@ pub struct Job {
     pes: Option<usize>,
     mesh: Mesh,
     chaos: Option<u64>,
+    weak_dram: bool,
     arguments: Vec<String>,
     environment: Vec<(Vec<u8>, Vec<u8>)>,
     inputs: Vec<Input>,
@@ -61,6 +62,7 @@ impl Job {
             pes: None,
             mesh: Mesh::default(),
             chaos: None,
+            weak_dram: false,
             arguments: Vec::new(),
             environment: Vec::new(),
             inputs: Vec::new(),
@@ -83,6 +85,11 @@ impl Job {
     /// Has the emulator add delays and reorderings that the hardware allows, drawn from `seed`.
     pub fn chaos(self, seed: u64) -> Self {
         Self { chaos: Some(seed), ..self }
+    }
+
+    /// Has the emulator let a read of DRAM pass the same PE's earlier write, as a board rarely does.
+    pub fn weak_dram(self, is_weak: bool) -> Self {
+        Self { weak_dram: is_weak, ..self }
     }
 
     /// Runs another program on one PE.
@@ -174,7 +181,8 @@ impl Job {
         Ok(Captured { outcome, stdout, stderr })
     }
 
-    /// An emulator with this job's [`mesh`](Self::mesh) and [`chaos`](Self::chaos).
+    /// An emulator with this job's [`mesh`](Self::mesh), [`chaos`](Self::chaos) and
+    /// [`weak_dram`](Self::weak_dram).
     pub fn emulator(&self) -> Emulator {
         self.observed_emulator(Detail::Nothing)
     }
@@ -184,6 +192,7 @@ impl Job {
         let mut options = Options::default();
         options.detail = detail;
         options.chaos = self.chaos;
+        options.weak_dram = self.weak_dram;
         Emulator::new(self.mesh, options)
     }
 

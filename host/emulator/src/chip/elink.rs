@@ -8,8 +8,19 @@ use super::events::Event;
 use super::packet::{Agent, Kind, Network, OFF_CHIP, Packet};
 use super::router::EAST;
 use super::{Chip, Part};
+use crate::fault::Cause;
 use crate::mesh::Mesh;
 use crate::timing::{DRAM_LATENCY, ELINK_BURST, ELINK_INBOUND, ELINK_PACKET};
+
+/// The chip sends doublewords for one address as a kind of burst that the FPGA takes for a rising
+/// one. Adapteva's test of that passes with two in a row, and fails from this many.
+const FEWEST_BAD_REPEATS: u32 = 3;
+
+pub(super) struct DramStore {
+    /// Its address over 8.
+    pub line: u32,
+    pub pc: u32,
+}
 
 pub(super) struct Elink {
     /// A packet at the edge of each row of the xMesh, then of the rMesh.
@@ -19,8 +30,10 @@ pub(super) struct Elink {
     /// The gate served last.
     served: usize,
     outbound_free: u64,
-    /// The address of a doubleword write that would go on with a burst.
-    burst: Option<u32>,
+    /// The address and origin of the latest packet, if it was a doubleword write.
+    burst: Option<(u32, u16)>,
+    /// How many such packets have left back to back with that address and origin.
+    repeats: u32,
     /// Answers from DRAM, each with the cycle at which it reaches the chip.
     inbound: VecDeque<(u64, Packet)>,
     inbound_free: u64,
@@ -38,6 +51,7 @@ impl Elink {
             served: 0,
             outbound_free: 0,
             burst: None,
+            repeats: 0,
             inbound: VecDeque::new(),
             inbound_free: 0,
         }
@@ -95,19 +109,35 @@ impl Chip {
         link.served = gate;
 
         let may_burst = packet.network() == Network::OffChip && packet.bytes == 8;
-        let bursts =
-            may_burst && link.burst == Some(packet.address) && link.outbound_free == self.now;
+        let previous = link.burst.filter(|_| may_burst && link.outbound_free == self.now);
+        let bursts = previous.is_some_and(|(address, _)| address + 8 == packet.address);
         let cycles = if bursts { ELINK_BURST } else { ELINK_PACKET };
-        link.burst = may_burst.then_some(packet.address + 8);
+        link.burst = may_burst.then_some((packet.address, packet.origin));
+        link.repeats = if may_burst && previous == link.burst { link.repeats + 1 } else { 1 };
         link.outbound_free = self.now + cycles;
+        if link.repeats == FEWEST_BAD_REPEATS {
+            self.refuse_burst(&packet);
+        }
 
         let edge = self.east_edge(gate % self.mesh.rows() as usize);
         self.wake(Part::Router(self.router_at(packet.network(), edge)), self.now);
         if packet.kind == Kind::Read {
             self.post(self.now + cycles + DRAM_LATENCY, Event::DramRead(packet));
         } else {
-            self.land_later(packet, cycles + DRAM_LATENCY);
+            let lag = self.chaos.dram_delay();
+            self.land_later(packet, cycles + DRAM_LATENCY + lag);
         }
+    }
+
+    /// Stores are posted, so the core has moved on. The fault names its latest store to that address.
+    #[cold]
+    fn refuse_burst(&mut self, packet: &Packet) {
+        let node = usize::from(packet.origin);
+        self.reach(node, self.now);
+        let this = &self.nodes[node];
+        let store = this.dram_stores.iter().rfind(|store| store.line == packet.address / 8);
+        let pc = store.map_or(this.core.cpu.pc, |store| store.pc);
+        self.fault_at(node, pc, Cause::RepeatedDramStore { address: packet.address });
     }
 
     pub(super) fn write_dram(&mut self, packet: Packet) {
@@ -123,10 +153,12 @@ impl Chip {
     }
 
     pub(super) fn read_dram(&mut self, request: Packet) {
-        // Assumed of the chip, since the eSDK keeps a stack in DRAM: a load follows the same
-        // core's store to its address.
+        // On a board a load nearly always follows the same core's store to its address, or the eSDK
+        // could not keep a stack in DRAM.
         let origin = &mut self.nodes[usize::from(request.origin)];
-        if request.agent == Agent::Processor && origin.dram_stores.contains(&(request.address / 8))
+        if request.agent == Agent::Processor
+            && !self.chaos.has_weak_dram()
+            && origin.dram_stores.iter().any(|store| store.line == request.address / 8)
         {
             origin.held_read = Some(request);
             return;

@@ -44,8 +44,8 @@ pub(crate) struct Node {
     multicast: u32,
     memory_status: u32,
     is_in_reset: bool,
-    /// The lines of those that go to DRAM, oldest first.
-    dram_stores: VecDeque<u32>,
+    /// Its stores that are on their way to DRAM, oldest first.
+    dram_stores: VecDeque<elink::DramStore>,
     /// A read of DRAM that waits for one of `dram_stores`.
     held_read: Option<Packet>,
     /// When a host could resume it at the soonest.
@@ -127,7 +127,7 @@ impl Chip {
             journal: journal::Journal::new(options.detail != Detail::Nothing),
             last_seen_live: 0,
             code: Code::new(options.detail != Detail::Nothing),
-            chaos: Chaos::new(options.chaos),
+            chaos: Chaos::new(options),
             plain_stepper: options.plain_stepper,
             routers: (0..NETWORKS * cores).map(router).collect(),
             monitors: vec![Default::default(); cores],

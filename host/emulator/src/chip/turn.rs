@@ -3,6 +3,7 @@
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_isa::{Condition, Control, Instruction, Special};
 
+use super::elink::DramStore;
 use super::events::Event;
 use super::journal::Reading;
 use super::packet::{Kind, Packet};
@@ -76,9 +77,12 @@ impl Chip {
     }
 
     pub(super) fn fault(&mut self, node: usize, cause: Cause) {
-        let core = &mut self.nodes[node].core;
-        core.halted = true;
-        self.faults.push_back((node, Fault { pc: core.cpu.pc, cause }));
+        self.fault_at(node, self.nodes[node].core.cpu.pc, cause);
+    }
+
+    pub(super) fn fault_at(&mut self, node: usize, pc: u32, cause: Cause) {
+        self.nodes[node].core.halted = true;
+        self.faults.push_back((node, Fault { pc, cause }));
     }
 
     /// Halts a core for the host to serve.
@@ -292,7 +296,8 @@ impl Chip {
         }
         self.nodes[node].stores_in_flight += 1;
         if target == Target::Dram {
-            self.nodes[node].dram_stores.push_back(address / 8);
+            let this = &mut self.nodes[node];
+            this.dram_stores.push_back(DramStore { line: address / 8, pc: this.core.cpu.pc });
         }
         Ok(true)
     }

@@ -1,6 +1,7 @@
 //! Small assembly programs on the emulator.
 
 mod dma;
+mod dram;
 mod fast_paths;
 mod faults;
 mod fpu;

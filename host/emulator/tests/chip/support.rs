@@ -56,6 +56,10 @@ impl Rig {
             options.detail =
                 [Detail::Nothing, Detail::Accesses, Detail::Instructions][seed as usize / 3 % 3];
         }
+        Self::with_options(mesh, options)
+    }
+
+    pub fn with_options(mesh: Mesh, options: Options) -> Self {
         let mut rig = Self(Emulator::new(mesh, options));
         for core in 0..mesh.cores() {
             rig.write(core, DATA, &[0; 0x4000]);
