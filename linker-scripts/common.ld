@@ -56,6 +56,9 @@ SECTIONS
   .eshmem.pieces 0 (INFO) : { *(.eshmem.pieces*) }
   .eshmem.versions 0 (INFO) : { KEEP(*(.eshmem.versions*)) }
 
+  /* The link stage reads these, and puts what they say into the source map. */
+  .marks.eshmem 0 (INFO) : { KEEP(*(.marks.eshmem)) }
+
   /DISCARD/ : { *(.eh_frame .eh_frame_hdr .gcc_except_table* .note.* .comment) }
 }
 

@@ -85,15 +85,42 @@ ESHMEM_REALS(VALUE_ENTRIES)
 ESHMEM_REALS(REDUCTION_ENTRIES)
 ESHMEM_COMPLEX(REDUCTION_ENTRIES)
 
+/* Marks, as contract/src/role.rs describes: for a routine by its name, or for a whole line. */
+#define TEXT(number) #number
+#define MARK(file, name, line, role) \
+  __attribute__((used, section(".marks.eshmem"))) static const char mark_of_##name[] = \
+      "eshmem_c;" file ";" #name ";" TEXT(line) ";" TEXT(line) ";" #role "\n";
+#define ROUTINE_ROLE(name, role) MARK("include/eshmem/routines.h", name, 0, role)
+#define WITH_ROLE(role, result, name) \
+  MARK("names.c", name, __LINE__, role) __attribute__((always_inline, flatten)) static result name
+
+ROUTINE_ROLE(shmem_my_pe, Accessor)
+ROUTINE_ROLE(shmem_n_pes, Accessor)
+ROUTINE_ROLE(shmem_malloc, LeavesUndefined)
+ROUTINE_ROLE(shmem_malloc_with_hints, LeavesUndefined)
+ROUTINE_ROLE(shmem_align, LeavesUndefined)
+
 /* What the bodies in the lists of routines use. */
+
+/* These move bytes as a plain get or put does, but the standard says something else of them. */
+#define GET(R) WITH_ROLE(FetchesValue, R, get_##R)(address at, int pe) { return __eshmem_g_##R(at, pe); }
+#define FETCH(R) \
+  WITH_ROLE(Synchronising, R, fetch_##R)(address at, int pe) { return __eshmem_g_##R(at, pe); }
+#define PUT_EARLY \
+  WITH_ROLE(NonBlocking, void, put_early)(address to, address from, size_t bytes, int pe) { \
+    __eshmem_put(to, from, bytes, pe); \
+  }
+GET(u8) GET(u16) GET(u32) GET(u64) GET(f32) GET(f64)
+FETCH(u8) FETCH(u16) FETCH(u32) FETCH(u64) FETCH(f32) FETCH(f64)
+PUT_EARLY
 
 #define ATOMIC(R, operator, form, operand) __eshmem_atomic_##R(operator, form, dest, operand, pe)
 #define UPDATE(R, operator, form, operand) __eshmem_update_##R(operator, form, dest, operand, pe)
 #define COMPARE_SWAP(R, form) __eshmem_compare_swap_##R(form, dest, cond, value, pe)
 #define WATCH(R, quantity, waits, indices, wanted, step) \
   __eshmem_watch_##R(quantity, waits, &(struct set){ivars, nelems, indices, status, cmp, wanted, step})
-#define PUT_SIGNAL(bytes) \
-  (__eshmem_put(dest, source, nelems * bytes, pe), \
+#define PUT_SIGNAL(put, bytes) \
+  (put(dest, source, nelems * bytes, pe), \
    __eshmem_signal(sig_addr, signal, sig_op == SHMEM_SIGNAL_ADD, pe))
 #define ACTIVE_SET \
   __eshmem_active_set(__builtin_alloca(sizeof(struct __eshmem_team)), PE_start, logPE_stride, PE_size)

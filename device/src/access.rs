@@ -100,6 +100,7 @@ pub unsafe fn store_last<T: Pod>(address: usize, value: T) {
 /// # Safety
 /// As for [`load`].
 #[inline(always)]
+#[role(Wait, Synchronising)]
 pub unsafe fn poll<T: Pod>(address: usize, mut wanted: impl FnMut(T) -> bool) -> T {
     ordering_point();
     loop {

@@ -6,6 +6,8 @@ use crate::delivery::{Attempt, Route};
 use crate::panic::fail;
 use crate::{Integer, Number, Pe, Sym, Symmetric, op};
 
+module_role!(Synchronising);
+
 /// A symmetric number whose operations are all atomic with respect to one another.
 ///
 /// Each operator comes in three forms. `fetch_add` returns the old value and `add_fetch` the new
@@ -54,6 +56,7 @@ macro_rules! operators {
 impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
     /// Reads this PE's copy. Comparing the result is OpenSHMEM's `shmem_test`.
     #[inline(always)]
+    #[role(Accessor)]
     pub fn load(&self) -> T {
         let value = self.0.load();
         ordering_point();

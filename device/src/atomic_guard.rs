@@ -13,6 +13,8 @@ use crate::chip::test_and_set;
 use crate::delivery::{self, Route};
 use crate::{Pe, Sym, pe};
 
+module_role!(Synchronising, AtomicUpdate);
+
 /// The longest pause between two attempts at a guard, in turns of a loop for each PE.
 const MOST_TURNS_PER_PE: usize = 3;
 
@@ -100,6 +102,7 @@ impl Guard {
 /// Pauses for longer than last time. The mesh carries a read only every few cycles, so PEs that
 /// tried for a guard without a pause would hold up the holder's own.
 #[inline(never)]
+#[role(Wait)]
 fn contend(turns: usize) -> usize {
     // SAFETY: an empty instruction only keeps the loop.
     (0..turns).for_each(|_| unsafe { core::arch::asm!("", options(nomem, nostack)) });

@@ -33,6 +33,7 @@ impl Context {
     /// If there is none.
     #[inline]
     #[track_caller]
+    #[role(Accessor)]
     pub fn pe(self, rank: usize) -> Pe {
         self.0.pe(rank)
     }
@@ -45,12 +46,14 @@ impl Context {
 
     /// How many members the team has.
     #[inline]
+    #[role(Accessor)]
     pub fn n_pes(self) -> usize {
         self.0.size()
     }
 
     /// The team's members, by rank.
     #[inline]
+    #[role(Accessor)]
     pub fn pes(self) -> impl DoubleEndedIterator<Item = Pe> + ExactSizeIterator + Clone {
         self.0.pes()
     }
@@ -60,6 +63,7 @@ impl Deref for Context {
     type Target = Shmem;
 
     #[inline(always)]
+    #[role(Accessor)]
     fn deref(&self) -> &Shmem {
         &SHMEM
     }

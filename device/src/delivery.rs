@@ -217,6 +217,7 @@ impl Route {
     }
 
     #[inline(always)]
+    #[role(Internal)]
     fn confirmed(self, mark: usize) -> usize {
         let base = self.base();
         if self.word() & mark != 0 {
@@ -228,6 +229,7 @@ impl Route {
 
     /// Waits until the CPU's writes to the PE have arrived.
     #[inline(never)]
+    #[role(Internal)]
     pub fn confirm(self) {
         self.confirm_stores();
         if !(ANY_PINNED.get() && self.0.get() & PINNED != 0) {
@@ -236,6 +238,7 @@ impl Route {
     }
 
     #[inline(always)]
+    #[role(Internal)]
     fn confirm_stores(self) {
         // SAFETY: the slot is this PE's own in the other's inboxes.
         self.confirm_with(|slot, token| unsafe { store_last(slot, token) });
@@ -243,6 +246,7 @@ impl Route {
 
     /// Has `send` write a fresh token to a remote slot, and waits until it can be read there.
     #[inline(always)]
+    #[role(Internal)]
     pub fn confirm_with(self, send: impl FnOnce(usize, u8)) {
         let word = self.0.get() ^ 1 << TOKEN_SHIFT;
         self.0.set(word);
@@ -289,6 +293,7 @@ pub fn forget_failed_swap() {
 
 /// Waits until everything that this PE has sent has arrived.
 #[inline(always)]
+#[role(Quiet)]
 pub fn quiet() {
     lock::note_release();
     quiet_data();
@@ -296,6 +301,7 @@ pub fn quiet() {
 
 /// [`quiet`] for everything but the releases of locks.
 #[inline(always)]
+#[role(Quiet)]
 pub fn quiet_data() {
     ordering_point();
     session::finish_transfers();
@@ -308,6 +314,7 @@ pub fn quiet_data() {
 
 /// The list is not empty.
 #[inline(never)]
+#[role(Internal)]
 fn confirm_listed() {
     let mut next = LIST.replace(END_OF_LIST);
     loop {

@@ -15,6 +15,8 @@ use crate::per_core::PerCore;
 use crate::start::LAUNCH;
 use crate::{Destination, Element, OutOfMemory, Pe, Shmem, pe};
 
+module_role!(Dram);
+
 static WRITTEN: PerCore<bool> = PerCore::new(false);
 /// The bytes that [`Shmem::alloc_dram`] has handed out.
 static ALLOCATED: PerCore<usize> = PerCore::new(0);
@@ -77,6 +79,7 @@ unsafe impl<T: Pod> Sync for Dram<T> {}
 impl<T: Pod> Dram<T> {
     /// Reads the value.
     #[inline]
+    #[role(FetchesValue)]
     pub fn load(&self) -> T {
         confirm_writes();
         // SAFETY: `self` is a live `T` that nothing borrows.
@@ -189,6 +192,7 @@ pub fn before_write(bytes: usize) {
 
 /// Waits until this PE's writes to DRAM have arrived, by the token method of `delivery`.
 #[inline(always)]
+#[role(Internal)]
 pub fn confirm_writes() {
     #[inline(never)]
     fn confirm() {

@@ -39,6 +39,8 @@
 
 // The macros name this crate from inside it too.
 extern crate self as eshmem;
+#[macro_use(module_role, role)]
+extern crate eshmem_macros;
 
 mod access;
 mod arguments;
@@ -101,7 +103,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use eshmem_contract::mailbox::Stream;
-    pub use eshmem_macros::{explain_by_number, print_to};
+    pub use eshmem_macros::{explain_by_number, module_role, print_to, role};
 
     pub use crate::__fail as fail;
     pub use crate::access::ordering_point;

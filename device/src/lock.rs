@@ -19,6 +19,8 @@ use crate::delivery::{self, Route};
 use crate::per_core::{Fixed, PerCore};
 use crate::{Pe, Sym, Symmetric, pe};
 
+module_role!(Synchronising, Lock);
+
 /// Homes are the first PEs, as many as a power of two up to this.
 const MOST_HOMES: usize = 16;
 const HELD: u32 = 1;
@@ -86,6 +88,7 @@ impl Lock {
     /// # Safety
     /// This PE holds the lock, and has forgotten the guard.
     #[inline]
+    #[role(Quiet)]
     pub unsafe fn unlock(&self) {
         let home = self.home();
         // SAFETY: the lock is a word.
@@ -116,6 +119,7 @@ impl Lock {
     }
 
     #[inline(never)]
+    #[role(Wait)]
     fn queue_up(&self) {
         let me = Pe::me().number() as u32 + FIRST_NAME;
         let home = Route::to(self.home()).base();

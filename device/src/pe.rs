@@ -13,6 +13,8 @@ use crate::print::Piece;
 use crate::print::value::HostValue;
 use crate::start::LAUNCH;
 
+module_role!(Accessor);
+
 /// A processing element: one core running this program. It is always one that exists.
 ///
 /// PEs are numbered from 0 and fill the mesh row by row. A `Pe` prints as its number.

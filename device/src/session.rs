@@ -55,6 +55,7 @@ impl<'buffers> Session<'buffers> {
     /// Starts a [`Shmem::put`] (`shmem_put_nbi`).
     #[inline]
     #[track_caller]
+    #[role(NonBlocking)]
     pub fn put<T: Pod>(
         &self,
         destination: &'buffers [Sym<T>],
@@ -69,6 +70,7 @@ impl<'buffers> Session<'buffers> {
     /// Starts a [`Shmem::get`] (`shmem_get_nbi`).
     #[inline]
     #[track_caller]
+    #[role(NonBlocking)]
     pub fn get<T: Pod>(
         &self,
         destination: impl Destination<T> + 'buffers,
@@ -86,6 +88,7 @@ impl<'buffers> Session<'buffers> {
     /// The core copies the data itself, since a signal could overtake a DMA transfer.
     #[inline]
     #[track_caller]
+    #[role(NonBlocking)]
     pub fn put_signal<T: Pod>(
         &self,
         destination: &'buffers [Sym<T>],
@@ -112,6 +115,7 @@ impl<'buffers> Session<'buffers> {
 /// # Safety
 /// `from` is symmetric, and both ranges stay fit for the copy until the next `quiet`.
 #[inline(always)]
+#[role(NonBlocking)]
 pub unsafe fn start_get(to: usize, from: usize, length: usize, pe: Pe) {
     // SAFETY: the caller's promise, and `quiet` finishes the channel.
     unsafe { get_or_borrow(to, from, length, pe, |get| GET.set(Some(get))) }
@@ -122,6 +126,7 @@ pub unsafe fn start_get(to: usize, from: usize, length: usize, pe: Pe) {
 /// # Safety
 /// `to` is symmetric, and both ranges stay fit for the copy until the next `quiet`.
 #[inline(always)]
+#[role(NonBlocking)]
 pub unsafe fn start_put(to: usize, from: usize, length: usize, pe: Pe) {
     // SAFETY: the caller's promise.
     unsafe {
@@ -164,6 +169,7 @@ pub fn is_putting() -> bool {
 
 /// Waits until every DMA transfer has arrived.
 #[inline(always)]
+#[role(Internal)]
 pub fn finish_transfers() {
     #[inline(never)]
     fn finish_puts() {
@@ -182,6 +188,7 @@ pub fn finish_transfers() {
 
 /// Waits until the get that is under way, if any, has arrived.
 #[inline(always)]
+#[role(Internal)]
 pub fn finish_get() {
     #[inline(never)]
     fn finish(get: Borrowed) {
@@ -197,6 +204,7 @@ pub fn finish_get() {
 
 /// Waits until what `channel` has sent has arrived. The token follows it through the channel.
 #[inline(never)]
+#[role(Internal)]
 fn confirm(channel: Channel, route: Option<Route>) {
     let Some(route) = route else { return };
     channel.drain();

@@ -23,6 +23,10 @@ pub struct Shmem(PhantomData<*const ()>);
 /// What the entry macro passes. The library is set up before any of a program's code runs.
 pub const SHMEM: Shmem = Shmem(PhantomData);
 
+/// The mesh needs no instruction for a fence, but `--check` has to see that the program asked.
+#[role(FenceWord)]
+static FENCE_MARK: AtomicU32 = AtomicU32::new(0);
+
 /// How many threads of a PE may use the library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -47,12 +51,14 @@ impl Shmem {
 
     /// The PE that is running this code.
     #[inline(always)]
+    #[role(Accessor)]
     pub fn my_pe(self) -> Pe {
         Pe::me()
     }
 
     /// How many PEs run the program.
     #[inline(always)]
+    #[role(Accessor)]
     pub fn n_pes(self) -> usize {
         pe::count()
     }
@@ -63,6 +69,7 @@ impl Shmem {
     /// If there is none.
     #[inline(always)]
     #[track_caller]
+    #[role(Accessor)]
     pub fn pe(self, number: usize) -> Pe {
         Pe::new(number)
     }
@@ -83,6 +90,7 @@ impl Shmem {
 
     /// Every PE, in order.
     #[inline]
+    #[role(Accessor)]
     pub fn pes(self) -> impl DoubleEndedIterator<Item = Pe> + ExactSizeIterator + Clone {
         // SAFETY: each number is below the count.
         (0..pe::count()).map(|number| unsafe { Pe::new_unchecked(number) })
@@ -96,6 +104,7 @@ impl Shmem {
 
     /// The team of all PEs.
     #[inline(always)]
+    #[role(Accessor)]
     pub fn world(self) -> Team {
         Team::world()
     }
@@ -104,12 +113,14 @@ impl Shmem {
     ///
     /// It costs one round trip for each PE written to since the last time.
     #[inline]
+    #[role(Quiet)]
     pub fn quiet(self) {
         delivery::quiet();
     }
 
     /// [`quiet`](Self::quiet) for what was sent to `pe`.
     #[inline]
+    #[role(Quiet)]
     pub fn pe_quiet(self, pe: Pe) {
         self.fence();
         lock::note_release();
@@ -121,8 +132,6 @@ impl Shmem {
     /// Only the transfers of a [`Session`](crate::Session) need it; otherwise it is free.
     #[inline]
     pub fn fence(self) {
-        // The mesh needs no instruction here, but `--check` has to see that the program asked.
-        static FENCE_MARK: AtomicU32 = AtomicU32::new(0);
         ordering_point();
         // SAFETY: it is a live word that nothing writes.
         unsafe { FENCE_MARK.as_ptr().read_volatile() };
@@ -131,6 +140,7 @@ impl Shmem {
 
     /// Waits until every PE has called it and everything that they sent before has arrived.
     #[inline]
+    #[role(Quiet)]
     pub fn barrier_all(self) {
         barrier::barrier_all();
     }

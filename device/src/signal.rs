@@ -27,6 +27,7 @@ pub enum SignalOp {
     Add(u64),
 }
 
+#[role(Signal, Synchronising)]
 impl Signal {
     /// Sets `pe`'s copy (`shmem_signal_set`).
     #[inline]

@@ -47,6 +47,7 @@ extern "C" fn prepare() {
     lock::start();
 }
 
+#[role(Start)]
 extern "C" fn run() -> ! {
     exit(__eshmem_main())
 }

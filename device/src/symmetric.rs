@@ -116,6 +116,7 @@ unsafe impl<T: Pod> Symmetric for Sym<T> {
 impl<T: Pod> Sym<T> {
     /// Reads this PE's copy.
     #[inline(always)]
+    #[role(Accessor)]
     pub fn load(&self) -> T {
         // SAFETY: `self` is a live `T` that nothing borrows.
         unsafe { access::load(address_of(self)) }
@@ -123,6 +124,7 @@ impl<T: Pod> Sym<T> {
 
     /// Writes this PE's copy.
     #[inline(always)]
+    #[role(Accessor)]
     pub fn store(&self, value: T) {
         // SAFETY: `self` is a live `T` that nothing borrows.
         unsafe { access::store(address_of(self), value) }
@@ -186,6 +188,7 @@ impl<'a, T: Pod> Direct<'a, T> {
     /// Reads an element.
     #[inline(always)]
     #[track_caller]
+    #[role(Accessor)]
     pub fn load(self, index: usize) -> T {
         // SAFETY: the element is inside a `Sym` slice that every PE has.
         unsafe { access::load(self.element(index)) }
@@ -194,6 +197,7 @@ impl<'a, T: Pod> Direct<'a, T> {
     /// Writes an element.
     #[inline(always)]
     #[track_caller]
+    #[role(Accessor)]
     pub fn store(self, index: usize, value: T) {
         // SAFETY: the element is inside a `Sym` slice that every PE has.
         unsafe { access::store_last(self.element(index), value) }

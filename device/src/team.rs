@@ -3,6 +3,8 @@
 use crate::panic::fail;
 use crate::{Pe, Shmem, pe};
 
+module_role!(Internal);
+
 /// A set of PEs that this one belongs to, in which each has a *rank* from 0 up.
 ///
 /// Its collectives take ordinary values and slices, and need no work arrays. Every member must
@@ -26,12 +28,14 @@ impl Team {
 
     /// This PE's rank (`shmem_team_my_pe`).
     #[inline(always)]
+    #[role(Accessor)]
     pub fn rank(self) -> usize {
         self.rank
     }
 
     /// How many members there are (`shmem_team_n_pes`).
     #[inline(always)]
+    #[role(Accessor)]
     pub fn size(self) -> usize {
         // SAFETY: this PE is a member. Saying so spares `% size` its panic.
         unsafe { core::hint::assert_unchecked(self.size != 0) };
@@ -44,6 +48,7 @@ impl Team {
     /// If there is none.
     #[inline]
     #[track_caller]
+    #[role(Accessor)]
     pub fn pe(self, rank: usize) -> Pe {
         self.check_rank(rank);
         // SAFETY: just checked.
@@ -52,6 +57,7 @@ impl Team {
 
     /// The members, by rank.
     #[inline]
+    #[role(Accessor)]
     pub fn pes(self) -> impl DoubleEndedIterator<Item = Pe> + ExactSizeIterator + Clone {
         // SAFETY: each rank is below the size.
         (0..self.size).map(move |rank| unsafe { self.member(rank) })

@@ -7,6 +7,8 @@ use crate::buffer::too_short;
 use crate::per_core::PerCore;
 use crate::{Atomic, Number, Sym};
 
+module_role!(Synchronising);
+
 /// Where the next search for any element starts, so that none is passed over for good.
 static NEXT_START: PerCore<usize> = PerCore::new(0);
 
@@ -58,6 +60,7 @@ pub trait WaitSet<T> {
     }
 
     /// Waits until each element has met `condition`.
+    #[role(Wait)]
     fn wait_until_all(&self, mut condition: impl FnMut(usize, T) -> bool) {
         for index in 0..self.element_count() {
             while !self.meets(index, &mut condition) {}
@@ -65,6 +68,7 @@ pub trait WaitSet<T> {
     }
 
     /// Waits until [`test_any`](Self::test_any) finds an element. An empty slice gives `None`.
+    #[role(Wait)]
     fn wait_until_any(&self, mut condition: impl FnMut(usize, T) -> bool) -> Option<usize> {
         loop {
             let found = self.test_any(&mut condition);
@@ -76,6 +80,7 @@ pub trait WaitSet<T> {
 
     /// Waits until [`test_some`](Self::test_some) finds an element, unless the slice is empty.
     #[track_caller]
+    #[role(Wait)]
     fn wait_until_some<'a>(
         &self,
         indices: &'a mut [usize],

@@ -47,8 +47,9 @@ pub fn wall_nanoseconds() -> u64 {
 
 /// Waits for at least this long, with the core idle. It uses the clock of [`wall_nanoseconds`].
 #[inline(never)]
+#[role(Sleep)]
 pub fn sleep_nanoseconds(duration: u64) {
-    // The host tells a sleep from a deadlock by finding this function among a PE's callers.
+    // The host tells a sleep from a deadlock by finding this role among a PE's callers.
     #[inline(never)]
     fn doze() {
         idle();

@@ -2,10 +2,12 @@
 
 use core::ffi::c_int;
 
-use eshmem::__private::{fail, unscoped_session};
+use eshmem::__private::{fail, module_role, unscoped_session};
 use eshmem::{Atomic, Integer, Lock, Number};
 
 use crate::{Address, object, pe};
+
+module_role!(Synchronising);
 
 /// The operators of atomics, as `names.c` numbers them.
 #[repr(C)]

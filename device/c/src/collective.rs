@@ -2,13 +2,15 @@
 
 use core::ffi::c_int;
 
-use eshmem::__private::{SHMEM, copy, fail};
+use eshmem::__private::{SHMEM, copy, fail, module_role};
 use eshmem::Sym;
 use eshmem_contract::memory::SRAM_SIZE;
 
 use crate::team::{Handle, team};
 use crate::transfer::Shape;
 use crate::{Address, cells};
+
+module_role!(Collective, Internal);
 
 /// A collective's destination, which other PEs write.
 #[inline(always)]

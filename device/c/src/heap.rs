@@ -6,11 +6,15 @@
 use core::cell::Cell;
 use core::ptr::{null, with_exposed_provenance, with_exposed_provenance_mut};
 
-use eshmem::__private::{PerCore, SHMEM, allocate_symmetric_bytes, fail, take_private_bytes};
+use eshmem::__private::{
+    PerCore, SHMEM, allocate_symmetric_bytes, fail, module_role, role, take_private_bytes,
+};
 use eshmem::{Placement, Shared, Sym, eprintln};
 
 use crate::Address;
 use crate::malloc::out_of_memory;
+
+module_role!(Internal);
 
 /// Every block starts on such a boundary.
 const GRAIN: usize = 8;
@@ -75,8 +79,8 @@ fn refuse(bytes: usize, alignment: usize) -> Address {
     null()
 }
 
-// The linker driver looks for this function, to learn that the program needs room for a heap.
 #[inline(never)]
+#[role(Allocates)]
 fn allocate_symmetric(bytes: usize, alignment: usize) -> Address {
     if bytes == 0 || !alignment.is_power_of_two() {
         return null();

@@ -2,12 +2,14 @@
 
 use core::ops::{Add, Mul, Sub};
 
-use eshmem::__private::copy;
+use eshmem::__private::{copy, module_role};
 use eshmem::{Pod, Sym, op};
 
 use crate::collective::destination;
 use crate::team::{Handle, team};
 use crate::{Address, cells, object};
+
+module_role!(Internal);
 
 /// Puts this PE's `count` elements into the destination, where they are combined in place.
 #[inline(always)]

@@ -6,10 +6,12 @@
 use core::ffi::c_int;
 use core::ptr::null;
 
-use eshmem::__private::{SHMEM, fail};
+use eshmem::__private::{SHMEM, fail, module_role};
 use eshmem::Team;
 
 use crate::malloc::{allocate, release};
+
+module_role!(Internal);
 
 /// `shmem_team_t` and `shmem_ctx_t`.
 pub type Handle = *const Record;

@@ -2,10 +2,12 @@
 
 use core::ffi::c_int;
 
-use eshmem::__private::{fail, ordering_point};
+use eshmem::__private::{fail, module_role, ordering_point, role};
 use eshmem::{Number, Sym, WaitSet};
 
 use crate::{Address, cells, object};
+
+module_role!(Synchronising);
 
 /// Whether `a` and `b` compare as one of `shmem.h`'s `SHMEM_CMP_` constants says.
 #[inline(always)]
@@ -52,6 +54,7 @@ struct Set {
 }
 
 #[inline(always)]
+#[role(Wait)]
 unsafe fn watch<T: Number>(quantity: Quantity, mut waits: bool, set: &Set) -> usize {
     // SAFETY: the C routine's contract, here and below.
     let is_in = |index| set.status.is_null() || unsafe { *set.status.add(index) } == 0;

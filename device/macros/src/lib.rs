@@ -4,6 +4,7 @@ mod entry;
 mod format;
 mod piece;
 mod printf;
+mod role;
 mod table;
 mod test;
 
@@ -53,4 +54,19 @@ pub fn explain_by_number(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn host_printf(input: TokenStream) -> TokenStream {
     printf::expand(parse_macro_input!(input)).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Tells the host what a function, an `impl` block or a static of the runtime is for.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn role(roles: TokenStream, item: TokenStream) -> TokenStream {
+    let expanded = role::of_item(roles.into(), parse_macro_input!(item));
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Likewise for all the code in this file, and in the files of its submodules.
+#[doc(hidden)]
+#[proc_macro]
+pub fn module_role(roles: TokenStream) -> TokenStream {
+    role::of_module(roles.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }

@@ -3,6 +3,7 @@
 use core::ffi::c_int;
 use core::ptr::{null, null_mut};
 
+use eshmem::__private::module_role;
 use eshmem::message::Communicator;
 use eshmem::message::raw::{Buffer, Collective, Mode, Round, Schedule};
 
@@ -12,6 +13,8 @@ use crate::datatype::Datatype;
 use crate::error::{Error, Result, ensure};
 use crate::operation::Operation;
 use crate::point_to_point::{exchange, packed, receive, send};
+
+module_role!(Collective);
 
 /// Gives each rank's block. Collectives with a root ask for each once, in rank order.
 type Parts<'a> = &'a dyn Fn(usize) -> Result<Buffer>;

@@ -45,7 +45,11 @@ mod reduce;
 use core::ffi::{CStr, c_char, c_int};
 use core::ptr::with_exposed_provenance_mut;
 
+use eshmem::__private::module_role;
+
 use error::{Error, Result, ensure};
+
+module_role!(Internal);
 
 const UNDEFINED: c_int = -32766;
 const ANY_SOURCE: c_int = -1;

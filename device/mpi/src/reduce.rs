@@ -3,6 +3,7 @@
 use core::ffi::c_int;
 use core::ptr::null_mut;
 
+use eshmem::__private::module_role;
 use eshmem::message::raw::{Buffer, Collective, Mode, Reduction, Schedule};
 
 use crate::collective::{check_root, run, scatter};
@@ -13,6 +14,8 @@ use crate::operation::Operation;
 use crate::operator::{Combination, Kernel, Operator, kernel};
 use crate::point_to_point::{receive, send};
 use crate::{IN_PLACE, Scratch, array, counted};
+
+module_role!(Collective);
 
 /// Items up to this size in all need no `malloc`.
 const SMALL_BYTES: usize = 16;

@@ -78,6 +78,7 @@ pub enum Direction {
 impl Channel {
     /// Waits for whichever channel is free first. It is the caller's until [`wait`](Self::wait).
     #[inline(always)]
+    #[role(Wait)]
     pub fn next_idle() -> Self {
         loop {
             if Self::Zero.is_idle() {
@@ -112,6 +113,7 @@ impl Channel {
     /// Waits until this core's transfer on the channel is over, and gives the channel up, unless
     /// `quiet` still needs it to confirm a put.
     #[inline]
+    #[role(Wait)]
     pub fn wait(self) {
         if self == Self::Zero || session::is_putting() {
             self.drain();
@@ -173,6 +175,7 @@ impl Borrowed {
 
     /// Waits until the data has arrived, and gives the channel back.
     #[inline(always)]
+    #[role(Internal)]
     pub fn finish(self) {
         // SAFETY: both words are the runtime's, and this core holds the second.
         unsafe {

@@ -130,6 +130,7 @@ pub trait MulAdd {
 
 impl MulAdd for f32 {
     #[inline(always)]
+    #[role(Accessor)]
     fn fma(self, factor: f32, mut addend: f32) -> f32 {
         // SAFETY: the instruction touches nothing but its registers.
         unsafe {

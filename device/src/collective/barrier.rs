@@ -41,6 +41,7 @@ const _: () = assert!(core::mem::offset_of!(Plan, both_turns) == 120);
 static PLAN: Plan = unsafe { core::mem::zeroed() };
 
 #[inline]
+#[role(Quiet)]
 pub fn barrier_all() {
     delivery::quiet();
     sync_all();
@@ -60,6 +61,7 @@ pub fn sync_all() {
 
 routine! {
     /// What can wait is done while the signals are on their way.
+    #[role(Wait)]
     fn meet_all();
     symbols [PLAN, LAUNCH, __eshmem_pe_table]
     "again:"
@@ -128,6 +130,7 @@ impl Team {
     /// Waits until every member has called it and everything that they sent before has arrived.
     #[inline]
     #[track_caller]
+    #[role(Quiet)]
     pub fn barrier(self) {
         if self.size() == pe::count() {
             return barrier_all();

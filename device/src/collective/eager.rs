@@ -15,6 +15,8 @@ use crate::per_core::PerCore;
 use crate::team::Ring;
 use crate::{Pe, pe};
 
+module_role!(Eager);
+
 /// Enough for 1,024 PEs.
 const MOST_ROUNDS: usize = 10;
 const MOST_BYTES: usize = 8;

@@ -11,3 +11,5 @@ mod rendezvous;
 mod scan;
 mod slices;
 mod spread;
+
+module_role!(Collective, Rendezvous, Internal);

@@ -166,6 +166,7 @@ impl Peer {
     }
 
     #[inline(always)]
+    #[role(Wait)]
     pub fn await_parts(self, parts: usize) {
         // SAFETY: the slot is the runtime's.
         unsafe { poll(self.incoming + DELIVERED, |mark: u8| usize::from(mark) >= parts) };
@@ -178,6 +179,7 @@ impl Peer {
     }
 
     #[inline(always)]
+    #[role(Wait)]
     pub fn await_delivery(self) {
         // SAFETY: the slot is the runtime's, and the peer leaves it alone until the next offer.
         unsafe {

@@ -137,6 +137,7 @@ impl<S: Symmetric> Deref for Shared<S> {
     type Target = [S];
 
     #[inline(always)]
+    #[role(Accessor)]
     fn deref(&self) -> &[S] {
         // SAFETY: the block is allocated, and started as zeros, which are a valid `S`.
         unsafe { self.slice.as_ref() }
@@ -147,6 +148,7 @@ impl<T: Pod> Deref for Local<T> {
     type Target = [T];
 
     #[inline(always)]
+    #[role(Accessor)]
     fn deref(&self) -> &[T] {
         // SAFETY: every PE has given up its `Shared`, so only this handle reaches the block.
         unsafe { &*(self.0.slice.as_ptr() as *const [T]) }
@@ -155,6 +157,7 @@ impl<T: Pod> Deref for Local<T> {
 
 impl<T: Pod> DerefMut for Local<T> {
     #[inline(always)]
+    #[role(Accessor)]
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as in `deref`, and the handle is borrowed exclusively.
         unsafe { &mut *(self.0.slice.as_ptr() as *mut [T]) }

@@ -17,5 +17,7 @@ pub use symmetric::{
     OutOfMemory, Placement, allocate as allocate_symmetric_bytes, start, top as symmetric_top,
 };
 
+module_role!(Internal);
+
 /// Every block's address and size are multiples of this.
 const GRAIN: usize = 8;

@@ -9,6 +9,7 @@ use crate::per_core::PerCore;
 
 static HOLES: FreeList = FreeList::new();
 /// The bytes below the stack that this heap spans.
+#[role(PrivateHeapSize)]
 static DEPTH: PerCore<usize> = PerCore::new(0);
 
 unsafe extern "C" {

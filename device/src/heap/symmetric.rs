@@ -13,6 +13,7 @@ use crate::panic::fail;
 use crate::per_core::PerCore;
 
 static HOLES: FreeList = FreeList::new();
+#[role(SymmetricHeapEnd)]
 static TOP: PerCore<usize> = PerCore::new(0);
 
 #[inline(always)]
@@ -137,6 +138,7 @@ pub fn allocate(
 /// # Safety
 /// The block of `bytes` at `start` came from here, and no reference to it lives.
 #[track_caller]
+#[role(Resizes)]
 pub unsafe fn resize(
     start: usize,
     bytes: usize,
@@ -229,6 +231,7 @@ unsafe fn give(range: Range<usize>) {
 
 /// # Safety
 /// `range` may be written, and ends on a boundary of [`GRAIN`].
+#[role(Clears)]
 unsafe fn clear(range: Range<usize>) {
     let whole = range.start.next_multiple_of(GRAIN);
     // SAFETY: the caller's promise. These stores are opaque, so no `memset` joins the program.
@@ -241,6 +244,7 @@ unsafe fn clear(range: Range<usize>) {
 /// # Safety
 /// `range` may be written, and both its ends are on boundaries of [`GRAIN`].
 #[inline(always)]
+#[role(Clears)]
 unsafe fn clear_whole(Range { mut start, end }: Range<usize>) {
     while start < end {
         // SAFETY: the caller's promise.

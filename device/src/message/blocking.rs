@@ -36,6 +36,7 @@ pub fn goes_at_once(buffer: Buffer, receiver: Pe) -> bool {
 
 /// The kind of the next packet from `sender`; or 0, once another's has waited `patience` looks.
 #[inline(always)]
+#[role(Wait)]
 fn await_kind_from(sender: Pe, mut patience: usize) -> usize {
     loop {
         let kind = link::kind_from(sender);

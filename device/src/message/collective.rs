@@ -7,6 +7,8 @@ use super::request::{Mode, Request};
 use super::schedule::{Round, Schedule};
 use crate::per_core::PerCore;
 
+module_role!(Collective);
+
 /// The collectives that have been started and are not complete.
 static ACTIVE: PerCore<*const Collective> = PerCore::new(null());
 /// Only `start` sets it, so that other programs leave out the code that advances them.

@@ -138,12 +138,14 @@ impl Team {
 impl Communicator {
     /// This PE's rank.
     #[inline(always)]
+    #[role(Accessor)]
     pub fn rank(&self) -> usize {
         self.rank
     }
 
     /// How many members there are.
     #[inline(always)]
+    #[role(Accessor)]
     pub fn size(&self) -> usize {
         // SAFETY: this PE is a member. Saying so spares `% size` its panic.
         unsafe { core::hint::assert_unchecked(self.size != 0) };

@@ -222,6 +222,7 @@ fn work_comes_within(mut looks: usize) -> bool {
 }
 
 #[inline(always)]
+#[role(Wait)]
 fn await_work() {
     if is_calm() { while !link::has_packet_on_small_mesh() {} } else { while !has_work() {} }
 }
@@ -265,12 +266,14 @@ fn turn(likely: Pe) {
 
 /// Waits until some request may have become complete.
 #[inline(never)]
+#[role(Wait)]
 pub fn await_progress() {
     turn(Pe::FIRST);
 }
 
 /// Waits until `request` is complete.
 #[inline(never)]
+#[role(Wait)]
 pub fn wait(request: &Request) {
     while !request.is_complete() {
         turn(request.peer.get());

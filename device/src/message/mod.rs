@@ -48,6 +48,8 @@ pub use layout::{Indexed, Layout, Picked, PickedMut};
 pub use pending::{Pending, PendingSet};
 pub use scope::Scope;
 
+module_role!(Internal);
+
 /// The longest message, in bytes, that travels without waiting for its receive.
 pub const EAGER_BYTES: usize = link::PAYLOAD;
 

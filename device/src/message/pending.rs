@@ -94,6 +94,7 @@ pub trait PendingSet<R> {
     }
 
     /// Waits until [`test_any`](Self::test_any) finds one. With none left, it gives `None`.
+    #[role(Wait)]
     fn wait_any(&mut self) -> Option<(usize, R)> {
         while !self.has(true) && self.has(false) {
             engine::await_progress();

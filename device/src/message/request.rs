@@ -64,6 +64,7 @@ impl Envelope {
 
     /// The sender's rank.
     #[inline(always)]
+    #[role(Accessor)]
     pub fn rank(self) -> usize {
         self.key as usize & Self::ANY_RANK
     }

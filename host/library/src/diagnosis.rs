@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Display};
 
+use eshmem_contract::role::Role;
+
 use crate::outcome::{Polled, Wait};
 use crate::{Backtrace, Ending, Frame, Location, Outcome, PeOutcome, PeState};
 
@@ -170,7 +172,7 @@ impl Outcome {
 /// The name of the collective that a PE is in.
 fn collective(backtrace: &Backtrace) -> Option<&str> {
     let call = backtrace.library_call()?.short_name();
-    backtrace.library_frames().any(|frame| frame.file.contains("/collective")).then_some(call)
+    backtrace.roles().has(Role::Collective).then_some(call)
 }
 
 /// A line for each frame, with recursion folded.

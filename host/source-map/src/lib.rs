@@ -1,18 +1,23 @@
 //! What an eshmem ELF file records of its source lines and its stack, at no cost to the cores.
 //!
 //! The unloaded section [`SECTION`] holds [`VERSION`] as a little-endian word, and then a
-//! [`SourceMap`] in postcard's format. A field may be added at the end of [`SourceMap`] under a new
-//! version, and [`SourceMap::decode`] must go on reading the older ones.
+//! [`SourceMap`] in postcard's format. From version 2 on, the roles of the runtime's code and data
+//! follow it. A new version may add more at the end, and [`SourceMap::decode`] must go on reading
+//! the older ones.
+
+mod roles;
 
 use std::collections::BTreeMap;
 
+use eshmem_contract::role::Roles;
+pub use roles::short_name;
 use serde::{Deserialize, Serialize};
 
 /// The name of the section.
 pub const SECTION: &str = ".eshmem.map";
 
 /// The format that this release writes, and the newest that it reads.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Source lines, frame sizes and the stack's bound, by address.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +31,9 @@ pub struct SourceMap {
     places: Vec<Place>,
     /// From each address up to the next, the innermost place.
     rows: Vec<(u32, Option<u32>)>,
+    /// Version 1 has none.
+    #[serde(skip)]
+    roles: Option<roles::Table>,
 }
 
 /// A function in the ELF file.
@@ -70,6 +78,8 @@ pub struct Location<'a> {
     pub file: &'a str,
     /// The line, from 1. It is 0 if it is unknown.
     pub line: u32,
+    /// What the line is for, if it is the runtime's.
+    pub roles: Roles,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -97,10 +107,15 @@ impl SourceMap {
     /// Reads the section's bytes.
     pub fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
         let (version, rest) = bytes.split_first_chunk().ok_or(DecodeError::Damaged)?;
-        let map: Self = match u32::from_le_bytes(*version) {
-            ..=VERSION => postcard::from_bytes(rest).map_err(|_| DecodeError::Damaged)?,
-            version => return Err(DecodeError::TooNew(version)),
-        };
+        let version = u32::from_le_bytes(*version);
+        if version > VERSION {
+            return Err(DecodeError::TooNew(version));
+        }
+        let (mut map, rest): (Self, _) =
+            postcard::take_from_bytes(rest).map_err(|_| DecodeError::Damaged)?;
+        if version >= 2 {
+            map.roles = postcard::from_bytes(rest).map_err(|_| DecodeError::Damaged)?;
+        }
         let is_sound = |(index, place): (u32, &Place)| {
             (place.function.max(place.file) as usize) < map.texts.len()
                 && place.caller < Some(index)
@@ -116,7 +131,8 @@ impl SourceMap {
 
     /// The section's bytes.
     pub fn encode(&self) -> Vec<u8> {
-        postcard::to_extend(self, VERSION.to_le_bytes().to_vec()).expect("a vector has room")
+        postcard::to_extend(&(self, &self.roles), VERSION.to_le_bytes().to_vec())
+            .expect("a vector has room")
     }
 
     /// The function that holds `address`.
@@ -132,14 +148,18 @@ impl SourceMap {
     pub fn locations(&self, address: u32) -> impl Iterator<Item = Location<'_>> {
         let before = self.rows.partition_point(|&(start, _)| start <= address);
         let innermost = self.rows[..before].last().and_then(|&(_, place)| place);
-        let place = |index: u32| self.places[index as usize];
-        std::iter::successors(innermost.map(place), move |inner| inner.caller.map(place)).map(
-            |place| Location {
-                function: &self.texts[place.function as usize],
-                file: &self.texts[place.file as usize],
-                line: place.line,
-            },
-        )
+        std::iter::successors(innermost, |&inner| self.places[inner as usize].caller)
+            .map(|index| self.location(index as usize))
+    }
+
+    fn location(&self, index: usize) -> Location<'_> {
+        let place = self.places[index];
+        Location {
+            function: &self.texts[place.function as usize],
+            file: &self.texts[place.file as usize],
+            line: place.line,
+            roles: self.roles_of_place(index),
+        }
     }
 }
 
@@ -153,6 +173,7 @@ pub struct Builder {
 
 impl Builder {
     /// Says where the code from `address` on comes from, innermost first. Addresses must rise.
+    /// Roles come afterwards, from [`SourceMap::assign_roles`].
     pub fn row(&mut self, address: u32, locations: &[Location]) {
         let innermost = locations.iter().rfold(None, |caller, location| {
             let [function, file] = [location.function, location.file]
@@ -181,17 +202,20 @@ fn intern<T: Clone + Ord>(known: &mut BTreeMap<T, u32>, list: &mut Vec<T>, value
 
 #[cfg(test)]
 mod tests {
+    use eshmem_contract::role::Role;
+
     use super::*;
 
-    const INNER: Location = Location { function: "put", file: "a.rs", line: 7 };
-    const OUTER: Location = Location { function: "main", file: "a.rs", line: 300 };
+    const INNER: Location = Location { function: "put", file: "a.rs", line: 7, roles: Roles::NONE };
+    const OUTER: Location =
+        Location { function: "main", file: "a.rs", line: 300, roles: Roles::NONE };
 
     /// What the first release writes. It must always open.
     const VERSION_1: &[u8] = b"\x01\0\0\0\x10\x01\x40\x01\0\x40\x01\x04main\x40\x08\x10\
         \x03\x04main\x04a.rs\x03put\x02\0\x01\xac\x02\0\x02\x01\x07\x01\0\x03\x40\x01\0\x44\x01\x01\x48\0";
 
     #[test]
-    fn version_1_is_written_and_read() {
+    fn version_1_is_read() {
         let mut builder = Builder::default();
         for (address, locations) in
             [(64, &[OUTER][..]), (66, &[OUTER]), (68, &[INNER, OUTER]), (72, &[])]
@@ -200,17 +224,31 @@ mod tests {
         }
         let main = Function { name: "main".into(), address: 64, size: 8, frame_size: 16 };
         let stack = Stack { bytes: 16, chain: vec![64], unbounded: Some(Unbounded::Recursion(64)) };
-        assert_eq!(builder.finish(vec![main.clone()], stack).encode(), VERSION_1);
 
         let map = SourceMap::decode(VERSION_1).unwrap();
+        assert_eq!(map, builder.finish(vec![main.clone()], stack));
         let found = [62, 66, 70, 72].map(|address| map.locations(address).collect::<Vec<_>>());
         assert_eq!(found, [vec![], vec![OUTER], vec![INNER, OUTER], vec![]]);
         assert_eq!([63, 71, 72].map(|address| map.function_at(address)), [None, Some(&main), None]);
     }
 
     #[test]
+    fn version_2_adds_roles() {
+        let mut map = SourceMap::decode(VERSION_1).unwrap();
+        assert!(!map.has_roles());
+        let roles = |it: Location| if it.line == 7 { Role::Wait.into() } else { Roles::NONE };
+        map.assign_roles(|file| file.strip_prefix("a"), roles, [(64, Role::Start.into())]);
+
+        let map = SourceMap::decode(&map.encode()).unwrap();
+        let found: Vec<_> = map.locations(70).map(|it| (it.file, it.roles)).collect();
+        let runtime = Roles::from(Role::Runtime);
+        assert_eq!(found, [("eshmem/.rs", runtime | Role::Wait), ("eshmem/.rs", runtime)]);
+        assert_eq!([64, 66].map(|at| map.roles_of_symbol(at)), [Role::Start.into(), Roles::NONE]);
+    }
+
+    #[test]
     fn damage_is_refused_or_harmless() {
-        assert_eq!(SourceMap::decode(&[2, 0, 0, 0]), Err(DecodeError::TooNew(2)));
+        assert_eq!(SourceMap::decode(&[99, 0, 0, 0]), Err(DecodeError::TooNew(99)));
         for at in 0..VERSION_1.len() {
             assert_eq!(SourceMap::decode(&VERSION_1[..at]), Err(DecodeError::Damaged));
             for value in [0, 1, 2, 9, 255] {

@@ -43,7 +43,7 @@ ESHMEM_ROUTINE(void, broadcast8, __eshmem_broadcast(ACTIVE_SET, dest, source, ne
   ESHMEM_OPERATOR(N, T, R, K, atomic_rem, atomic_fetch_rem, REM) \
   ESHMEM_OPERATOR(N, T, R, K, atomic_min, atomic_fetch_min, MIN) \
   ESHMEM_OPERATOR(N, T, R, K, atomic_max, atomic_fetch_max, MAX) \
-  ESHMEM_TYPED(N, K, T, atomic_fetch, __eshmem_g_##U(source, pe), const T *source, int pe) \
+  ESHMEM_TYPED(N, K, T, atomic_fetch, fetch_##U(source, pe), const T *source, int pe) \
   ESHMEM_TYPED(N, K, void, atomic_set, (void)UPDATE(R, SWAP, NOTHING, value), T *dest, T value, \
                int pe) \
   ESHMEM_TYPED(N, K, T, atomic_swap, UPDATE(R, SWAP, OLD, value), T *dest, T value, int pe) \

@@ -96,10 +96,10 @@ ESHMEM_ROUTINE(void, clear_lock, __eshmem_clear_lock(lock), volatile long *lock)
        const T *source, size_t nelems) \
   FORM(__VA_ARGS__, get##_nbi, __eshmem_get_nbi(dest, source, nelems * bytes, pe), T *dest, \
        const T *source, size_t nelems) \
-  FORM(__VA_ARGS__, put##_signal, PUT_SIGNAL(bytes), T *dest, const T *source, size_t nelems, \
-       ESHMEM_SIGNALLED) \
-  FORM(__VA_ARGS__, put##_signal_nbi, PUT_SIGNAL(bytes), T *dest, const T *source, size_t nelems, \
-       ESHMEM_SIGNALLED)
+  FORM(__VA_ARGS__, put##_signal, PUT_SIGNAL(__eshmem_put, bytes), T *dest, const T *source, \
+       size_t nelems, ESHMEM_SIGNALLED) \
+  FORM(__VA_ARGS__, put##_signal_nbi, PUT_SIGNAL(put_early, bytes), T *dest, \
+       const T *source, size_t nelems, ESHMEM_SIGNALLED)
 
 #define ESHMEM_STRIDED(T, bits, FORM, put, get, ...) \
   FORM(__VA_ARGS__, i##put, STRIDED(to, bits, 1, nelems), T *dest, const T *source, ptrdiff_t dst, \
@@ -115,7 +115,7 @@ ESHMEM_ROUTINE(void, clear_lock, __eshmem_clear_lock(lock), volatile long *lock)
   ESHMEM_BULK(T, sizeof(T), ESHMEM_TYPED_REMOTE, put, get, N, K, void) \
   ESHMEM_STRIDED(T, bits, ESHMEM_TYPED_REMOTE, put, get, N, K, void) \
   ESHMEM_TYPED_REMOTE(N, K, void, p, __eshmem_p_##U(dest, value, pe), T *dest, T value) \
-  ESHMEM_TYPED_REMOTE(N, K, T, g, __eshmem_g_##U(source, pe), const T *source)
+  ESHMEM_TYPED_REMOTE(N, K, T, g, get_##U(source, pe), const T *source)
 ESHMEM_REALS(ESHMEM_RMA)
 
 #define ESHMEM_SIZED(bits) \
@@ -152,11 +152,11 @@ ESHMEM_ROUTINE(uint64_t, signal_wait_until, __eshmem_wait_until_u64(sig_addr, cm
                       (void)(*fetch = ATOMIC(R, operator, OLD_EARLY, operand)), T *fetch, __VA_ARGS__)
 
 #define ESHMEM_EXTENDED_ATOMICS(N, T, R, U, bits, K) \
-  ESHMEM_TYPED_REMOTE(N, K, T, atomic_fetch, __eshmem_g_##U(source, pe), const T *source) \
-  ESHMEM_TYPED_REMOTE(N, K, void, atomic_fetch_nbi, (void)(*fetch = __eshmem_g_##U(source, pe)), \
+  ESHMEM_TYPED_REMOTE(N, K, T, atomic_fetch, fetch_##U(source, pe), const T *source) \
+  ESHMEM_TYPED_REMOTE(N, K, void, atomic_fetch_nbi, (void)(*fetch = fetch_##U(source, pe)), \
                       T *fetch, const T *source) \
   ESHMEM_UPDATE(N, T, U, K, set, swap, SWAP, value, T *dest, T value) \
-  ESHMEM_TYPED(N, K, T, fetch, __eshmem_g_##U(source, pe), const T *source, int pe) \
+  ESHMEM_TYPED(N, K, T, fetch, fetch_##U(source, pe), const T *source, int pe) \
   ESHMEM_TYPED(N, K, void, set, (void)ATOMIC(U, SWAP, NOTHING, value), T *dest, T value, int pe) \
   ESHMEM_TYPED(N, K, T, swap, ATOMIC(U, SWAP, OLD, value), T *dest, T value, int pe)
 ESHMEM_WIDE_INTEGERS(ESHMEM_EXTENDED_ATOMICS)

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_contract::role::Role;
 use eshmem_host::Program;
 use eshmem_link::{Layout, LinkError, Options, Report};
 
@@ -14,11 +15,10 @@ use super::library::Library;
 
 /// The SRAM to leave for the runtime's tables, on 16 PEs.
 const TABLES: u32 = 256;
-/// The SRAM to leave for the symmetric heap, in a program that has [`HEAP_FUNCTION`].
+/// The SRAM to leave for the symmetric heap, in a program that allocates from it.
 const LEAST_HEAP: u32 = 4096;
 /// The heap that is worth smaller, slower code, though not a move to DRAM.
 const AMPLE_HEAP: u32 = 12 * 1024;
-const HEAP_FUNCTION: &str = "allocate_symmetric";
 
 /// Only inlining shows which team a program passes, so constants are then propagated once more.
 const FOR_SPEED: &str = "--lto-newpm-passes=globaldce,default<O2>,ipsccp,deadargelim,\
@@ -140,8 +140,7 @@ fn leaves_room(plan: Plan, report: &Report) -> Result<bool> {
         return Ok(true);
     }
     let program = Program::open(&report.output)?;
-    Ok(free >= TABLES
-        && !program.symbols().iter().any(|symbol| symbol.name.contains(HEAP_FUNCTION)))
+    Ok(free >= TABLES && !program.symbols().iter().any(|symbol| symbol.roles.has(Role::Allocates)))
 }
 
 fn change(plan: Plan, report: &Report) -> String {

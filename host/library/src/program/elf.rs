@@ -9,8 +9,7 @@ use goblin::elf::section_header::{SHN_ABS, SHN_UNDEF, SHT_NOBITS};
 use goblin::elf::sym::{STT_FUNC, STT_NOTYPE, STT_OBJECT};
 use goblin::elf::{Elf, header, program_header::PT_LOAD};
 
-use super::source::Source;
-use super::{Contents, Image, Runtime, Section, Segment, Symbol};
+use super::{Contents, Image, Runtime, Section, Segment, Symbol, first_release};
 use crate::ProgramError;
 use crate::memory::Region;
 
@@ -23,12 +22,20 @@ pub(super) fn read(file: Vec<u8>) -> Result<Image, ProgramError> {
     let reader = Reader { elf, file: &file };
     let segments = reader.segments()?;
     let sections = reader.sections(&segments)?;
-    let symbols = reader.symbols();
+    let mut symbols = reader.symbols();
     let runtime = reader.runtime()?;
     let has_long_time = reader.newest_gcc() >= Some(FIRST_GCC_WITH_LONG_TIME);
     // A map that is damaged or too new costs messages their lines, and the program nothing.
     let map = reader.unloaded(eshmem_source_map::SECTION)?;
-    let source = map.and_then(|range| SourceMap::decode(&file[range]).ok()).map(Source::new);
+    let mut source = map.and_then(|range| SourceMap::decode(&file[range]).ok());
+    if let Some(map) = &mut source {
+        if !map.has_roles() {
+            first_release::assign_roles(map, &symbols);
+        }
+        for symbol in symbols.iter_mut().filter(|symbol| symbol.size > 0) {
+            symbol.roles = map.roles_of_symbol(symbol.address);
+        }
+    }
     Ok(Image { file, segments, sections, symbols, runtime, source, has_long_time })
 }
 

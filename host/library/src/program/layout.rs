@@ -4,14 +4,10 @@ use std::ops::Range;
 
 use eshmem_contract::launch::{self, Launch};
 use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_contract::role::Role;
 use eshmem_emulator::StackBounds;
 
-use super::source::is_runtime_name;
 use super::{Program, Symbol};
-
-/// The runtime's words that say how far each heap has grown. A program without that heap has none.
-const SYMMETRIC_HEAP_TOP: &str = "eshmem::heap::symmetric::TOP";
-const PRIVATE_HEAP_SIZE: &str = "eshmem::heap::private::DEPTH";
 
 /// What lies above the statics of a program built by eshmem, for some count of PEs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,17 +38,16 @@ impl Program {
     /// Its layout on `pes` PEs, if eshmem built it.
     pub fn layout(&self, pes: usize) -> Option<Layout> {
         let runtime = self.image.runtime.as_ref()?;
-        let word = |name| {
-            // The optimiser may take a cell apart, and names its one field so.
-            let symbol = self.symbols().iter().find(|it| it.name.trim_end_matches(".0") == name)?;
+        let word = |role| {
+            let symbol = self.symbols().iter().find(|symbol| symbol.roles.has(role))?;
             (symbol.size == 4).then_some(symbol.address)
         };
         let state = runtime.bytes_per_pe.saturating_mul(pes as u32).min(SRAM_SIZE);
         Some(Layout {
             pe_state: runtime.pe_table..(runtime.pe_table + state).next_multiple_of(8),
             stack: runtime.stack_limit..SRAM_SIZE,
-            symmetric_heap_word: word(SYMMETRIC_HEAP_TOP),
-            private_heap_word: word(PRIVATE_HEAP_SIZE),
+            symmetric_heap_word: word(Role::SymmetricHeapEnd),
+            private_heap_word: word(Role::PrivateHeapSize),
         })
     }
 
@@ -83,12 +78,5 @@ impl Program {
             _ => "SRAM",
         };
         format!("{address:#06x} in {region}")
-    }
-}
-
-impl Symbol {
-    /// Whether it is part of eshmem, and not of the program.
-    pub fn is_runtimes(&self) -> bool {
-        is_runtime_name(&self.name)
     }
 }

@@ -1,6 +1,7 @@
 //! A checked Epiphany ELF file.
 
 mod elf;
+mod first_release;
 mod footprint;
 mod layout;
 mod source;
@@ -41,7 +42,7 @@ pub(crate) struct Image {
     symbols: Vec<Symbol>,
     /// Only programs built by eshmem have it.
     pub runtime: Option<Runtime>,
-    source: Option<source::Source>,
+    source: Option<eshmem_source_map::SourceMap>,
     /// Whether its C library has a 64-bit `time_t`.
     pub has_long_time: bool,
 }

@@ -3,18 +3,14 @@
 use std::fmt;
 use std::path::Path;
 
-use eshmem_contract::memory::BANK_SIZE;
+use eshmem_contract::role::{MAIN_SYMBOL, Role, Roles};
 use eshmem_isa::{Instruction, Width};
 use eshmem_source_map::{Location, SourceMap};
 
 use super::Program;
 
-/// The folders of eshmem's own device code, within its source.
-const RUNTIME_FOLDERS: [&str; 4] = ["src/", "c/", "libc/", "mpi/"];
 /// What the paths of Rust's own crates contain.
 const STANDARD_FOLDERS: [&str; 3] = ["library/core/", "library/alloc/", "library/compiler-"];
-/// The runtime's function that calls the program's `main`.
-const ENTRY: &str = "__eshmem_main";
 const LOOK_BACK_BYTES: u32 = 256;
 
 /// A line in a function, which may have been inlined into its caller.
@@ -31,6 +27,9 @@ pub struct Frame {
     pub author: Author,
     /// Whether the line is only a near one, as when the compiler has merged several.
     pub is_approximate: bool,
+    /// What the line is for, if it is eshmem's.
+    #[doc(hidden)]
+    pub roles: Roles,
 }
 
 /// Whose code a [`Frame`] is.
@@ -48,19 +47,7 @@ pub enum Author {
 impl Frame {
     /// The function's name without its path and its type arguments.
     pub fn short_name(&self) -> &str {
-        let mut depth = 0;
-        let mut bare = self.function.split_inclusive(['<', '>']).filter(|part| {
-            let was_outside = depth == 0;
-            depth += i32::from(part.ends_with('<'));
-            depth -= i32::from(part.ends_with('>') && !part.ends_with("->"));
-            was_outside
-        });
-        let last = |part| {
-            str::rsplit(part, "::")
-                .map(|name| name.trim_end_matches('<'))
-                .find(|name| !name.is_empty())
-        };
-        bare.by_ref().filter_map(last).last().unwrap_or(&self.function)
+        eshmem_source_map::short_name(&self.function)
     }
 
     /// Such as `main.c:12`.
@@ -102,6 +89,12 @@ impl Backtrace {
         inner.iter().filter(|frame| frame.author == Author::Runtime)
     }
 
+    /// The roles of all its [`library_frames`](Self::library_frames).
+    #[doc(hidden)]
+    pub fn roles(&self) -> Roles {
+        self.library_frames().map(|frame| frame.roles).collect()
+    }
+
     /// The program's own frames, and the calls that they made into other code.
     pub fn outline(&self) -> impl Iterator<Item = &Frame> {
         let is_own =
@@ -111,54 +104,34 @@ impl Backtrace {
     }
 }
 
-/// A source map, with the folder in which eshmem's own source lay when the program was built.
-pub(crate) struct Source {
-    map: SourceMap,
-    runtime_root: Option<String>,
+/// An instruction that the compiler has merged or moved has no line, and often another
+/// function's file. The nearest line before it in the same function then stands in.
+fn stand_in<'a>(map: &'a SourceMap, pc: u32, location: Location) -> Option<Location<'a>> {
+    let start = map.function_at(pc).filter(|_| location.line == 0)?.address;
+    let before = (start.max(pc.saturating_sub(LOOK_BACK_BYTES))..pc).step_by(2).rev();
+    before
+        .flat_map(|pc| map.locations(pc))
+        .find(|it| it.function == location.function && it.line != 0)
 }
 
-impl Source {
-    pub fn new(map: SourceMap) -> Self {
-        let starts = map.functions.iter().filter(|it| it.name.starts_with("eshmem::start::"));
-        let runtime_root = (starts.flat_map(|it| {
-            (it.address..it.address.saturating_add(it.size.min(BANK_SIZE))).step_by(2)
-        }))
-        .find_map(|pc| map.locations(pc).last()?.file.strip_suffix("src/start.rs"))
-        .map(str::to_owned);
-        Self { map, runtime_root }
-    }
-
-    /// An instruction that the compiler has merged or moved has no line, and often another
-    /// function's file. The nearest line before it in the same function then stands in.
-    fn stand_in(&self, pc: u32, location: Location) -> Option<Location<'_>> {
-        let start = self.map.function_at(pc).filter(|_| location.line == 0)?.address;
-        let before = (start.max(pc.saturating_sub(LOOK_BACK_BYTES))..pc).step_by(2).rev();
-        before
-            .flat_map(|pc| self.map.locations(pc))
-            .find(|it| it.function == location.function && it.line != 0)
-    }
-
-    /// Whose a file is, and its name as messages give it.
-    fn classify(&self, file: &str) -> (Author, String) {
-        let in_root = self.runtime_root.as_ref().and_then(|root| file.strip_prefix(root));
-        if let Some(start) = STANDARD_FOLDERS.iter().find_map(|folder| file.find(folder)) {
-            (Author::Standard, file[start..].to_owned())
-        } else if let Some(file) = in_root.map(|file| file.trim_start_matches("./"))
-            && RUNTIME_FOLDERS.iter().any(|folder| file.starts_with(folder))
-        {
-            (Author::Runtime, format!("eshmem/{file}"))
-        } else {
-            let here = std::env::current_dir().unwrap_or_default();
-            let file = Path::new(file);
-            (Author::Program, file.strip_prefix(here).unwrap_or(file).display().to_string())
-        }
+impl From<Location<'_>> for Frame {
+    fn from(Location { function, file, line, roles }: Location) -> Self {
+        let (author, file) = match STANDARD_FOLDERS.iter().find_map(|folder| file.find(folder)) {
+            _ if roles.has(Role::Runtime) => (Author::Runtime, file.to_owned()),
+            Some(start) => (Author::Standard, file[start..].to_owned()),
+            None => {
+                let (here, file) = (std::env::current_dir().unwrap_or_default(), Path::new(file));
+                (Author::Program, file.strip_prefix(here).unwrap_or(file).display().to_string())
+            }
+        };
+        Self { function: function.into(), file, line, author, is_approximate: false, roles }
     }
 }
 
 impl Program {
     /// Its source lines and the bound of its stack. Only programs built by eshmem have them.
     pub fn source_map(&self) -> Option<&SourceMap> {
-        self.image.source.as_ref().map(|source| &source.map)
+        self.image.source.as_ref()
     }
 
     /// The frames of an instruction and of the calls that led to it, given innermost first.
@@ -168,7 +141,7 @@ impl Program {
             let vanished = inner.replace(pc).map(|inner| self.tail_callers(pc, inner));
             vanished.into_iter().flatten().chain(self.frames(pc))
         });
-        Backtrace(frames.take_while(|frame| frame.function != ENTRY).collect())
+        Backtrace(frames.take_while(|frame| frame.function != MAIN_SYMBOL).collect())
     }
 
     /// The instructions from `pc` on, in the order in which they lie.
@@ -196,45 +169,20 @@ impl Program {
     }
 
     pub(super) fn frames(&self, pc: u32) -> Vec<Frame> {
-        let with_lines = self.image.source.iter().flat_map(|source| {
-            source.map.locations(pc).map(|location| {
-                let earlier = source.stand_in(pc, location);
-                let Location { function, file, line } = earlier.unwrap_or(location);
-                let (author, file) = source.classify(file);
-                Frame {
-                    function: function.into(),
-                    file,
-                    line,
-                    author,
-                    is_approximate: earlier.is_some(),
-                }
+        let with_lines = self.source_map().into_iter().flat_map(|map| {
+            map.locations(pc).map(|location| match stand_in(map, pc, location) {
+                Some(earlier) => Frame { is_approximate: true, ..earlier.into() },
+                None => location.into(),
             })
         });
-        let mut frames: Vec<_> = with_lines.collect();
+        let mut frames: Vec<Frame> = with_lines.collect();
         if frames.is_empty() {
-            let function = self.locate(pc).symbol.unwrap_or_else(|| format!("PC {pc:#06x}"));
-            frames.push(Frame {
-                function,
-                file: String::new(),
-                line: 0,
-                author: Author::Program,
-                is_approximate: false,
-            });
-        }
-        for frame in frames.iter_mut().filter(|frame| frame.file.is_empty()) {
-            if is_runtime_name(&frame.function) {
-                frame.author = Author::Runtime;
-            }
+            let function = &self.locate(pc).symbol.unwrap_or_else(|| format!("PC {pc:#06x}"));
+            let roles = self.symbol_at(pc).map_or(Roles::NONE, |symbol| symbol.roles);
+            frames.push(Location { function, file: "", line: 0, roles }.into());
         }
         frames
     }
-}
-
-pub(super) fn is_runtime_name(name: &str) -> bool {
-    let name = name.trim_start_matches('<');
-    ["eshmem::", "eshmem_c::", "eshmem_libc::", "eshmem_mpi::", "__eshmem_"]
-        .iter()
-        .any(|start| name.starts_with(start))
 }
 
 #[cfg(test)]
@@ -250,13 +198,7 @@ mod tests {
             ("<[T] as eshmem::wait::WaitSet<u8>>::test_all", "test_all"),
             ("<b>", "<b>"),
         ] {
-            let frame = Frame {
-                function: function.into(),
-                file: String::new(),
-                line: 0,
-                author: Author::Program,
-                is_approximate: false,
-            };
+            let frame = Frame::from(Location { function, file: "", line: 0, roles: Roles::NONE });
             assert_eq!(frame.short_name(), short);
         }
     }

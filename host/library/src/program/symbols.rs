@@ -1,5 +1,7 @@
 //! From names to addresses and back.
 
+use eshmem_contract::role::{Role, Roles};
+
 use super::Program;
 use crate::memory::Region;
 use crate::{Error, Location};
@@ -21,12 +23,20 @@ pub struct Symbol {
     pub size: u32,
     /// Whether it names instructions.
     pub is_code: bool,
+    /// What it is for, if it is eshmem's.
+    #[doc(hidden)]
+    pub roles: Roles,
 }
 
 impl Symbol {
     pub(super) fn new(link_name: &str, address: u32, size: u32, is_code: bool) -> Self {
         let name = format!("{:#}", rustc_demangle::demangle(link_name));
-        Self { name, link_name: link_name.to_owned(), address, size, is_code }
+        Self { name, link_name: link_name.to_owned(), address, size, is_code, roles: Roles::NONE }
+    }
+
+    /// Whether it is part of eshmem, and not of the program.
+    pub fn is_runtimes(&self) -> bool {
+        self.roles.has(Role::Runtime)
     }
 
     /// Whether it lies in shared DRAM, where all PEs share one copy.

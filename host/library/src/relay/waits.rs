@@ -2,6 +2,7 @@
 
 use eshmem_contract::memory::CORE_ID_SHIFT;
 use eshmem_contract::opcode::VECTOR_SYMBOL_PREFIX;
+use eshmem_contract::role::Role;
 use eshmem_emulator::Poll;
 
 use super::Relay;
@@ -10,8 +11,6 @@ use crate::{Author, Backtrace, Ending, Frame};
 
 /// The interrupt with which the runtime counts the laps of its wall clock.
 const CLOCK_INTERRUPT: u32 = 4;
-/// The one function of the runtime that waits for that interrupt.
-const SLEEP_FUNCTION: &str = "wall_clock::sleep_nanoseconds";
 
 impl Relay<'_> {
     pub(super) fn guard_stacks(&mut self) {
@@ -29,11 +28,9 @@ impl Relay<'_> {
         let clock = u32::from(has_clock) << CLOCK_INTERRUPT;
         let Some(emulator) = self.chip.as_emulator() else { return false };
         let is_asleep = |(pe, state): (usize, &super::Pe)| {
-            let mut symbols = state.program.symbols().iter();
-            symbols.find(|symbol| symbol.name.ends_with(SLEEP_FUNCTION)).is_some_and(|sleep| {
-                let mut callers = emulator.callers(pe).into_iter();
-                callers.any(|caller| caller.wrapping_sub(sleep.address) < sleep.size)
-            })
+            let Some(map) = state.program.source_map() else { return false };
+            let mut lines = emulator.callers(pe).into_iter().flat_map(|pc| map.locations(pc));
+            lines.any(|line| line.roles.has(Role::Sleep))
         };
         !(has_clock && self.pes.iter().enumerate().any(is_asleep)) && emulator.is_deadlocked(clock)
     }
@@ -109,17 +106,13 @@ impl Relay<'_> {
         let Some(poll) = polls.iter().min_by_key(rank) else { return (None, Wait::default()) };
         let ((owner, address), (_, is_internal, _)) = (split(poll), rank(&poll));
         let backtrace = program.backtrace(poll.backtrace.iter().copied());
-        let is_lock =
-            !is_internal && backtrace.library_frames().any(|it| it.file.ends_with("/lock.rs"));
+        let is_lock = !is_internal && backtrace.roles().has(Role::Lock);
         let holder = (self.chip.as_emulator())
             .filter(|_| is_lock && poll.value != 0)
             .and_then(|emulator| emulator.last_setter(poll.address).or(owner));
-        let name = match (is_internal, program.symbol_at(address)) {
-            (true, Some(symbol)) => {
-                format!("the runtime's `{}`", symbol.name.rsplit("::").next().unwrap_or_default())
-            }
-            (true, None) => "a word of the runtime's".to_owned(),
-            (false, _) => program.describe_address(layout.as_ref(), address),
+        let name = match is_internal {
+            true => "a word of the runtime's".to_owned(),
+            false => program.describe_address(layout.as_ref(), address),
         };
         let others =
             polls.iter().filter(|other| !is_internal && rank(other) == rank(&poll)).skip(1).count();

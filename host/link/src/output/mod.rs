@@ -5,6 +5,7 @@ mod elf;
 mod emit;
 mod item;
 mod layout;
+mod roles;
 mod source_map;
 mod stack;
 mod startup;
@@ -55,8 +56,9 @@ pub fn write(
         return Err(LinkError::SramOverflow(overflow));
     }
     let mut sections = contents::sections(image, program, &placed)?;
-    let map = source_map::build(image, program, &placed, &stack).encode();
-    sections.push(elf::Section::unloaded(eshmem_source_map::SECTION, map));
+    let mut map = source_map::build(image, program, &placed, &stack);
+    roles::assign(&mut map, image, &symbols);
+    sections.push(elf::Section::unloaded(eshmem_source_map::SECTION, map.encode()));
     Ok(Output {
         bytes: elf::write(&sections, symbols),
         sram_bytes: placed.sram_end,

@@ -34,6 +34,7 @@ pub fn build(image: &Image, program: &Program, placed: &Placed, stack: &stack::S
                         function: function.as_ref().unwrap_or(&name),
                         file,
                         line: *line,
+                        roles: Default::default(),
                     })
                     .collect();
                 builder.row(slot.address, &locations);

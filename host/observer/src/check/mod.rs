@@ -14,6 +14,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use eshmem_contract::memory::{CORE_ID_SHIFT, DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
+use eshmem_contract::role::Role as Marked;
 use eshmem_emulator::{Access, Event};
 use eshmem_host::{Mesh, Program};
 use eshmem_isa::Special;
@@ -61,13 +62,8 @@ struct Sweep(Option<(Range<u32>, Place)>);
 impl Checker {
     /// There is none for a program that eshmem did not build.
     pub fn new(program: &Program, sites: Sites, mesh: Mesh, pes: usize) -> Option<Self> {
-        let map = program.source_map()?;
-        let mut code = map.functions.iter().flat_map(|it| {
-            (it.address..it.address.saturating_add(it.size.min(SRAM_SIZE))).step_by(2)
-        });
         Some(Self {
-            is_quiet_visible: code
-                .any(|pc| map.locations(pc).any(|it| it.function.contains("quiet"))),
+            is_quiet_visible: program.source_map()?.has_code_with(Marked::Quiet),
             objects: Objects::new(program, pes)?,
             sites,
             mesh,

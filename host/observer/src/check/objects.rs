@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_contract::role::Role;
 use eshmem_host::{Contents, Layout, Program};
 use eshmem_isa::{AluOp, Instruction, IssueClass};
 
 use super::shadow::Place;
-use crate::role::{Clearing, FENCE_MARK};
+use crate::role::Clearing;
 
 /// How far to look for the first use of a loaded value, in instructions.
 const LOOK_AHEAD: usize = 12;
@@ -45,9 +46,7 @@ impl Objects {
             program.sections().iter().filter(|it| it.contents == Contents::Code).collect();
         let class = |address| match program.symbol_at(address) {
             _ if address >= layout.pe_state.end => Class::Dynamic,
-            Some(symbol) if symbol.is_runtimes() && symbol.name.ends_with(FENCE_MARK) => {
-                Class::FenceMark
-            }
+            Some(symbol) if symbol.roles.has(Role::FenceWord) => Class::FenceMark,
             _ if program.is_runtime_state(&layout, address) => Class::Runtime,
             Some(symbol) if !symbol.is_code => Class::Static,
             _ if code.iter().any(|section| section.contains(address)) => Class::Code,
