@@ -32,6 +32,20 @@ pub enum LinkError {
         /// What it holds, and where.
         reason: String,
     },
+    /// A pass broke an invariant of the link stage's own form of code.
+    #[error(
+        "this is a fault in eshmem: after the pass `{pass}` on `{function}`, {reason}\n{listing}"
+    )]
+    Invalid {
+        /// The pass's name.
+        pass: &'static str,
+        /// The function's demangled name.
+        function: String,
+        /// What is wrong, and where.
+        reason: String,
+        /// The function as the pass left it.
+        listing: String,
+    },
     /// The program does not fit in a core's SRAM.
     #[error("{0}")]
     SramOverflow(Overflow),

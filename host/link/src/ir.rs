@@ -4,11 +4,16 @@
 //! be defined many times, but on every path it is defined before it is used. Up to selection any
 //! argument may be a constant and flags do not exist. After it each instruction is one of the
 //! Epiphany's, and flags flow from the last instruction that set them, within a block.
+//!
+//! `verify.rs` checks all this, and `print.rs` gives the form as text.
 
 use eshmem_isa::{AluOp, Condition, Control, FpuOp, Size, Special};
 
 pub use crate::registers::Reg;
-use crate::{builtins::Builtin, registers::Mask};
+use crate::{
+    builtins::Builtin,
+    registers::{CALLER_SAVED, Mask},
+};
 
 /// An index into [`Program::functions`](crate::program::Program::functions).
 pub type FunctionId = usize;
@@ -67,6 +72,31 @@ pub enum Mode {
     Integer,
     /// Floats, rounded towards zero.
     Truncate,
+}
+
+/// What running some code does to the mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ModeEffect {
+    Keeps,
+    Sets(Mode),
+    Unknown,
+}
+
+/// What a call does to its caller, if it returns.
+#[derive(Clone, Copy, Debug)]
+pub struct Summary {
+    pub clobbers: Mask,
+    pub mode: ModeEffect,
+}
+
+impl Summary {
+    pub const UNKNOWN: Self = Self { clobbers: CALLER_SAVED, mode: ModeEffect::Unknown };
+}
+
+impl Default for Summary {
+    fn default() -> Self {
+        Self::UNKNOWN
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -193,6 +223,21 @@ impl Op {
         }
     }
 
+    /// The argument whose register the machine instruction also writes.
+    pub fn tied_argument(self) -> Option<usize> {
+        match self {
+            Self::MoveIf(_) | Self::Fpu(FpuOp::MulAdd | FpuOp::MulSub, _) => Some(0),
+            Self::Load(_, Indexing::PostModify) | Self::Store(_, Indexing::PostModify) => Some(0),
+            Self::TestSet => Some(2),
+            _ => None,
+        }
+    }
+
+    pub fn ends_block(self) -> bool {
+        use Op::*;
+        matches!(self, Jump | Branch(_) | JumpTable | Return(_) | TailCall(_) | Unreachable)
+    }
+
     pub fn sets_flags(self) -> bool {
         matches!(self, Self::Alu(_) | Self::Call(_) | Self::WriteSpecial(_))
     }
@@ -255,15 +300,18 @@ impl Inst {
         }
     }
 
+    /// The low and high registers of a doubleword access.
+    pub fn pair(&self) -> Option<(Reg, Reg)> {
+        match self.op {
+            Op::Load(Size::Double, _) => Some((self.defs[0], self.defs[1])),
+            Op::Store(Size::Double, _) => Some((self.args[2].reg()?, self.args[3].reg()?)),
+            _ => None,
+        }
+    }
+
     /// The register that the machine instruction both reads and writes, and its argument's index.
     pub fn tied(&self) -> Option<(Reg, usize)> {
-        let index = match self.op {
-            Op::MoveIf(_) | Op::Fpu(FpuOp::MulAdd | FpuOp::MulSub, _) => 0,
-            Op::Load(_, Indexing::PostModify) | Op::Store(_, Indexing::PostModify) => 0,
-            Op::TestSet => 2,
-            _ => return None,
-        };
-        let register = *self.defs.last()?;
+        let (index, register) = (self.op.tied_argument()?, *self.defs.last()?);
         (self.args[index] == register.into()).then_some((register, index))
     }
 }
@@ -304,6 +352,19 @@ pub struct Frame {
     pub is_pinned: bool,
 }
 
+/// How far a body has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Form {
+    #[default]
+    Lifted,
+    /// Each instruction is one of the Epiphany's.
+    Selected,
+    /// So is each register.
+    Allocated,
+    /// A value that means nothing is no longer defined.
+    Final,
+}
+
 /// A function's code.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
@@ -313,6 +374,9 @@ pub struct Body {
     pub order: Vec<BlockId>,
     pub register_count: u32,
     pub frame: Frame,
+    pub form: Form,
+    /// The passes that learn better than the worst case note it here.
+    pub summary: Summary,
 }
 
 impl Body {

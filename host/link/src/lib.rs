@@ -12,14 +12,20 @@ mod lld;
 mod machine;
 mod optimise;
 mod output;
+mod pipeline;
+mod print;
 mod program;
 mod registers;
 mod routine;
+#[cfg(test)]
+mod text_tests;
+mod verify;
 mod webs;
 
 use std::{ffi::OsString, path::PathBuf};
 
 pub use error::{LinkError, Overflow};
+pub use pipeline::Dump;
 
 /// Where code and constants live. Statics, the heap and the stack are always in SRAM.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,12 +50,22 @@ pub struct Options {
     pub layout: Layout,
     /// Prefer small code to fast code.
     pub optimise_for_size: bool,
+    /// Check the code after each pass. Debug builds of this crate do by default.
+    pub verifies: bool,
+    /// What to print to standard error on the way.
+    pub dump: Option<Dump>,
 }
 
 impl Options {
     /// Fast code, all in SRAM.
     pub fn new(lld: impl Into<PathBuf>) -> Self {
-        Self { lld: lld.into(), layout: Layout::default(), optimise_for_size: false }
+        Self {
+            lld: lld.into(),
+            layout: Layout::default(),
+            optimise_for_size: false,
+            verifies: cfg!(debug_assertions),
+            dump: None,
+        }
     }
 }
 
@@ -74,7 +90,7 @@ pub fn link(arguments: &[OsString], options: &Options) -> Result<Report, LinkErr
     let lld::Linked { bytes, output, warnings } = lld::run(arguments, options)?;
     let image = image::Image::read(&bytes)?;
     let mut program = lift::lift(&image)?;
-    let context = machine::compile(&mut program, &image, options.optimise_for_size)?;
+    let context = pipeline::compile(&mut program, &image, options)?;
     let output::Output { bytes, sram_bytes, dram_bytes, stack_bytes } =
         output::write(&image, &mut program, &context, options.layout)?;
     std::fs::write(&output, bytes).map_err(LinkError::io("write", &output))?;

@@ -67,6 +67,8 @@ pub const LOW: Mask = span(0, 7);
 pub const CALLER_SAVED: Mask = LOW | span(16, 27) | span(51, 63);
 /// What a function must save before using it.
 pub const CALLEE_SAVED: Mask = span(8, 11) | 1 << 15 | span(32, 50);
+/// What a call may change although no summary says so: the link, and CONFIG's value for each mode.
+pub const RESERVED: Mask = Reg::LR.bit() | span(29, 31);
 
 /// RV32's calling convention.
 pub mod rv32 {
@@ -88,6 +90,16 @@ pub mod rv32 {
     /// a0 and the `count - 1` registers after it.
     pub const fn first_arguments(count: u32) -> Mask {
         ((1 << count) - 1) << 10
+    }
+
+    /// What assembly text calls it, if it is an argument register, or else its number.
+    pub fn name(number: u32) -> String {
+        match number {
+            10..=17 => format!("a{}", number - 10),
+            42..=49 => format!("fa{}", number - 42),
+            32.. => format!("fx{}", number - 32),
+            _ => format!("x{number}"),
+        }
     }
 
     /// The Epiphany register that carries this RV32 register into or out of a call.

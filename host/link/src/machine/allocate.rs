@@ -7,13 +7,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Context,
+    Context, NoRoom,
     interference::{self, Node},
     recolour,
 };
 use crate::{
     flow::Loops,
-    ir::{Body, Indexing, Inst, Op, Operand, Operand::Int, Reg},
+    ir::{Body, Form, Indexing, Inst, Op, Operand, Operand::Int, Reg},
     registers::{CALLEE_SAVED, CALLER_SAVED, LOW, Mask, members},
 };
 
@@ -31,8 +31,7 @@ struct Wishes {
     definitions: u32,
 }
 
-/// Returns how many spill slots the function needs, or `None` if it cannot have them.
-pub fn allocate(body: &mut Body, context: &Context) -> Option<u32> {
+pub fn allocate(body: &mut Body, context: &Context) -> Result<(), NoRoom> {
     let first_spill_temporary = body.register_count;
     let (loops, mut slots) = (Loops::of(body), 0);
     // Once registers have run out, speed decides who gets one, and not size.
@@ -59,14 +58,15 @@ pub fn allocate(body: &mut Body, context: &Context) -> Option<u32> {
             let used = colouring.used & (CALLER_SAVED | CALLEE_SAVED);
             recolour::improve(body, &loops, &nodes, &mut colours, used);
             body.insts_mut().for_each(|inst| inst.rename(|r| colours[r.index()]));
-            return Some(slots);
+            body.form = Form::Allocated;
+            return Ok(());
         }
         let needs_slot = order.iter().any(|&register| wishes[register as usize].constant.is_none());
         if needs_slot && !std::mem::replace(&mut is_crowded, true) {
             continue;
         }
         if order.iter().any(|&register| register >= first_spill_temporary) {
-            return None;
+            return Err(NoRoom);
         }
         let partners = order.iter().filter_map(|&register| nodes[register as usize].partner);
         let spilled: BTreeSet<u32> =

@@ -3,11 +3,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Context, allocate::can_be_short, interference::pair};
+use super::{Context, allocate::can_be_short};
 use crate::{
     flow,
-    ir::{Body, Inst, Op, Operand, Reg},
-    registers::{LOW, members},
+    ir::{Body, Form, Inst, Op, Operand, Reg},
+    registers::{LOW, RESERVED, members},
 };
 
 /// Registers with equal numbers hold equal values.
@@ -48,13 +48,14 @@ pub fn tidy(body: &mut Body, context: &Context) {
             values.shorten(inst, moved);
             let changed =
                 inst.defs.iter().fold(context.clobbers(inst.op), |mask, r| mask | r.bit());
-            let link = if inst.op.call().is_some() { Reg::LR.bit() } else { 0 };
-            members(changed | link)
+            let reserved = if inst.op.call().is_some() { RESERVED } else { 0 };
+            members(changed | reserved)
                 .for_each(|number| values.0[number as usize] = moved.unwrap_or_else(&mut fresh));
             true
         });
         at_end[id] = Some(values);
     }
+    body.form = Form::Final;
 }
 
 impl Values {
@@ -64,7 +65,10 @@ impl Values {
 
     fn shorten(&self, inst: &mut Inst, moved: Option<u32>) {
         let has_free_operands = inst.op.is_pure() || inst.op.access().is_some();
-        if !has_free_operands || inst.tied().is_some() || pair(inst).is_some() || can_be_short(inst)
+        if !has_free_operands
+            || inst.tied().is_some()
+            || inst.pair().is_some()
+            || can_be_short(inst)
         {
             return;
         }

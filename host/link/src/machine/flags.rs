@@ -4,7 +4,7 @@ use eshmem_isa::{Condition, Condition::*};
 
 use crate::{
     flow::{Liveness, flags_live_after},
-    ir::{Body, Inst, Op, Operand, Operand::Int, inverse, mirrored},
+    ir::{Body, Inst, Op, Operand, Operand::Int, Reg, inverse, mirrored},
 };
 
 /// How far to look for such an instruction.
@@ -98,7 +98,9 @@ fn replace(insts: &mut Vec<Inst>, at: usize) -> bool {
         let inputs_stay =
             !between.iter().any(|inst| insts[at].uses().any(|r| inst.defs.contains(&r)));
         let is_in_place = index < at && !between.iter().any(|inst| inst.op.sets_flags());
-        let can_move = !flags_live_after(&insts[index..])[0]
+        // The stack must grow before it is used, and shrink only afterwards.
+        let can_move = other.defs != [Reg::SP]
+            && !flags_live_after(&insts[index..])[0]
             && between.iter().all(|inst| is_independent(inst, other));
         if !inputs_stay || !(is_in_place || can_move) {
             continue;

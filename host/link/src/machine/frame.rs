@@ -5,7 +5,7 @@
 
 use eshmem_isa::Size;
 
-use super::Context;
+use super::{Context, NoRoom};
 use crate::{
     flow,
     ir::{BlockId, Body, Frame, Indexing, Inst, Op, Operand, Operand::Int, Reg},
@@ -15,8 +15,13 @@ use crate::{
 /// LLVM relies on this for locals that are aligned to it.
 const STACK_ALIGNMENT: u32 = 16;
 
-/// Returns the registers that the function changes, or `None` if its frame is too small.
-pub fn build(body: &mut Body, context: &Context, spill_slots: u32) -> Option<Mask> {
+/// Also notes in the summary which registers the function changes.
+pub fn build(body: &mut Body, context: &Context) -> Result<(), NoRoom> {
+    let slots_up_to = |inst: &Inst| match inst.op {
+        Op::Spill(slot) | Op::Reload(slot) => slot + 1,
+        _ => 0,
+    };
+    let spill_slots = body.insts().map(slots_up_to).max().unwrap_or(0);
     // What happens on the way to a panic matters to no caller.
     let returns = flow::reaches_exit(body);
     let returning =
@@ -38,9 +43,9 @@ pub fn build(body: &mut Body, context: &Context, spill_slots: u32) -> Option<Mas
     let singles = saved & !pairs & !(pairs << 1);
     let needed = 4 * (saved.count_ones() + spill_slots) as i32;
     if spill_slots > 0 && body.frame.is_dynamic {
-        return None;
+        return Err(NoRoom);
     }
-    resize(body, needed)?;
+    resize(body, needed).ok_or(NoRoom)?;
     let mut free: Vec<i32> = body.frame.save_area.clone().step_by(4).collect();
     let mut saves = Vec::new();
     let mut words: Vec<u32> = members(singles).collect();
@@ -49,7 +54,7 @@ pub fn build(body: &mut Body, context: &Context, spill_slots: u32) -> Option<Mas
             Some(at) => saves.push((
                 Size::Double,
                 vec![Reg(low), Reg(low + 1)],
-                free.drain(at..at + 2).next()?,
+                free.drain(at..at + 2).next().expect("there are two"),
             )),
             None => words.extend([low, low + 1]),
         }
@@ -85,7 +90,8 @@ pub fn build(body: &mut Body, context: &Context, spill_slots: u32) -> Option<Mas
             block.insts.splice(0..0, frame.prologue(block.insts[0].origin, returns[id]));
         }
     }
-    Some((written | link.bit()) & CALLER_SAVED)
+    body.summary.clobbers = (written | link.bit()) & CALLER_SAVED;
+    Ok(())
 }
 
 fn defined(inst: &Inst) -> Mask {

@@ -1,11 +1,9 @@
 //! Which registers are needed at the same time, and so must differ.
 
-use eshmem_isa::Size;
-
 use super::Context;
 use crate::{
     flow::{Liveness, step_back},
-    ir::{Body, Inst, Op, Reg},
+    ir::{Body, Op, Reg},
     registers::{CALLEE_SAVED, Mask},
 };
 
@@ -21,15 +19,6 @@ pub struct Node {
     pub length: u32,
 }
 
-/// The low and high registers of a doubleword access.
-pub fn pair(inst: &Inst) -> Option<(Reg, Reg)> {
-    match inst.op {
-        Op::Load(Size::Double, _) => Some((inst.defs[0], inst.defs[1])),
-        Op::Store(Size::Double, _) => Some((inst.args[2].reg()?, inst.args[3].reg()?)),
-        _ => None,
-    }
-}
-
 /// A node for each register, by its number.
 pub fn build(body: &Body, context: &Context) -> Vec<Node> {
     let liveness = Liveness::of(body);
@@ -37,7 +26,7 @@ pub fn build(body: &Body, context: &Context) -> Vec<Node> {
     for block in &body.blocks {
         let mut live = liveness.live_out(block);
         for inst in block.insts.iter().rev() {
-            if let Some((low, high)) = pair(inst) {
+            if let Some((low, high)) = inst.pair() {
                 nodes[low.index()].partner = Some((high.0, true));
                 nodes[high.index()].partner = Some((low.0, false));
             }

@@ -11,7 +11,7 @@ use eshmem_isa::Special;
 use super::Context;
 use crate::{
     flow::{self, Loops},
-    ir::{Body, Builder, Inst, Mode, Op, Operand, Operand::Int, Reg},
+    ir::{Body, Builder, Inst, Mode, ModeEffect, Op, Operand, Operand::Int, Reg},
 };
 
 /// The bits of CONFIG that a mode decides.
@@ -34,6 +34,7 @@ impl Mode {
 }
 
 /// The modes that a program uses.
+#[derive(Default)]
 pub struct Modes(pub Vec<Mode>);
 
 impl Modes {
@@ -88,14 +89,6 @@ fn keeps_mode(earlier: &[Inst], mut value: Operand) -> bool {
     false
 }
 
-/// What running some code does to the mode.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ModeEffect {
-    Keeps,
-    Sets(Mode),
-    Unknown,
-}
-
 impl ModeEffect {
     fn then(self, later: Self) -> Self {
         if later == Self::Keeps { self } else { later }
@@ -117,14 +110,15 @@ fn effect(inst: &Inst, context: &Context) -> ModeEffect {
     }
 }
 
-/// Returns what the function does to the mode.
-pub fn place_switches(body: &mut Body, context: &Context) -> ModeEffect {
+/// Also notes in the summary what the function does to the mode.
+pub fn place_switches(body: &mut Body, context: &Context) {
     body.rewrite(|builder, _, inst| match inst.op {
         Op::WriteSpecial(Special::CONFIG) => context.modes.write_config(builder, inst.args[0]),
         _ => builder.insts.push(inst),
     });
     if context.modes.0.len() < 2 {
-        return ModeEffect::Keeps;
+        body.summary.mode = ModeEffect::Keeps;
+        return;
     }
 
     // A loop that stays in one mode switches on the way in.
@@ -176,5 +170,5 @@ pub fn place_switches(body: &mut Body, context: &Context) -> ModeEffect {
             current = after;
         }
     }
-    at_exit.unwrap_or(ModeEffect::Keeps)
+    body.summary.mode = at_exit.unwrap_or(ModeEffect::Keeps);
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use crate::{
     flow::{Loops, flags_live_after},
-    ir::{Body, Indexing, Inst, Mode, Op, Reg},
+    ir::{Body, Form, Indexing, Inst, Mode, Op, Reg},
 };
 
 /// Longer runs are ordered in pieces, since the cost is quadratic.
@@ -17,7 +17,7 @@ const WINDOW: usize = 12;
 
 pub fn schedule(body: &mut Body) {
     let loops = Loops::of(body);
-    let is_allocated = body.insts().flat_map(Inst::registers).all(Reg::is_physical);
+    let is_allocated = body.form >= Form::Allocated;
     // Before allocation, the moves around a call stay next to it.
     let is_barrier = |inst: &Inst| {
         !(inst.op.is_pure() || inst.op.access().is_some())

@@ -8,7 +8,9 @@ use eshmem_isa::{AluOp, Condition, Condition::*, FpuOp, Size};
 use super::Context;
 use crate::{
     flow::Loops,
-    ir::{Body, Builder, Call, Callee, Inst, Op, Operand, Operand::Int, Reg, inverse, mirrored},
+    ir::{
+        Body, Builder, Call, Callee, Form, Inst, Op, Operand, Operand::Int, Reg, inverse, mirrored,
+    },
     registers::{Mask, members, rv32},
 };
 
@@ -23,6 +25,7 @@ pub fn select(body: &mut Body, context: &Context) {
         let hoists_constants = loops.depth[id] > 0 && !context.for_size;
         Selector { builder, context, is_defined: &is_defined, hoists_constants }.select(inst);
     });
+    body.form = Form::Selected;
 }
 
 /// Whether one MOV makes the constant, as it does any local address.
@@ -36,7 +39,7 @@ fn fits_add(value: i32) -> bool {
 
 struct Selector<'a, 'b> {
     builder: &'a mut Builder<'b>,
-    context: &'a Context<'a>,
+    context: &'a Context,
     is_defined: &'a [bool],
     /// Whether a constant is free here, because it will be made outside the loop.
     hoists_constants: bool,

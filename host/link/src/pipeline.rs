@@ -1,0 +1,218 @@
+//! The passes by name, and the order in which a function goes through them.
+//!
+//! Callees come before their callers, so a caller knows which registers a call really changes and
+//! keeps its values in the others. Few functions then have anything to save.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    LinkError, Options,
+    image::{Image, demangle},
+    ir::{Body, FunctionId, ModeEffect, Reg, Summary},
+    machine::{self, Context, NoRoom, modes::Modes},
+    optimise,
+    print::Listing,
+    program::{Code, Program},
+    registers::{CALLEE_SAVED, members, rv32},
+    verify, webs,
+};
+
+/// More rounds of the first passes than this find next to nothing.
+const ROUNDS: usize = 3;
+
+macro_rules! passes {
+    (|$body:ident, $context:ident| $($variant:ident = $name:literal, $run:expr;)*) => {
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub enum Pass { $($variant,)* }
+
+        impl Pass {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            pub fn run(self, $body: &mut Body, $context: &Context) -> Result<(), NoRoom> {
+                match self { $(Self::$variant => $run,)* }
+                Ok(())
+            }
+        }
+    };
+}
+
+passes! { |body, context|
+    // Lifting is done by now. This shows and checks its result.
+    Lift = "lift", ();
+    Webs = "webs", webs::rename(body);
+    Simplify = "simplify", optimise::simplify::simplify(body);
+    DeadCode = "dead-code", optimise::dead_code::remove(body);
+    Narrow = "narrow", optimise::narrow::drop_unseen_sign_extensions(body);
+    Tidy = "tidy", optimise::branches::tidy(body);
+    Selects = "selects", optimise::branches::convert_to_selects(body, context.for_size);
+    Steps = "steps", optimise::steps::sink(body);
+    Products = "products", optimise::products::expand_high_products(body);
+    Preheaders = "preheaders", optimise::branches::add_preheaders(body);
+    Modes = "modes", machine::modes::place_switches(body, context);
+    Select = "select", machine::select::select(body, context);
+    Constants = "constants", machine::constants::share(body, context);
+    Coalesce = "coalesce", machine::coalesce::coalesce(body, context);
+    Addressing = "addressing", machine::addressing::use_post_modify(body);
+    Flags = "flags", machine::flags::reuse(body);
+    Schedule = "schedule", machine::schedule::schedule(body);
+    Allocate = "allocate", machine::allocate::allocate(body, context)?;
+    Copies = "copies", machine::copies::tidy(body, context);
+    Frame = "frame", machine::frame::build(body, context)?;
+}
+
+/// Compiles every function that can run.
+pub fn compile(
+    program: &mut Program,
+    image: &Image,
+    options: &Options,
+) -> Result<Context, LinkError> {
+    let names = program.functions.iter().map(|function| demangle(&function.name)).collect();
+    let context = Context::new(image, program.functions.len(), options.optimise_for_size);
+    let mut compiler = Compiler { options, names, context };
+
+    let lifted: Vec<Option<Body>> = program.functions.iter().map(|f| f.body().cloned()).collect();
+    for id in program.reachable() {
+        if let Some(body) = program.functions[id].body_mut() {
+            compiler.optimise(id, body).map_err(|stop| compiler.error(id, stop))?;
+        }
+    }
+    if !options.optimise_for_size {
+        machine::fast_builtins::choose(program);
+    }
+
+    let order = program.reachable();
+    compiler.context.modes =
+        Modes::needed_by(order.iter().filter_map(|&id| program.functions[id].body()));
+    for id in order {
+        compiler.context.summaries[id] = match &mut program.functions[id].code {
+            Code::Routine(routine) if !routine.calls_out => {
+                let inner = routine.builtin.map(|builtin| compiler.context.summaries[builtin.id()]);
+                let clobbers = routine.clobbers | inner.map_or(0, |inner| inner.clobbers);
+                Summary { clobbers, mode: ModeEffect::Keeps }
+            }
+            Code::Routine(_) | Code::Unread => Summary::UNKNOWN,
+            Code::Compiled(body) => {
+                let mut result = compiler.lower(id, body, true);
+                if let Err(Stop::NoRoom) = result {
+                    // A frame that cannot grow holds what the compiler's own use of registers needs.
+                    *body = lifted[id].clone().expect("the function was lifted");
+                    keep_saved_registers(body);
+                    result = compiler.lower(id, body, false);
+                }
+                result.map_err(|stop| compiler.error(id, stop))?;
+                body.summary
+            }
+        };
+    }
+    Ok(compiler.context)
+}
+
+/// Why a function's passes ended early.
+enum Stop {
+    NoRoom,
+    Invalid(LinkError),
+}
+
+struct Compiler<'a> {
+    options: &'a Options,
+    /// Of every function.
+    names: Vec<String>,
+    context: Context,
+}
+
+impl Compiler<'_> {
+    fn optimise(&self, id: FunctionId, body: &mut Body) -> Result<(), Stop> {
+        use Pass::*;
+        self.run(id, body, &[Lift, Webs])?;
+        for _ in 0..ROUNDS {
+            self.run(id, body, &[Simplify, DeadCode, Narrow, Tidy, Selects, Webs])?;
+        }
+        self.run(id, body, &[Simplify, DeadCode, Tidy, Steps])?;
+        if !self.context.for_size {
+            self.run(id, body, &[Products])?;
+        }
+        Ok(())
+    }
+
+    fn lower(&self, id: FunctionId, body: &mut Body, may_add_pressure: bool) -> Result<(), Stop> {
+        use Pass::*;
+        self.run(id, body, &[Preheaders, Modes, Select])?;
+        if may_add_pressure {
+            self.run(id, body, &[Constants])?;
+        }
+        self.run(id, body, &[Webs, DeadCode, Coalesce, Addressing, Flags])?;
+        if may_add_pressure && !self.context.for_size {
+            self.run(id, body, &[Schedule])?;
+        }
+        self.run(id, body, &[Allocate, Copies, Frame, Schedule])
+    }
+
+    /// Runs each pass, and shows and checks what it leaves, as the options ask.
+    fn run(&self, id: FunctionId, body: &mut Body, passes: &[Pass]) -> Result<(), Stop> {
+        let function = &self.names[id];
+        for &pass in passes {
+            pass.run(body, &self.context).map_err(|NoRoom| Stop::NoRoom)?;
+            let (pass, listing) = (pass.name(), Listing { body, names: Some(&self.names) });
+            if self.options.dump.as_ref().is_some_and(|dump| dump.shows(pass, function)) {
+                eprintln!("; {function}, after {pass}\n{listing}");
+            }
+            if self.options.verifies
+                && let Err(reason) = verify::check(body, |op| self.context.clobbers(op))
+            {
+                let (function, listing) = (function.clone(), listing.to_string());
+                return Err(Stop::Invalid(LinkError::Invalid { pass, function, reason, listing }));
+            }
+        }
+        Ok(())
+    }
+
+    fn error(&self, id: FunctionId, stop: Stop) -> LinkError {
+        match stop {
+            Stop::Invalid(error) => error,
+            Stop::NoRoom => LinkError::Untranslatable {
+                function: self.names[id].clone(),
+                reason: "its frame has no room for the registers that it must save; split it up"
+                    .into(),
+            },
+        }
+    }
+}
+
+/// Gives each of RV32's callee-saved registers one of ours, so that no more need saving.
+fn keep_saved_registers(body: &mut Body) {
+    let theirs = members(rv32::CALLEE_SAVED).map(Reg::rv32);
+    let ours: BTreeMap<Reg, Reg> = theirs.zip(members(CALLEE_SAVED).map(Reg)).collect();
+    optimise::dead_code::remove(body);
+    body.insts_mut().for_each(|inst| inst.rename(|r| ours.get(&r).copied().unwrap_or(r)));
+}
+
+/// Which functions to print, and after which pass. It is written `PASS` or `PASS:FUNCTION`, where
+/// the pass may be `all`, and any part of a function's name will do.
+#[derive(Clone, Debug)]
+pub struct Dump {
+    pass: String,
+    function: String,
+}
+
+impl Dump {
+    fn shows(&self, pass: &str, function: &str) -> bool {
+        (self.pass == "all" || self.pass == pass) && function.contains(&self.function)
+    }
+}
+
+impl std::str::FromStr for Dump {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (pass, function) = text.split_once(':').unwrap_or((text, ""));
+        let names: Vec<_> = Pass::ALL.iter().map(|pass| pass.name()).collect();
+        if pass != "all" && !names.contains(&pass) {
+            return Err(format!("there is no pass `{pass}`: give all, {}", names.join(", ")));
+        }
+        Ok(Self { pass: pass.into(), function: function.into() })
+    }
+}
