@@ -1,7 +1,7 @@
 //! ELF files from each released format still run, and the result file keeps its fields.
 //!
 //! The files were built once from the sources beside them. Never build them again: a new format
-//! version adds new files.
+//! version adds new files. In `version_1_faulty.elf`, the building machine's folders were renamed.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -68,4 +68,21 @@ fn a_c_program_of_version_1_gets_the_hosts_services() {
         eshmem(&folder, "run", "version_1_c.elf", "-n 2 --files . -- ff");
     assert_eq!((status, &*stdout), (3, "355 2.5 of 2\n"), "{stderr}");
     assert_eq!(fs::read_to_string(folder.path().join("out.txt")).unwrap(), "355 2.5");
+}
+
+#[test]
+fn a_c_program_of_version_1_gets_its_faults_explained() {
+    let folder = TempDir::new().unwrap();
+    for (case, expected_status, said) in [
+        (0, 0, &[][..]),
+        (1, 104, &["data race on `data` on PE 1", "shmem_int_p, called from main", "faulty.c:14"]),
+        (2, 103, &["in shmem_set_lock", "faulty.c:23", "holds this lock, and it has exited"]),
+        (3, 103, &["PE 0 exited without joining this shmem_finalize", "faulty.c:31"]),
+        (4, 104, &["a block of 8 bytes", "shmem_putmem, called from main", "faulty.c:29"]),
+    ] {
+        let options = format!("-n 2 --check -- {case}");
+        let (status, _, stderr) = eshmem(&folder, "run", "version_1_faulty.elf", &options);
+        assert_eq!(status, expected_status, "{stderr}");
+        assert!(said.iter().all(|part| stderr.contains(part)), "case {case}: {stderr}");
+    }
 }

@@ -117,8 +117,8 @@ fn stand_in<'a>(map: &'a SourceMap, pc: u32, location: Location) -> Option<Locat
 impl From<Location<'_>> for Frame {
     fn from(Location { function, file, line, roles }: Location) -> Self {
         let (author, file) = match STANDARD_FOLDERS.iter().find_map(|folder| file.find(folder)) {
-            _ if roles.has(Role::Runtime) => (Author::Runtime, file.to_owned()),
             Some(start) => (Author::Standard, file[start..].to_owned()),
+            None if roles.has(Role::Runtime) => (Author::Runtime, file.to_owned()),
             None => {
                 let (here, file) = (std::env::current_dir().unwrap_or_default(), Path::new(file));
                 (Author::Program, file.strip_prefix(here).unwrap_or(file).display().to_string())
