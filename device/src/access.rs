@@ -119,10 +119,20 @@ pub unsafe fn poll<T: Pod>(address: usize, mut wanted: impl FnMut(T) -> bool) ->
 /// As for [`copy`].
 #[inline(always)]
 pub unsafe fn copy_bytes(to: usize, from: usize, length: usize) {
+    // SAFETY: the caller's promise, and `to` is aligned if a doubleword is stored there.
+    unsafe { copy_bytes_with(to, from, length, |double| store_double(to, double)) }
+}
+
+/// [`copy_bytes`], with `store` to write the one doubleword.
+///
+/// # Safety
+/// As for [`copy`].
+#[inline(always)]
+pub unsafe fn copy_bytes_with(to: usize, from: usize, length: usize, store: impl FnOnce(u64)) {
     // SAFETY: the caller's promise.
     unsafe {
         if (to | from) & 7 | length ^ 8 == 0 {
-            store_double(to, load_double(from));
+            store(load_double(from));
         } else {
             // The shortest copy is the one that a taken branch would slow the most.
             core::hint::cold_path();

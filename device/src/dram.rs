@@ -9,7 +9,7 @@ use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE};
 use crate::access::{self, address_of};
 use crate::buffer::check_lengths;
 use crate::chip::copy::copy;
-use crate::chip::dma::{Channel, Direction};
+use crate::chip::dma;
 use crate::heap::{Request, agree, type_tag};
 use crate::per_core::PerCore;
 use crate::start::LAUNCH;
@@ -133,12 +133,8 @@ impl Shmem {
         check_lengths(length, source.len());
         confirm_writes();
         if size_of_val(source) > 0 {
-            let channel = Channel::next_idle();
-            // SAFETY: the channel is idle, the ranges are equally long, and it is awaited.
-            unsafe {
-                channel.start(to, address_of(source), size_of_val(source), Direction::Inward)
-            };
-            channel.wait();
+            // SAFETY: the ranges are equally long, and a `Destination` lies in SRAM.
+            unsafe { dma::copy_in(to, address_of(source), size_of_val(source)) }
         }
     }
 
@@ -190,23 +186,25 @@ pub fn before_write(bytes: usize) {
     }
 }
 
-/// Waits until this PE's writes to DRAM have arrived, by the token method of `delivery`.
+/// Waits until what this PE has written through this module has arrived.
 #[inline(always)]
 #[role(Internal)]
 pub fn confirm_writes() {
-    #[inline(never)]
-    fn confirm() {
-        WRITTEN.set(false);
-        let slot = token_slot(Pe::me().number());
-        // SAFETY: the word is this PE's own. DRAM is not cleared, so the token comes from it.
-        unsafe {
-            let token = !access::load::<u32>(slot);
-            access::store_last(slot, token);
-            access::poll(slot, |seen: u32| seen == token);
-        }
-    }
-
     if WRITTEN.get() {
-        confirm();
+        confirm_dram();
+    }
+}
+
+/// Waits until all of this PE's stores to DRAM have arrived, by the token method of `delivery`.
+/// Until then a load may pass them. The token also parts two doubleword stores to one address.
+#[inline(never)]
+pub fn confirm_dram() {
+    WRITTEN.set(false);
+    let slot = token_slot(Pe::me().number());
+    // SAFETY: the word is this PE's own. DRAM is not cleared, so the token comes from it.
+    unsafe {
+        let token = !access::load::<u32>(slot);
+        access::store_last(slot, token);
+        access::poll(slot, |seen: u32| seen == token);
     }
 }

@@ -109,7 +109,7 @@ pub mod __private {
     pub use crate::access::ordering_point;
     pub use crate::chip::copy::copy;
     pub use crate::collective::barrier::small_barrier_all;
-    pub use crate::dram::{InDram, take_dram_share, zeroed_in_dram};
+    pub use crate::dram::{InDram, confirm_dram, take_dram_share, zeroed_in_dram};
     pub use crate::heap::{
         LongFreeList, allocate_symmetric_bytes, symmetric_top, take_private_bytes,
     };

@@ -80,7 +80,7 @@ impl<'buffers> Session<'buffers> {
         let (to, length) = destination.range();
         check_lengths(length, source.len());
         // SAFETY: both are equally long, and borrowed until the session has waited.
-        unsafe { start_get(to, address_of(source), size_of_val(source), pe) }
+        unsafe { start_get::<false>(to, address_of(source), size_of_val(source), pe) }
     }
 
     /// Starts a [`Shmem::put_signal`] (`shmem_put_signal_nbi`).
@@ -116,9 +116,9 @@ impl<'buffers> Session<'buffers> {
 /// `from` is symmetric, and both ranges stay fit for the copy until the next `quiet`.
 #[inline(always)]
 #[role(NonBlocking)]
-pub unsafe fn start_get(to: usize, from: usize, length: usize, pe: Pe) {
+pub unsafe fn start_get<const MAY_BE_DRAM: bool>(to: usize, from: usize, length: usize, pe: Pe) {
     // SAFETY: the caller's promise, and `quiet` finishes the channel.
-    unsafe { get_or_borrow(to, from, length, pe, |get| GET.set(Some(get))) }
+    unsafe { get_or_borrow::<MAY_BE_DRAM>(to, from, length, pe, |get| GET.set(Some(get))) }
 }
 
 /// [`Session::put`] by addresses, which may be anything if `length` is 0.

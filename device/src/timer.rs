@@ -96,21 +96,22 @@ impl Timer {
     /// Starts counting `event` afresh.
     #[inline]
     pub fn start(self, event: Event) {
-        self.set_mode(0);
-        // SAFETY: a timer's count affects only its own interrupt, which is masked or handled.
+        let stopped = self.halt();
+        // SAFETY: a timer's count affects only its own interrupt, which is masked or handled, and
+        // only this timer's field of CONFIG changes.
         unsafe {
             match self {
                 Self::Zero => write_special::<{ register::CTIMER0 }>(u32::MAX),
                 Self::One => write_special::<{ register::CTIMER1 }>(u32::MAX),
             }
+            write_special::<{ register::CONFIG }>(stopped | (event as u32) << self.mode_shift());
         }
-        self.set_mode(event as u32);
     }
 
     /// Stops counting, and keeps the count.
     #[inline]
     pub fn stop(self) {
-        self.set_mode(0);
+        self.halt();
     }
 
     /// The timer's own value, which counts down.
@@ -128,11 +129,18 @@ impl Timer {
         u32::MAX - self.remaining()
     }
 
+    /// Where this timer's event lies in CONFIG.
+    #[inline(always)]
+    fn mode_shift(self) -> u32 {
+        4 + 4 * self as u32
+    }
+
+    /// Stops it, and returns CONFIG, which is slow to read again.
     #[inline]
-    fn set_mode(self, mode: u32) {
-        let shift = 4 + 4 * self as u32;
-        let others = read_special::<{ register::CONFIG }>() & !(0xF << shift);
+    fn halt(self) -> u32 {
+        let stopped = read_special::<{ register::CONFIG }>() & !(0xF << self.mode_shift());
         // SAFETY: only this timer's field changes.
-        unsafe { write_special::<{ register::CONFIG }>(others | mode << shift) }
+        unsafe { write_special::<{ register::CONFIG }>(stopped) };
+        stopped
     }
 }

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use eshmem_contract::memory::SRAM_SIZE;
 
-use crate::access::{address_of, copy_bytes};
+use crate::access::{self, address_of, copy_bytes, copy_bytes_with};
 use crate::buffer::check_lengths;
 use crate::chip::copy::copy;
 use crate::chip::dma::Borrowed;
@@ -43,7 +43,7 @@ impl Shmem {
         let (to, length) = destination.range();
         check_lengths(length, source.len());
         // SAFETY: every PE has `source`, and `destination` is as long.
-        unsafe { get_bytes(to, address_of(source), size_of_val(source), pe) }
+        unsafe { get_bytes::<false>(to, address_of(source), size_of_val(source), pe) }
     }
 
     /// Direct access to `pe`'s copy of `slice` (`shmem_ptr`).
@@ -71,17 +71,20 @@ pub unsafe fn put_bytes(to: usize, from: usize, length: usize, pe: Pe) {
 /// # Safety
 /// `from` is symmetric, and both ranges are fit for the copy.
 #[inline(always)]
-pub unsafe fn get_bytes(to: usize, from: usize, length: usize, pe: Pe) {
+pub unsafe fn get_bytes<const MAY_BE_DRAM: bool>(to: usize, from: usize, length: usize, pe: Pe) {
     // SAFETY: the caller's promise, and the channel is finished at once.
-    unsafe { get_or_borrow(to, from, length, pe, Borrowed::finish) }
+    unsafe { get_or_borrow::<MAY_BE_DRAM>(to, from, length, pe, Borrowed::finish) }
 }
 
 /// Gets `length` bytes. If `pe`'s channel is still sending them, it is handed to `finish`.
 ///
+/// Only C has a destination that `MAY_BE_DRAM`. One doubleword goes there as two words, since the
+/// link to DRAM mishandles repeated doubleword stores to one address.
+///
 /// # Safety
 /// `from` is symmetric, and both ranges stay fit for the copy until the channel is finished.
 #[inline(always)]
-pub unsafe fn get_or_borrow(
+pub unsafe fn get_or_borrow<const MAY_BE_DRAM: bool>(
     to: usize,
     from: usize,
     length: usize,
@@ -92,7 +95,14 @@ pub unsafe fn get_or_borrow(
     // SAFETY: the caller's promise.
     unsafe {
         if length < LEAST_SENT {
-            return copy_bytes(to, base + from, length);
+            return copy_bytes_with(to, base + from, length, |double| {
+                if MAY_BE_DRAM {
+                    access::store(to, double as u32);
+                    access::store(to + 4, (double >> 32) as u32);
+                } else {
+                    access::store(to, double);
+                }
+            });
         }
         core::hint::cold_path();
         if let Some(channel) = start_large_get(to, from, length, base) {

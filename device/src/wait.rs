@@ -2,15 +2,20 @@
 
 use bytemuck::Pod;
 
-use crate::access::ordering_point;
+use crate::access::{address_of, ordering_point};
 use crate::buffer::too_short;
 use crate::per_core::PerCore;
 use crate::{Atomic, Number, Sym};
 
 module_role!(Synchronising);
 
-/// Where the next search for any element starts, so that none is passed over for good.
-static NEXT_START: PerCore<usize> = PerCore::new(0);
+/// A hash of the slice that the last successful search for any element saw, and of which
+/// elements met its condition.
+static LAST_SEEN: PerCore<usize> = PerCore::new(0);
+/// The index after the one that it found.
+static NEXT_IN_TURN: PerCore<usize> = PerCore::new(0);
+/// The state of a xorshift generator. Any fixed order starves some pattern of searches.
+static LOT: PerCore<usize> = PerCore::new(0x9E37_79B9);
 
 /// Wait and test on a slice of [`Atomic`] or [`Sym`] values, as this PE holds them.
 ///
@@ -31,13 +36,29 @@ pub trait WaitSet<T> {
         (0..self.element_count()).all(|index| self.meets(index, &mut condition))
     }
 
-    /// The index of an element that meets `condition`. Repeated calls find each in turn.
+    /// The index of an element that meets `condition`.
+    ///
+    /// While the same elements of one slice meet it, repeated calls find each in turn. Otherwise
+    /// one is drawn by lot, so none is passed over for good, whatever is searched in between.
     fn test_any(&self, mut condition: impl FnMut(usize, T) -> bool) -> Option<usize> {
-        let count = self.element_count();
-        let start = NEXT_START.get().min(count);
-        let found = (start..count).chain(0..start).find(|&i| self.meets(i, &mut condition))?;
-        NEXT_START.set(found + 1);
-        Some(found)
+        let (next, lot, mut seen) = (NEXT_IN_TURN.get(), LOT.get(), address_of(self));
+        // How far the nearest such element is from `next`, round the ring, and from `lot`, by XOR.
+        let (mut after_next, mut from_lot, mut is_found) = (usize::MAX, usize::MAX, false);
+        for index in (0..self.element_count()).filter(|&index| self.meets(index, &mut condition)) {
+            seen = seen.wrapping_add(seen << 5).wrapping_add(index);
+            after_next = after_next.min(index.wrapping_sub(next));
+            from_lot = from_lot.min(index ^ lot);
+            is_found = true;
+        }
+        is_found.then(|| {
+            let is_in_turn = LAST_SEEN.replace(seen) == seen;
+            let found = if is_in_turn { next.wrapping_add(after_next) } else { from_lot ^ lot };
+            NEXT_IN_TURN.set(found + 1);
+            let lot = lot ^ lot << 13;
+            let lot = lot ^ lot >> 17;
+            LOT.set(lot ^ lot << 5);
+            found
+        })
     }
 
     /// The indices of all elements that meet `condition`, written into `indices`.

@@ -14,12 +14,16 @@ const LAP_NANOSECONDS: u64 = u32::MAX as u64 / 3 * 5;
 /// A core does not idle for less than this, lest the lap end just before it does.
 const LEAST_IDLE_CYCLES: u32 = 20_000;
 
+/// IMASK tells this too, but is slow to read.
+static IS_RUNNING: PerCore<bool> = PerCore::new(false);
 static LAPS: AtomicU32 = AtomicU32::new(0);
 /// The nanoseconds by which sleeps have cut laps short.
 static SKIPPED: PerCore<u64> = PerCore::new(0);
 
 routine! {
     /// Starts the next lap. The cycles until it does so are lost: some parts in a billion.
+    ///
+    /// On a board, writing a timer has been seen to stop it until CONFIG is written too.
     #[unsafe(export_name = "__eshmem_vector_4")]
     fn count_lap();
     symbols [LAPS]
@@ -28,6 +32,8 @@ routine! {
     "mov r0, #0xffff"
     "movt r0, #0xffff"
     "movts ctimer1, r0"
+    "movfs r1, config"
+    "movts config, r1"
     "movfs r2, status"
     "mov r0, %low(symbol0)"
     "ldr r1, [r0]"
@@ -62,7 +68,12 @@ pub fn sleep_nanoseconds(duration: u64) {
         if cycles.min(lap) > LEAST_IDLE_CYCLES {
             if cycles < lap {
                 // SAFETY: the lap only ends sooner, and the clock is set back by as much.
-                unsafe { write_special::<{ register::CTIMER1 }>(cycles) };
+                // CONFIG keeps its value, and is written as in `count_lap`.
+                unsafe {
+                    let config = read_special::<{ register::CONFIG }>();
+                    write_special::<{ register::CTIMER1 }>(cycles);
+                    write_special::<{ register::CONFIG }>(config);
+                }
                 SKIPPED.update(|skipped| skipped + Cycles(lap - cycles).nanoseconds());
             }
             doze();
@@ -71,8 +82,9 @@ pub fn sleep_nanoseconds(duration: u64) {
 }
 
 fn read() -> (u32, u32) {
-    let masked = read_special::<{ register::IMASK }>();
-    if masked & TIMER_1_INTERRUPT != 0 {
+    if !IS_RUNNING.get() {
+        IS_RUNNING.set(true);
+        let masked = read_special::<{ register::IMASK }>();
         // Naming the handler is what puts it in the program and in the vector table.
         // SAFETY: the relocation changes no bytes.
         unsafe { core::arch::asm!(".reloc ., R_RISCV_NONE, {}", sym count_lap, options(nostack)) };

@@ -61,7 +61,7 @@ entries! {
     }
 
     fn get(to: Address, from: Address, bytes: usize, number: c_int) {
-        get_bytes(to.expose_provenance(), from.expose_provenance(), bytes, holder(from, number));
+        get_bytes::<true>(to.expose_provenance(), from.expose_provenance(), bytes, holder(from, number));
     }
 
     fn put_nbi(to: Address, from: Address, bytes: usize, number: c_int) {
@@ -69,7 +69,7 @@ entries! {
     }
 
     fn get_nbi(to: Address, from: Address, bytes: usize, number: c_int) {
-        start_get(to.expose_provenance(), from.expose_provenance(), bytes, holder(from, number));
+        start_get::<true>(to.expose_provenance(), from.expose_provenance(), bytes, holder(from, number));
     }
 
     fn copy(to: Address, from: Address, bytes: usize) {

@@ -6,6 +6,8 @@ routine! {
     /// Copies `length` bytes in rising order, in the widest units that the alignments allow.
     ///
     /// The compiler cannot see into it, so racing with it gives wrong bytes and nothing worse.
+    /// It is a lone doubleword store, which DRAM must not get over and over at one address, only
+    /// for 8 bytes that are aligned at both ends.
     /// Other routines rely on its changing no register above r7 but r12.
     ///
     /// # Safety
@@ -62,7 +64,7 @@ routine! {
     "    bne one_word"
     // Only the source is off by a word: two loads still make one doubleword store.
     "    sub r2, r2, #8"
-    "    bltu tail"
+    "    blteu tail"
     "pair:"
     "    ldr r4, [r1], #1"
     "    ldr r5, [r1], #1"

@@ -144,6 +144,19 @@ impl Channel {
     }
 }
 
+/// Copies `length` bytes, from 1 up, into this core's SRAM, and waits for them.
+///
+/// # Safety
+/// `from` may be read, and `to` is in SRAM and may be written.
+#[inline(always)]
+pub unsafe fn copy_in(to: usize, from: usize, length: usize) {
+    // Only a put leaves a channel busy, and asking one takes a slow MOVFS.
+    let channel = if session::is_putting() { Channel::next_idle() } else { Channel::Zero };
+    // SAFETY: the channel is idle, and is awaited while the caller's ranges are fit.
+    unsafe { channel.start(to, from, length, Direction::Inward) };
+    channel.wait();
+}
+
 /// Channel 1 of another core, while it writes to this one.
 #[derive(Clone, Copy)]
 #[must_use]

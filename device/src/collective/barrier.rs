@@ -2,7 +2,7 @@
 //!
 //! The barrier of all PEs signals three at a time, so 16 PEs take two rounds.
 
-use core::sync::atomic::AtomicU32;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::rendezvous::Bytes;
 use crate::chip::routine;
@@ -39,6 +39,13 @@ const _: () = assert!(core::mem::offset_of!(Plan, both_turns) == 120);
 
 // SAFETY: zeros are valid atomics.
 static PLAN: Plan = unsafe { core::mem::zeroed() };
+
+/// A number below 32 that tells the next barrier of all PEs from the one after it. It is the same
+/// on PEs that have passed equally many.
+#[inline(always)]
+pub fn turn() -> usize {
+    PLAN.turn.load(Relaxed) as usize
+}
 
 #[inline]
 #[role(Quiet)]

@@ -112,7 +112,7 @@ impl Team {
         // SAFETY: every share lies inside both slices, and each member offers as many bytes.
         unsafe {
             let (members, ring) = self.parts();
-            write_to_all(members, ring, destination, |rank, to| {
+            write_to_all::<T>(members, ring, destination, |rank, to| {
                 let from = address_of(source).wrapping_add(rank.wrapping_mul(from_share));
                 strides.copy::<T>(to.wrapping_add(self.rank().wrapping_mul(to_share)), from);
             });

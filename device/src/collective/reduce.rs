@@ -120,7 +120,7 @@ fn swap<T: Pod>(partner: Pe, value: T) -> T {
     // SAFETY: `other` is on the stack, any bytes are a `Pod`, and the partner offers a `T`'s size.
     unsafe {
         partner.offer(buffer);
-        access::store(partner.accept(size_of::<T>()), value);
+        access::store(partner.accept_for::<T>(size_of::<T>()), value);
         partner.deliver();
         partner.await_delivery();
         access::load(buffer.address)

@@ -127,6 +127,14 @@ impl Peer {
     #[inline(always)]
     #[track_caller]
     pub fn accept(self, length: usize) -> usize {
+        self.accept_for::<u8>(length)
+    }
+
+    /// [`accept`](Self::accept), for bytes that will be stored as whole `T`s. A peer that passes
+    /// another type may offer the right length at an address that does not suit those stores.
+    #[inline(always)]
+    #[track_caller]
+    pub fn accept_for<T>(self, length: usize) -> usize {
         // SAFETY: the slot is the runtime's, and the peer leaves it alone until delivery.
         let offer = unsafe {
             let offer = poll(self.incoming + OFFER, |offer: usize| offer != 0);
@@ -134,7 +142,7 @@ impl Peer {
             offer
         };
         let address = offer ^ (length << 16 | PRESENT);
-        if address >= PRESENT {
+        if address >= PRESENT || !address.is_multiple_of(align_of::<T>().min(8)) {
             mismatch(length, offer >> 16)
         }
         self.base | address
@@ -253,6 +261,6 @@ pub unsafe fn shift(send: Option<(Peer, Bytes)>, receive: Option<(Peer, Bytes)>)
 pub fn mismatch(here: usize, there: usize) -> ! {
     fail!(
         "mismatched collective: this PE passes {here} bytes where another passes {there}; every \
-         member must call the same collectives in the same order with the same lengths"
+         member must call the same collectives in the same order with the same lengths and types"
     )
 }

@@ -210,7 +210,7 @@ unsafe fn spread_in_team(
     let mut offset = if step == 0 { 0 } else { start };
     // SAFETY: the caller's promise, and the ranks come round the ring from this member's own.
     unsafe {
-        write_to_all(members, ring, all, |_, to| {
+        write_to_all::<u8>(members, ring, all, |_, to| {
             copy_bytes(to + start, source.address + offset, source.length);
             offset = if offset + step == all.length { 0 } else { offset + step };
         });
@@ -218,13 +218,13 @@ unsafe fn spread_in_team(
 }
 
 /// Calls `write` with each member's rank and the address of its destination, round the ring from
-/// this one.
+/// this one. Each is aligned for a `T`.
 ///
 /// # Safety
 /// `destination` is in SRAM and may be written. `write` stays within its length.
 #[inline(always)]
 #[track_caller]
-pub unsafe fn write_to_all(
+pub unsafe fn write_to_all<T>(
     members: Members,
     ring: Ring,
     destination: Bytes,
@@ -241,7 +241,7 @@ pub unsafe fn write_to_all(
     if ring.size > 1 {
         ring.for_others(|rank| {
             let receiver = peer(rank);
-            write(rank, receiver.accept(destination.length));
+            write(rank, receiver.accept_for::<T>(destination.length));
             receiver.deliver();
         });
         ring.for_others(|rank| peer(rank).await_delivery());

@@ -1,10 +1,15 @@
 //! The check that all PEs make the same collective change to their memory.
+//!
+//! Each PE publishes a signature, passes a barrier, compares its neighbour's signature with its
+//! own, and passes a second barrier. The signature says which barrier it is for. So if any PE came
+//! to the first one from another call, be it a plain barrier, then somewhere round the ring a PE
+//! finds its neighbour different. It stops short of the second barrier, and no PE goes on.
 
 use core::any::TypeId;
 use core::hash::{Hash, Hasher};
 
 use crate::access::{self, address_of};
-use crate::collective::barrier::small_barrier_all;
+use crate::collective::barrier::{self, small_barrier_all};
 use crate::delivery::Route;
 use crate::panic::fail;
 use crate::shmem::SHMEM;
@@ -22,23 +27,26 @@ pub enum Request {
     AllocateDram,
 }
 
-/// The last request's kind, below a count of all requests, and then its details.
+/// The last request's count, kind and barrier in one word, and then its details.
 // SAFETY: these are statics in SRAM. They are not `symmetric!` so that they can be left out.
 static SIGNATURE: [Sym<usize>; 4] = unsafe { symmetric_zeroed() };
-const KIND: usize = 7;
-/// The first word of the last signature that some PE could not meet.
+/// A [`barrier::turn`] lies below the kind.
+const KIND_SHIFT: u32 = 5;
+const BELOW_COUNT: usize = 0xFF;
+/// Not 0 if some PE cannot meet the request. It is cleared between the barriers.
 // SAFETY: as above.
 static REFUSED: Sym<usize> = unsafe { symmetric_zeroed() };
 
 /// Checks that all PEs pass the same request and details. If all of them are able to meet it,
 /// each runs `work` between two barriers. Returns whether they were.
 ///
-/// A PE that finds its neighbour different stops short of the second barrier, so none goes on.
+/// Until this returns, another PE may be in a different call. So `work` must keep to memory that
+/// no other PE can reach either way.
 #[inline(always)]
 #[track_caller]
 pub fn agree(request: Request, details: [usize; 3], is_able: bool, work: impl FnOnce()) -> bool {
     let [first, second, third] = details;
-    let all_are_able = vote(request, first, second, third, is_able);
+    let all_are_able = vote((request as usize) << KIND_SHIFT, first, second, third, is_able);
     if all_are_able {
         work();
     }
@@ -48,9 +56,9 @@ pub fn agree(request: Request, details: [usize; 3], is_able: bool, work: impl Fn
 
 #[inline(never)]
 #[track_caller]
-fn vote(request: Request, first: usize, second: usize, third: usize, is_able: bool) -> bool {
-    let serial = (SIGNATURE[0].load() | KIND).wrapping_add(1 + request as usize);
-    SIGNATURE[0].store(serial);
+fn vote(kind: usize, first: usize, second: usize, third: usize, is_able: bool) -> bool {
+    let count = (SIGNATURE[0].load() | BELOW_COUNT).wrapping_add(1);
+    SIGNATURE[0].store(count + kind + barrier::turn());
     SIGNATURE[1].store(first);
     SIGNATURE[2].store(second);
     SIGNATURE[3].store(third);
@@ -58,7 +66,7 @@ fn vote(request: Request, first: usize, second: usize, third: usize, is_able: bo
         // A put would bring all of `quiet` into programs that have no other.
         for route in SHMEM.pes().map(Route::to) {
             // SAFETY: every PE has this word at this address.
-            unsafe { access::store(route.base() + address_of(&REFUSED), serial) };
+            unsafe { access::store(route.base() + address_of(&REFUSED), 1usize) };
             route.confirm();
         }
     }
@@ -73,7 +81,9 @@ fn vote(request: Request, first: usize, second: usize, third: usize, is_able: bo
              PE must allocate, resize and free in the same order, with the same sizes and types"
         )
     }
-    REFUSED.load() != serial
+    let all_are_able = REFUSED.load() == 0;
+    REFUSED.store(0);
+    all_are_able
 }
 
 /// A number that tells `T` from other types.

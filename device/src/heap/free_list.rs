@@ -14,6 +14,18 @@ struct Hole {
 type Link = Cell<Option<&'static Hole>>;
 
 impl Hole {
+    /// # Safety
+    /// `range` is not empty, and nothing else uses it while the hole is listed.
+    #[inline(always)]
+    unsafe fn write(range: Range<usize>, next: Option<&'static Self>) -> &'static Self {
+        let hole = core::ptr::with_exposed_provenance_mut::<Self>(range.start);
+        // SAFETY: the range is unused, and a grain is aligned and big enough for a hole.
+        unsafe {
+            hole.write(Self { next: Cell::new(next), end: Cell::new(range.end) });
+            &*hole
+        }
+    }
+
     fn start(&self) -> usize {
         core::ptr::from_ref(self).addr()
     }
@@ -130,19 +142,19 @@ impl FreeList {
             before.end.set(end);
             Some(before)
         } else {
-            let hole = core::ptr::with_exposed_provenance_mut::<Hole>(start);
             // SAFETY: the range is unused, aligned and big enough, and stays so while it is listed.
-            unsafe {
-                hole.write(Hole { next: Cell::new(next), end: Cell::new(end) });
-                link.set(Some(&*hole));
-            }
-            link.get()
+            let hole = unsafe { Hole::write(start..end, next) };
+            link.set(Some(hole));
+            Some(hole)
         }
     }
 }
 
 /// A list for a heap with room for thousands of holes. Blocks that come back in the order of
 /// their addresses, either way, do not walk it from the start.
+///
+/// No call reads what it has written. So the holes may lie in DRAM, if the writes of each call are
+/// confirmed before the next.
 pub struct LongFreeList {
     holes: FreeList,
     last_given: PerCore<Option<&'static Hole>>,
@@ -159,7 +171,11 @@ impl LongFreeList {
     #[inline(always)]
     pub fn take(&self, size: usize) -> Option<usize> {
         self.last_given.set(None);
-        self.holes.take(size, |start| start)
+        let Fit { link, hole, start } = self.holes.find(size, |start| start)?;
+        let (rest, next) = (start + size..hole.end.get(), hole.next.get());
+        // SAFETY: the rest of the hole stays unused.
+        link.set(if rest.is_empty() { next } else { Some(unsafe { Hole::write(rest, next) }) });
+        Some(start)
     }
 
     /// # Safety

@@ -147,40 +147,32 @@ pub unsafe fn resize(
 ) -> Result<usize, OutOfMemory> {
     let (size, new_size) = (footprint(bytes), footprint(new_bytes));
     let (end, new_end) = (start + size, start + new_size);
-    let mut added = None;
     let details = [start, new_bytes, placement.word()];
-    // SAFETY: the caller's block, and what is added, are unused between the barriers.
-    let mut change = || unsafe {
-        if new_size <= size {
-            clear(start + bytes.min(new_bytes)..new_end);
-            give(new_end..end);
-            return true;
-        }
-        added = take_at(end, new_size - size).or_else(|| {
-            let moved = take(new_size, placement)?;
-            copy(moved, start, bytes);
-            Some(moved..moved + new_size)
-        });
-        let Some(added) = &added else { return false };
-        let new_start = if added.len() == new_size { added.start } else { start };
-        clear(new_start + bytes..added.end);
-        true
-    };
-    let mut has_room = false;
-    agree(Request::Resize, details, true, || has_room = change());
-    let all_have_room = agree(Request::Resize, details, has_room, || ());
-    // SAFETY: whichever range is given back is no longer, or was never, handed out.
-    unsafe {
-        match added {
-            Some(added) if !all_have_room => give(added),
-            Some(moved) if moved.len() == new_size => {
-                give(start..end);
-                return Ok(moved.start);
+    agree(Request::Resize, details, true, || ());
+    // Every PE is now in this call, so none uses the block until all have agreed again.
+    let added =
+        if new_size <= size { Some(end..end) } else { grow(start..end, new_size, placement) };
+    let is_moved = added.as_ref().is_some_and(|added| added.len() == new_size);
+    let mut new_start = start;
+    let all_have_room = agree(Request::Resize, details, added.is_some(), || {
+        // SAFETY: both the caller's block and what is added are this heap's, and unused.
+        unsafe {
+            if let Some(added) = added.as_ref().filter(|_| is_moved) {
+                new_start = added.start;
+                copy(new_start, start, bytes);
             }
-            _ => {}
+            clear(new_start + bytes.min(new_bytes)..new_start + new_size);
         }
-    }
-    if all_have_room { Ok(start) } else { Err(OutOfMemory) }
+    });
+    let unused = match added {
+        None => return Err(OutOfMemory),
+        Some(added) if !all_have_room => added,
+        Some(_) if is_moved => start..end,
+        Some(_) => new_end.min(end)..end,
+    };
+    // SAFETY: the range is no longer, or was never, part of the block.
+    unsafe { give(unused) };
+    if all_have_room { Ok(new_start) } else { Err(OutOfMemory) }
 }
 
 /// Frees a block on every PE.
@@ -194,29 +186,26 @@ pub unsafe fn free(start: usize, bytes: usize) {
     unsafe { give(start..start + footprint(bytes)) }
 }
 
-fn take(size: usize, placement: Placement) -> Option<usize> {
-    HOLES.take(size, |start| placement.first_from(start)).or_else(|| {
-        let (old_top, start) = (top(), placement.first_from(top()));
-        raise_top(start + size)?;
-        // SAFETY: the padding has just joined this heap, and is not handed out.
-        unsafe { HOLES.give(old_top..start) };
-        Some(start)
-    })
-}
-
-/// Takes `size` bytes right at `start`, if they are free.
-fn take_at(start: usize, size: usize) -> Option<Range<usize>> {
-    if start == top() {
-        raise_top(start + size)?;
-    } else {
-        HOLES.take(size, |hole| if hole == start { hole } else { SRAM_SIZE as usize })?;
+/// Takes what `block` lacks of `size` bytes, right after it, or else all of them elsewhere.
+///
+/// The place depends on this heap alone, so every PE picks the same. The private heap, which
+/// differs between PEs, decides only whether there is room.
+fn grow(block: Range<usize>, size: usize, placement: Placement) -> Option<Range<usize>> {
+    let after = block.end..block.start + size;
+    let right_after = |hole| if hole == after.start { hole } else { SRAM_SIZE as usize };
+    if HOLES.take(after.len(), right_after).is_some() {
+        return Some(after);
     }
-    Some(start..start + size)
-}
-
-#[inline(always)]
-fn raise_top(new_top: usize) -> Option<()> {
-    (new_top <= private::floor()).then(|| TOP.set(new_top))
+    if let Some(start) = HOLES.take(size, |start| placement.first_from(start)) {
+        return Some(start..start + size);
+    }
+    let start = placement.first_from(top());
+    let added = if block.end == top() { after } else { start..start + size };
+    (added.end <= private::floor()).then(|| {
+        // SAFETY: the padding has just joined this heap, and is not handed out.
+        unsafe { HOLES.give(TOP.replace(added.end)..added.start) };
+        added
+    })
 }
 
 /// # Safety

@@ -3,8 +3,10 @@
 use core::cell::Cell;
 use core::ptr::null;
 
+use super::memory::settle;
 use super::request::{Mode, Request};
 use super::schedule::{Round, Schedule};
+use crate::access::address_of;
 use crate::per_core::PerCore;
 
 module_role!(Collective);
@@ -57,6 +59,7 @@ impl Collective {
     #[inline(always)]
     pub unsafe fn start(&self) {
         ANY_STARTED.set(true);
+        settle(address_of(self));
         // SAFETY: the caller's promise.
         unsafe { self.advance() }
     }
@@ -71,9 +74,10 @@ impl Collective {
             }
             // SAFETY: both requests are free, and the caller vouches for the buffers.
             unsafe {
-                let Some(Round { to, from, buffer }) = self.schedule.next_round() else {
-                    return self.is_complete.set(true);
-                };
+                let round = self.schedule.next_round();
+                self.is_complete.set(round.is_none());
+                settle(address_of(self));
+                let Some(Round { to, from, buffer }) = round else { return };
                 if let Some(to) = to {
                     members.prepare_send(&self.send, buffer, to, *tag);
                     self.send.start_send(Mode::Standard);
@@ -85,6 +89,7 @@ impl Collective {
             }
         }
         self.next.set(ACTIVE.replace(self));
+        settle(address_of(self));
     }
 }
 

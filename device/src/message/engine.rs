@@ -10,13 +10,14 @@ use core::ptr::with_exposed_provenance;
 use super::collective;
 use super::held::{self, Arrival, Entry};
 use super::link::{self, FRESH, HEADER, PAYLOAD, Packet, SLOTS};
-use super::memory::{self, Buffer, confirm_dram};
+use super::memory::{self, Buffer, settle};
 use super::packet::{ADDRESS_AND_SHAPE, BYTES_AND_REQUEST, PARTNER, Pair, kind, write_control};
 use super::queue::Queue;
 use super::request::{Envelope, Mode, Request, step};
 use crate::Pe;
-use crate::access;
+use crate::access::{self, address_of};
 use crate::delivery::Route;
+use crate::dram::confirm_dram;
 use crate::per_core::PerCore;
 
 /// How many times a PE looks for work before it takes in a message that blocks its sender. That
@@ -34,7 +35,7 @@ static WAITING_OUTBOXES: PerCore<usize> = PerCore::new(0);
 #[inline(never)]
 unsafe fn emit(request: &Request, slot: usize) {
     let (kind, buffer) = (request.step.get(), request.buffer());
-    request.step.set(usize::from((kind::OFFER..kind::DONE).contains(&kind)) * step::WAITING);
+    request.set_step(usize::from((kind::OFFER..kind::DONE).contains(&kind)) * step::WAITING);
     // SAFETY: all of it fits in the slot, and the request's buffer may be read.
     unsafe {
         link::post(request.peer.get(), slot, kind, |packet| {
@@ -51,7 +52,7 @@ unsafe fn emit(request: &Request, slot: usize) {
 /// Has `request` send a packet of `kind`, now or when its turn comes.
 #[inline(never)]
 unsafe fn submit(request: &Request, kind: usize) {
-    request.step.set(kind);
+    request.set_step(kind);
     let slot = link::slot_for(request.peer.get());
     let outbox = &OUTBOXES[slot % SLOTS];
     // SAFETY: the request stays until it is complete.
@@ -84,6 +85,7 @@ impl Request {
     /// The request is complete. It and its buffer stay, and stay untouched, until it is so again.
     #[inline(always)]
     pub unsafe fn start_send(&self, mode: Mode) {
+        settle(address_of(self));
         let is_eager = self.capacity() <= PAYLOAD && mode != Mode::Synchronous;
         let kind = if is_eager { kind::EAGER + self.capacity() } else { mode.offer() };
         // SAFETY: the caller's promise.
@@ -104,7 +106,7 @@ impl Request {
 /// Starts a receive or a probe.
 #[inline(never)]
 unsafe fn post(request: &Request, step: usize) {
-    request.step.set(step);
+    request.set_step(step);
     link::unpark();
     let wanted = request.envelope.get();
     // SAFETY: the request stays until it is complete, and a held message's data is there.
@@ -122,7 +124,9 @@ unsafe fn post(request: &Request, step: usize) {
 unsafe fn deliver(request: &Request, arrival: &Arrival) -> bool {
     request.envelope.set(arrival.envelope);
     request.length.set(arrival.length);
-    if request.step.replace(step::COMPLETE) == step::PROBING {
+    let is_probe = request.step.get() == step::PROBING;
+    request.set_step(step::COMPLETE);
+    if is_probe {
         return false;
     }
     // SAFETY: the request's buffer may be written until it is complete.
@@ -153,7 +157,7 @@ unsafe fn handle(sender: Pe, kind: usize) {
             let request: &Request =
                 &*with_exposed_provenance(access::load(packet.address + PARTNER));
             if kind == kind::DONE {
-                request.step.set(step::COMPLETE);
+                request.set_step(step::COMPLETE);
                 return packet.release();
             }
             let Pair(bytes, partner) = access::load(packet.address + BYTES_AND_REQUEST);
@@ -247,6 +251,7 @@ fn rescue() -> bool {
         exchange_packets();
     }
     record.note_whole();
+    settle(address_of(record));
     true
 }
 
@@ -284,7 +289,7 @@ pub fn wait(request: &Request) {
 #[inline(never)]
 pub fn cancel(request: &Request) -> bool {
     let taken = POSTED.take(|posted| core::ptr::eq(posted, request));
-    taken.inspect(|request| request.step.set(step::COMPLETE)).is_some()
+    taken.inspect(|request| request.set_step(step::COMPLETE)).is_some()
 }
 
 /// The envelope and length of the message that a receive of `wanted` would get.

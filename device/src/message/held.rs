@@ -7,7 +7,7 @@ use core::cell::Cell;
 use core::ptr::{null, with_exposed_provenance_mut};
 use core::slice;
 
-use super::memory::{self, Buffer};
+use super::memory::{self, Buffer, settle};
 use super::packet::kind;
 use super::request::Envelope;
 use crate::Pe;
@@ -74,6 +74,7 @@ impl Held {
                 bytes,
                 number,
             });
+            settle(address);
             Some(&*record)
         }
     }
@@ -110,7 +111,9 @@ pub unsafe fn keep(arrival: &Arrival) -> bool {
             record.note_whole();
         }
         let end = list.end.replace(&record.next);
-        if list.first.get().is_null() { &list.first } else { &*end }.set(record);
+        let link = if list.first.get().is_null() { &list.first } else { &*end };
+        link.set(record);
+        settle(address_of(link) | address_of(record));
     }
     PRESSING.update(|count| count + usize::from(arrival.kind == kind::PRESSING_OFFER));
     true
@@ -199,6 +202,7 @@ impl Entry {
                 link = &other.next;
             }
             link.set(next);
+            settle(address_of(self.link) | address_of(link));
             if next.is_null() {
                 List::of(envelope).end.set(link);
             }

@@ -11,8 +11,8 @@ use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
 use super::shape::Shape;
 use crate::access::address_of;
 use crate::chip::copy::copy;
-use crate::chip::dma::{Channel, Direction};
-use crate::dram;
+use crate::chip::dma;
+use crate::dram::{self, confirm_dram};
 use crate::heap::PRIVATE_HEAP;
 use crate::per_core::PerCore;
 use crate::shmem::SHMEM;
@@ -122,11 +122,16 @@ fn in_dram(address: usize) -> bool {
     address.wrapping_sub(DRAM_BASE as usize) < DRAM_SIZE as usize
 }
 
-/// Waits until all of this PE's writes to DRAM have arrived, even those that C code made.
-#[inline(never)]
-pub fn confirm_dram() {
-    dram::before_write(0);
-    dram::confirm_writes();
+/// Follows writes to the record at `address`, before anything reads it: C's `malloc` may have put
+/// it in DRAM, where a read can pass a write. For several records, OR their addresses.
+#[inline(always)]
+pub fn settle(address: usize) {
+    if address >= SRAM_SIZE as usize {
+        core::hint::cold_path();
+        if C_MEMORY.get().is_some() {
+            confirm_dram();
+        }
+    }
 }
 
 /// Copies as much of `from` as fits into `to`, which belongs to the PE at `base`. What goes to
@@ -177,12 +182,11 @@ unsafe fn copy_far(to: usize, from: usize, bytes: usize) {
     let mut done = 0;
     while done < bytes {
         let (mut source, length) = (from + done, (bytes - done).min(STAGE_BYTES));
-        // SAFETY: the caller's ranges; the channel is idle, and is awaited while `stage` lives.
+        // SAFETY: the part lies within the caller's ranges, and fits `stage`.
         unsafe {
             if in_dram(source) {
-                let (channel, staged) = (Channel::next_idle(), address_of(stage.as_mut_ptr()));
-                channel.start(staged, source, length, Direction::Inward);
-                channel.wait();
+                let staged = address_of(stage.as_mut_ptr());
+                dma::copy_in(staged, source, length);
                 source = staged;
             }
             if in_dram(to) {

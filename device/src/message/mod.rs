@@ -59,7 +59,7 @@ pub mod raw {
     pub use super::blocking::{goes_at_once, receive, send};
     pub use super::collective::Collective;
     pub use super::engine::{await_progress, cancel, probe, progress, wait};
-    pub use super::memory::{Allocator, Buffer, confirm_dram, use_c_memory};
+    pub use super::memory::{Allocator, Buffer, settle, use_c_memory};
     pub use super::request::{Envelope, Mode, Request};
     pub use super::schedule::{Reduction, Round, Schedule};
     pub use super::shape::{Part, Shape};

@@ -2,7 +2,9 @@
 
 use core::ptr::null;
 
+use super::memory::settle;
 use super::request::Request;
+use crate::access::address_of;
 use crate::per_core::PerCore;
 
 /// Requests in a ring, by its last one. All of them are alive, since none is complete.
@@ -22,9 +24,11 @@ impl Queue {
     /// The request stays until it is taken out.
     #[inline(always)]
     pub unsafe fn push(&self, request: &Request) {
+        let last = self.0.replace(request);
         // SAFETY: queued requests are alive.
-        let last = unsafe { self.0.replace(request).as_ref() };
-        request.next.set(last.map_or(request, |last| last.next.replace(request)));
+        let first = unsafe { last.as_ref() }.map(|last| last.next.replace(request));
+        request.next.set(first.unwrap_or(request));
+        settle(address_of(request) | address_of(last));
     }
 
     /// Takes out the oldest request of which `wanted` holds.
@@ -42,6 +46,7 @@ impl Queue {
                 if is_last {
                     self.0.set(if core::ptr::eq(before, last) { null() } else { before });
                 }
+                settle(address_of(before));
                 return Some(request);
             }
             if is_last {

@@ -5,9 +5,10 @@ use core::ptr::null;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::memory::Buffer;
+use super::memory::{Buffer, settle};
 use super::packet::kind;
 use crate::Pe;
+use crate::access::address_of;
 
 /// The steps at which a request sends nothing.
 pub mod step {
@@ -82,6 +83,9 @@ impl Envelope {
 }
 
 /// A send, a receive or a probe. It must not move from its start until it is complete.
+///
+/// It may lie in DRAM, so every change to it ends with [`set_step`](Self::set_step) or a
+/// [`settle`].
 #[repr(C)]
 pub struct Request {
     /// In a receive: what is wanted, and then what came.
@@ -124,6 +128,13 @@ impl Request {
         self.envelope.set(envelope);
         self.buffer.set(buffer);
         self.peer.set(peer);
+    }
+
+    /// Moves it on, and makes all that has been written to it fit to be read.
+    #[inline(always)]
+    pub(super) fn set_step(&self, step: usize) {
+        self.step.set(step);
+        settle(address_of(self));
     }
 
     /// Whether its buffer is the program's again.

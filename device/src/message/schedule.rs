@@ -34,7 +34,8 @@ type Step = unsafe fn(&Schedule) -> Round;
 
 /// One member's way through a collective.
 pub struct Schedule {
-    /// Gives the next round. There is none after the last.
+    /// Gives the next round. There is none after the last. The schedule may lie in DRAM, so a step
+    /// never reads what it has written.
     step: Cell<Option<Step>>,
     /// How far apart the ranks that meet in the next round are.
     distance: Cell<usize>,
@@ -167,19 +168,22 @@ impl Schedule {
         let (rank, size, distance) =
             (self.members.rank(), self.members.size(), self.distance.get());
         let spare = |partial| how.spare[usize::from(partial == how.spare[0])];
+        let mut partial = self.partial.get();
         if distance > 1 && rank + distance / 2 < size {
-            let before = self.partial.replace(spare(self.partial.get()));
-            let heard = Buffer { address: spare(before), ..self.result };
+            let before = partial;
+            partial = spare(before);
+            self.partial.set(partial);
+            let heard = Buffer { address: partial, ..self.result };
             // SAFETY: the buffers are the reduction's, and the last round has filled the second.
             unsafe { (how.combine)(how.operator, before, &heard) };
         }
         self.distance.set(distance * 2);
         if rank & distance == 0 && distance < size {
             let child = Some(rank + distance).filter(|&child| child < size);
-            return self.round(None, child, spare(self.partial.get()));
+            return self.round(None, child, spare(partial));
         }
         self.step.set(Some(Self::hand_over));
-        self.round(rank.checked_sub(distance), None, self.partial.get())
+        self.round(rank.checked_sub(distance), None, partial)
     }
 
     /// Takes a reduction's result from rank 0 to where it is wanted.

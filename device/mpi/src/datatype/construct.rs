@@ -3,8 +3,9 @@
 use core::ffi::c_int;
 use core::ptr::null;
 
+use eshmem::__private::confirm_dram;
 use eshmem::__private::copy;
-use eshmem::message::raw::{Part, Shape, confirm_dram};
+use eshmem::message::raw::{Part, Shape};
 use eshmem_contract::memory::SRAM_SIZE;
 
 use super::{Combiner, Datatype, Facts, Record};
