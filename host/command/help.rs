@@ -49,5 +49,5 @@ Examples:
 
 pub const SELF_TEST: &str = "\
 Examples:
-  eshmem self-test             The calibration benchmarks alone
+  eshmem self-test             The probes and benchmarks alone
   eshmem self-test *.elf       These programs too";

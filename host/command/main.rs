@@ -88,12 +88,9 @@ enum Command {
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
-    /// On a Parallella: run test programs and benchmarks on the chip, beside the emulator
+    /// On a Parallella: run test programs, probes and benchmarks on the chip, beside the emulator
     #[command(after_help = help::SELF_TEST)]
-    SelfTest {
-        /// ELF files of programs that check themselves
-        programs: Vec<PathBuf>,
-    },
+    SelfTest(self_test::SelfTestOptions),
     /// Print a script that completes this command in a shell
     #[command(after_help = help::COMPLETIONS)]
     Completions { shell: clap_complete::Shell },
@@ -142,10 +139,11 @@ fn execute(arguments: Vec<OsString>) -> Result<ExitCode> {
             print(|out| disasm::write(out, &program))
         }
         Command::Cargo { arguments } => build::cargo(&arguments),
-        Command::SelfTest { programs } => {
+        Command::SelfTest(self_test::SelfTestOptions { seconds, programs }) => {
             let programs = programs.iter().map(Program::open).collect::<Result<Vec<_>, _>>()?;
             let (mut board, monitor) = (board::open()?, run::interruptible()?);
-            let has_passed = self_test::run(&mut board, &programs, &monitor, &mut io::stdout())?;
+            let (length, out) = (std::time::Duration::from_secs(seconds), &mut io::stdout());
+            let has_passed = self_test::run(&mut board, &programs, length, &monitor, out)?;
             Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
         }
         Command::Completions { shell } => {

@@ -50,6 +50,14 @@ impl Driver {
         }
     }
 
+    pub fn releases(&self) -> &'static str {
+        match self.fpga {
+            None => "eSDK 2016.3 or later",
+            Some(Fpga::Of2015) => "eSDK 2015.1",
+            Some(Fpga::Of2014) => "eSDK 2014.11",
+        }
+    }
+
     /// Whether the thermal daemon has switched the chip off. This request changes nothing, and
     /// the driver refuses it only then.
     pub fn is_too_hot(&self) -> bool {

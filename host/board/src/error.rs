@@ -27,10 +27,17 @@ pub enum BoardError {
     )]
     TooHot,
     #[error(
-        "bus error at {address:#010x}: the Epiphany chip did not answer. A core that uses an \
-         address outside the mesh can block it until the next run resets it"
+        "bus error at {address:#010x}: the Epiphany chip did not answer for a second. A core \
+         that uses an address outside the mesh can block it until the next run resets it"
     )]
     Bus { address: u32 },
+    #[error(
+        "writes to {address:#010x} keep getting lost on the way to the Epiphany chip: let fewer \
+         cores read DRAM at once, and run the self-test"
+    )]
+    WritesLost { address: u32 },
+    #[error("core {core:#05x} is running: halt it before using its registers r0 to r63")]
+    Running { core: u32 },
     #[error("eshmem does not support this board: {0}")]
     Unsupported(String),
     #[error(

@@ -16,7 +16,9 @@
 //! ```
 
 mod board;
+mod bus;
 mod bus_error;
+mod core;
 mod driver;
 mod error;
 #[doc(hidden)]
@@ -28,4 +30,5 @@ mod memory;
 mod old_driver;
 
 pub use board::Board;
+pub use bus::Retries;
 pub use error::BoardError;

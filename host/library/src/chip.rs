@@ -19,6 +19,12 @@ pub trait Chip {
     /// Writes to one core or to DRAM.
     fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), ChipError>;
 
+    /// Like [`write`](Self::write), to memory that no core writes. A chip that can lose a write
+    /// may then send it until it reads back, even to a running core.
+    fn write_repeatable(&mut self, address: u32, bytes: &[u8]) -> Result<(), ChipError> {
+        self.write(address, bytes)
+    }
+
     /// Lets the cores run until one needs the host, for at most `max_cycles`.
     fn wait(&mut self, max_cycles: u64) -> Result<Event, ChipError>;
 

@@ -27,7 +27,8 @@ impl Monitor {
         self.running.load(Relaxed)
     }
 
-    pub(crate) fn is_interrupted(&self) -> bool {
+    /// Whether the [flag](Self::interrupt_flag) is set.
+    pub fn is_interrupted(&self) -> bool {
         self.is_interrupted.load(Relaxed)
     }
 

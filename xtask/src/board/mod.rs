@@ -1,6 +1,7 @@
 //! `cargo xtask build-and-flash` and `self-test`: each fills a folder that runs on a Parallella.
 
 pub mod arm;
+mod self_test_programs;
 mod ssh;
 
 use std::ffi::OsString;
@@ -10,6 +11,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+
+use self_test_programs::MORE_PROGRAMS;
 
 use crate::process::{check, eshmem, root};
 use crate::run;
@@ -60,7 +63,7 @@ pub fn build_and_flash(flash: &Flash) -> Result<ExitCode> {
     if fs::read(&program).is_ok_and(|contents| contents.starts_with(b"\x7fELF")) {
         copy(&program, &folder.join(&elf))?;
     } else {
-        build(&program, &folder.join(&elf))?;
+        build(&program, &[], &folder.join(&elf))?;
     }
     for file in &flash.copy {
         copy(file, &folder.join(file.file_name().unwrap_or_default()))?;
@@ -87,7 +90,12 @@ pub fn fill_with_self_test(folder: &Path, launcher: Option<&str>) -> Result<()> 
             continue;
         }
         let elf = format!("{}.elf", source.file_stem().unwrap_or_default().display());
-        build(&source, &folder.join(&elf))?;
+        build(&source, &[], &folder.join(&elf))?;
+        arguments.push(elf);
+    }
+    for (name, source, options) in MORE_PROGRAMS {
+        let elf = format!("{name}.elf");
+        build(&root().join(source), options, &folder.join(&elf))?;
         arguments.push(elf);
     }
     arguments[1..].sort();
@@ -102,8 +110,8 @@ pub fn empty_folder(folder: &Path) -> Result<PathBuf> {
     Ok(folder.into())
 }
 
-fn build(source: &Path, elf: &Path) -> Result<()> {
-    check(eshmem().arg("build").arg("-o").arg(elf).arg("--").arg(source))
+fn build(source: &Path, options: &[&str], elf: &Path) -> Result<()> {
+    check(eshmem().arg("build").args(options).arg("-o").arg(elf).arg("--").arg(source))
 }
 
 fn copy(file: &Path, destination: &Path) -> Result<()> {

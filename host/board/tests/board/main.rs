@@ -7,3 +7,4 @@ mod drivers;
 mod failures;
 mod mapped_file;
 mod parallella;
+mod unreliable;

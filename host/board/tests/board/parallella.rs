@@ -19,6 +19,8 @@ use eshmem_host::{Chip, Console, Job, Outcome};
 const WRITE_DELAY: u64 = 3000;
 const DRAM: u32 = 0x8E00_0000;
 const PHYSICAL_DRAM: u32 = 0x3E00_0000;
+const STATUS: u32 = 0xF_0404;
+const DEBUGSTATUS: u32 = 0xF_040C;
 
 // The driver's numbers for ARM, from its header.
 pub const RESET: u32 = 0x0000_4500;
@@ -37,6 +39,23 @@ pub enum Call {
     Configure(u32, u32),
 }
 
+/// What becomes of a write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Lands,
+    /// It lands this many cycles later than usual, and holds up those behind it.
+    Late(u64),
+    Lost,
+    /// The host gets a bus error.
+    TimesOut {
+        lands: bool,
+    },
+}
+
+/// Acts on the chip every [`DEFECT_INTERVAL`] cycles.
+pub type Defect = Box<dyn Fn(&mut Emulator)>;
+const DEFECT_INTERVAL: u64 = 997;
+
 pub struct State {
     pub chip: Emulator,
     pub calls: Vec<Call>,
@@ -54,6 +73,11 @@ pub struct State {
     pub silent_from: u64,
     /// A register that always reads as this value.
     pub stuck: Option<(u32, u32)>,
+    /// What becomes of each write to a core, by its address.
+    pub fate: Box<dyn FnMut(u32) -> Fate>,
+    /// Whether a read from a core times out, by its address.
+    pub read_times_out: Box<dyn FnMut(u32) -> bool>,
+    pub defect: Option<Defect>,
     pub cycle: u64,
     is_reset: bool,
     is_locked: bool,
@@ -77,6 +101,9 @@ impl Parallella {
             hot_from: u64::MAX,
             silent_from: u64::MAX,
             stuck: None,
+            fate: Box::new(|_| Fate::Lands),
+            read_times_out: Box::new(|_| false),
+            defect: None,
             cycle: 0,
             is_reset: false,
             is_locked: false,
@@ -98,6 +125,21 @@ impl Parallella {
         self
     }
 
+    /// Loses, delays and times out about one access in `one_in`.
+    pub fn unreliable(self, seed: u64, one_in: u64) -> Self {
+        let (mut writes, mut reads) =
+            (fastrand::Rng::with_seed(seed), fastrand::Rng::with_seed(!seed));
+        self.with(|state| {
+            state.read_times_out = Box::new(move |_| reads.u64(..4 * one_in) == 0);
+            state.fate = Box::new(move |_| match writes.u64(..4 * one_in) {
+                0 | 1 => Fate::Lost,
+                2 => Fate::Late(writes.u64(..100_000)),
+                3 => Fate::TimesOut { lands: writes.bool() },
+                _ => Fate::Lands,
+            });
+        })
+    }
+
     pub fn state(&self) -> RefMut<'_, State> {
         self.0.borrow_mut()
     }
@@ -115,12 +157,7 @@ impl Parallella {
     }
 
     pub fn is_all_halted(&self) -> bool {
-        let chip = &mut self.state().chip;
-        (0..16).all(|core| {
-            let mut status = [0; 4];
-            chip.read(Mesh::default().core_id(core) << 20 | 0xF_040C, &mut status).unwrap();
-            status[0] & 1 == 1
-        })
+        (0..16).all(|core| self.state().has_bit_0(Mesh::default().core_id(core) << 20, DEBUGSTATUS))
     }
 }
 
@@ -138,7 +175,11 @@ impl State {
 
     fn run_until(&mut self, cycle: u64) {
         let end = self.chip.now() + (cycle - self.cycle);
-        while self.chip.now() < end && self.chip.run(end - self.chip.now()) != Stop::Stuck {}
+        let step = if self.defect.is_some() { DEFECT_INTERVAL } else { u64::MAX };
+        while self.chip.now() < end && self.chip.run(step.min(end - self.chip.now())) != Stop::Stuck
+        {
+            self.defect.iter().for_each(|defect| defect(&mut self.chip));
+        }
         self.cycle = cycle;
     }
 
@@ -148,9 +189,25 @@ impl State {
             if due > self.cycle {
                 self.run_until(due);
             }
+            self.forbid_running_registers(address);
             self.chip.write(address, &bytes).unwrap();
         }
         self.run_until(end);
+    }
+
+    fn has_bit_0(&mut self, address: u32, register: u32) -> bool {
+        let mut word = [0; 4];
+        self.chip.read(address & !0xF_FFFF | register, &mut word).unwrap();
+        word[0] & 1 == 1
+    }
+
+    /// On silicon, such an access can corrupt the register.
+    fn forbid_running_registers(&mut self, address: u32) {
+        if address < DRAM && (0xF_0000..0xF_0100).contains(&(address & 0xF_FFFF)) {
+            let is_running =
+                self.has_bit_0(address, STATUS) && !self.has_bit_0(address, DEBUGSTATUS);
+            assert!(!is_running, "the host used {address:#x}, a register of a running core");
+        }
     }
 
     fn check_contact(&self) -> Result<(), BusError> {
@@ -160,8 +217,14 @@ impl State {
 
     fn store(&mut self, address: u32, bytes: &[u8]) -> Result<(), BusError> {
         self.check_contact()?;
-        self.posted.push_back((self.cycle + WRITE_DELAY, address, bytes.into()));
-        Ok(())
+        let fate = if address < DRAM { (self.fate)(address) } else { Fate::Lands };
+        let delay = match fate {
+            Fate::Lands | Fate::TimesOut { lands: true } => Some(WRITE_DELAY),
+            Fate::Late(cycles) => Some(WRITE_DELAY + cycles),
+            Fate::Lost | Fate::TimesOut { lands: false } => None,
+        };
+        self.posted.extend(delay.map(|delay| (self.cycle + delay, address, bytes.into())));
+        if matches!(fate, Fate::TimesOut { .. }) { Err(BusError) } else { Ok(()) }
     }
 }
 
@@ -237,7 +300,7 @@ impl Device for Node {
             (DRAM, Some(_)) | (PHYSICAL_DRAM, None) => return errno(libc::EINVAL),
             _ => offset,
         };
-        Ok(Box::new(Pages { board: self.board.clone(), base, length }))
+        Ok(Box::new(Pages { board: self.board.clone(), base, length, is_spoiled: false }))
     }
 }
 
@@ -245,11 +308,14 @@ struct Pages {
     board: Parallella,
     base: u32,
     length: u32,
+    /// As with a real mapping, a bus error is the end of it.
+    is_spoiled: bool,
 }
 
 impl Pages {
     fn address(&self, offset: u32, size: u32) -> u32 {
         assert!(offset.is_multiple_of(size) && offset < self.length);
+        assert!(!self.is_spoiled, "a window was used after a bus error");
         self.base + offset
     }
 }
@@ -257,7 +323,11 @@ impl Pages {
 impl Window for Pages {
     fn read(&mut self, offset: u32) -> Result<u32, BusError> {
         let (address, mut state, mut word) = (self.address(offset, 4), self.board.state(), [0; 4]);
-        state.check_contact()?;
+        if state.check_contact().is_err() || address < DRAM && (state.read_times_out)(address) {
+            self.is_spoiled = true;
+            return Err(BusError);
+        }
+        state.forbid_running_registers(address);
         state.chip.read(address, &mut word).unwrap();
         let stuck = state.stuck.filter(|stuck| stuck.0 == address);
         Ok(stuck.map_or(u32::from_le_bytes(word), |stuck| stuck.1))
@@ -273,10 +343,11 @@ impl Window for Pages {
             }
             return Ok(());
         }
-        state.store(address, &word.to_le_bytes())
+        state.store(address, &word.to_le_bytes()).inspect_err(|_| self.is_spoiled = true)
     }
 
     fn write_byte(&mut self, offset: u32, byte: u8) -> Result<(), BusError> {
-        self.board.state().store(self.address(offset, 1), &[byte])
+        let address = self.address(offset, 1);
+        self.board.state().store(address, &[byte]).inspect_err(|_| self.is_spoiled = true)
     }
 }

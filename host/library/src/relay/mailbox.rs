@@ -49,6 +49,8 @@ impl<'a> Relay<'a> {
                 self.print_piece(pe, self.piece(pe, r1)?, &text)?;
             }
         }
+        // No request has the number 0, so a board can tell that the next one is new.
+        self.core(pe).set_register(0, 0)?;
         Ok(self.core(pe).set_halted(false)?)
     }
 
