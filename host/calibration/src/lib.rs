@@ -19,9 +19,6 @@ const FLAG: u32 = 0x3000;
 const FRAME: u32 = 0x7F00;
 /// The cores at 1 to 6 hops from core 0.
 const PATH: [usize; 6] = [1, 2, 3, 7, 11, 15];
-/// Cycles in a pass of the loops that wait for DMA. The published readings move in these steps.
-const TIGHTEST_POLL: usize = 19;
-const E_LIB_POLL: usize = 54;
 
 /// Why a benchmark gave no figure.
 #[derive(Debug, thiserror::Error)]
@@ -127,12 +124,12 @@ fn dma(
     source: u32,
     destination: u32,
     lengths: [u32; 2],
-    poll_period: usize,
+    per_poll: &str,
 ) -> Result<f64, Error> {
     const MASTER_DOUBLEWORDS: u32 = 0x63;
     const MESSAGE: u32 = 0x400;
     const DMA0STATUS: u32 = 0xF_051C;
-    let read_status = "nop\n".repeat(poll_period - TIGHTEST_POLL) + "ldr r2, [r1]\n";
+    let read_status = format!("{per_poll} ldr r2, [r1]\n");
     let text = format!(
         "{START_TIMER} movts dma0config, r0\n 1: {read_status} lsl r2, r2, #28\n bne 1b\n {STOP_TIMER}"
     );
@@ -196,7 +193,13 @@ pub fn figures(chip: &mut dyn Chip) -> Result<Vec<Figure>, Error> {
         (
             "M3 DMA to a core, polled over the mesh",
             3.3,
-            dma(chip, BUFFER, far, [256, 1536], E_LIB_POLL)?,
+            dma(
+                chip,
+                BUFFER,
+                far,
+                [256, 1536],
+                &("movfs r2, config\n".repeat(3) + &"nop\n".repeat(43)),
+            )?,
             10,
         ),
         ("X1 stores to DRAM, ascending", 17.9, dram_copy(chip, Copying::StoresUp, 1)?[0], 15),
@@ -206,8 +209,8 @@ pub fn figures(chip: &mut dyn Chip) -> Result<Vec<Figure>, Error> {
         ("X4 stores by 16 cores, column 1", 512.0, crowd[1], 15),
         ("X4 stores by 16 cores, column 2", 384.0, crowd[2], 15),
         ("X4 stores by 16 cores, column 3", 256.0, crowd[3], 15),
-        ("X6 DMA to DRAM", 19.0, dma(chip, BUFFER, DRAM_BASE, [32, 256], TIGHTEST_POLL)?, 15),
-        ("X7 DMA from DRAM", 51.2, dma(chip, DRAM_BASE, BUFFER, [32, 256], TIGHTEST_POLL)?, 15),
+        ("X6 DMA to DRAM", 19.0, dma(chip, BUFFER, DRAM_BASE, [32, 256], "")?, 15),
+        ("X7 DMA from DRAM", 51.2, dma(chip, DRAM_BASE, BUFFER, [32, 256], "")?, 15),
     ];
     let figure = |(name, published, measured, tolerance): (_, _, _, u8)| Figure {
         name,

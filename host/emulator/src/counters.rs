@@ -48,13 +48,16 @@ pub struct Stalls {
     pub remote_store: u64,
     /// Entering interrupts.
     pub interrupt: u64,
+    /// In MOVFS and GID.
+    pub special_register: u64,
 }
 
 impl Stalls {
     /// The sum of all causes.
     pub fn total(&self) -> u64 {
         let local = self.branch + self.dependence + self.narrow_load + self.fetch + self.bank;
-        local + self.remote_fetch + self.remote_load + self.remote_store + self.interrupt
+        let remote = self.remote_fetch + self.remote_load + self.remote_store;
+        local + remote + self.interrupt + self.special_register
     }
 }
 
@@ -74,6 +77,10 @@ pub(crate) enum Count {
     RemoteLoad,
     RemoteStore,
     Interrupt,
+    SpecialRegister,
+    /// The part of `Dependence` that is spent on loads. Only timers look at it, and while one does
+    /// the core runs no blocks, so blocks leave it out.
+    LoadUse,
     Idle,
     Halted,
 }
@@ -110,6 +117,7 @@ impl From<&Counts> for Counters {
             remote_load: counts[Count::RemoteLoad],
             remote_store: counts[Count::RemoteStore],
             interrupt: counts[Count::Interrupt],
+            special_register: counts[Count::SpecialRegister],
         };
         let issuing = counts[Count::Instructions] - counts[Count::DualIssue];
         Self {

@@ -135,7 +135,9 @@ impl Emulator {
             let data = u64::from_le_bytes(data);
             match target {
                 Target::Sram(node) => chip.nodes[node].core.sram.write(address, length, data),
-                Target::Register(node) => chip.write_register(node, address & OFFSET_MASK, data),
+                Target::Register(node) => {
+                    chip.write_register(node, address & OFFSET_MASK, data as u32)
+                }
                 Target::Dram => chip.dram.write(address, length, data),
             }
         }

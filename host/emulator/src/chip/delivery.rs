@@ -41,7 +41,12 @@ impl Chip {
         let offset = packet.address & OFFSET_MASK;
         if offset >= REGISTERS {
             self.disturb(node, self.now);
-            self.write_register(node, offset, packet.data);
+            match Special::from_offset(offset).and_then(dma_register) {
+                Some((channel, register)) if packet.bytes == 8 => {
+                    self.write_dma_register(node, channel, register, packet.data);
+                }
+                _ => self.write_register(node, offset, packet.data as u32),
+            }
         } else if self.nodes[node].core.is_protected(offset) {
             self.violate_protection(node);
         } else {
@@ -106,9 +111,6 @@ impl Chip {
         if offset >= REGISTERS {
             self.reach(node, self.now);
             answer.data = self.read_register(node, offset).unwrap_or(0).into();
-            if let Some((channel, _)) = Special::from_offset(offset).and_then(dma_register) {
-                self.nodes[node].channels[channel].note_poll(self.now);
-            }
         } else if self.nodes[node].core.is_bank_taken(offset, self.now) {
             self.wake(Part::Router(self.router_at(request.network(), node)), self.now + 1);
             return false;

@@ -11,7 +11,9 @@ use crate::cpu::{config, interrupt};
 use crate::fault::Cause;
 use crate::memory::is_local;
 use crate::mesh::Target;
-use crate::timing::{DMA_INTERVAL, DMA_POLL_HOLD, DMA_READS, DMA_START, READ_ENTRY, WRITE_ENTRY};
+use crate::timing::{
+    DMA_INTERVAL, DMA_READ_INTERVAL, DMA_READS, DMA_START, MOVFS, READ_ENTRY, WRITE_ENTRY,
+};
 
 const ENABLE: u32 = 1;
 const MASTER: u32 = 1 << 1;
@@ -55,8 +57,6 @@ pub(super) struct Channel {
     reads_in_flight: u32,
     /// It does nothing before this cycle.
     busy_until: u64,
-    /// Whether it has moved an element since it was last held up by a poll.
-    has_moved: bool,
 }
 
 impl Channel {
@@ -86,13 +86,6 @@ impl Channel {
                 };
                 self.descriptor << 16 | state
             }
-        }
-    }
-
-    /// One of its registers is read over the mesh in `cycle`.
-    pub fn note_poll(&mut self, cycle: u64) {
-        if self.state == State::Moving && std::mem::take(&mut self.has_moved) {
-            self.busy_until = self.busy_until.max(cycle) + DMA_POLL_HOLD;
         }
     }
 
@@ -165,14 +158,25 @@ impl Chip {
                     channel.slave_data.push_back(data);
                 }
             }
-            _ => {}
+            _ => channel.descriptor = value >> 16,
         }
         if register == 0 && value & (STARTUP | ENABLE) != 0 {
+            self.nodes[node].core.may_have_dma = true;
             // The instruction that starts it has retired, and has at least two bytes.
             let pc = self.nodes[node].core.cpu.pc.wrapping_sub(2);
             self.record(node, Event::DmaStart { channel: number as u8, pc, cycle: self.now });
         }
         self.wake(Part::Dma(node), self.now + 1);
+    }
+
+    /// Holds both channels for the length of a MOVFS. That is measured for the processor's and the
+    /// mesh's registers; nothing says so of a channel's own.
+    pub(super) fn pause_dma(&mut self, node: usize) {
+        let this = &mut self.nodes[node];
+        this.core.may_have_dma = this.channels.iter().any(Channel::is_busy);
+        for channel in this.channels.iter_mut().filter(|it| it.state == State::Moving) {
+            channel.busy_until = channel.busy_until.max(self.now) + u64::from(MOVFS);
+        }
     }
 
     fn start_descriptor(&mut self, node: usize, number: usize) {
@@ -312,8 +316,7 @@ impl Chip {
             channel.slave_data.pop_front();
         }
         channel.reads_in_flight += u32::from(is_read);
-        channel.busy_until = self.now + DMA_INTERVAL;
-        channel.has_moved = true;
+        channel.busy_until = self.now + if is_read { DMA_READ_INTERVAL } else { DMA_INTERVAL };
         channel.advance();
         if channel.count == 0 && is_read && stays && config & MESSAGE != 0 {
             channel.state = State::Draining;

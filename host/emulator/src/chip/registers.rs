@@ -42,10 +42,11 @@ impl Chip {
         if matches!(special, Special::CTIMER0 | Special::CTIMER1 | Special::ILAT) {
             self.settle_timers(node);
         }
-        let (this, core) = (&self.nodes[node], &self.nodes[node].core);
+        let this = &mut self.nodes[node];
+        let core = &this.core;
         Some(match special {
-            Special::CTIMER0 => this.timers[0].value,
-            Special::CTIMER1 => this.timers[1].value,
+            Special::CTIMER0 => this.timers[0].read(),
+            Special::CTIMER1 => this.timers[1].read(),
             Special::ILAT => core.cpu.ilat,
             Special::DEBUGSTATUS => {
                 let is_reading = matches!(core.wait, Wait::Load(_) | Wait::Fetch(_));
@@ -60,14 +61,14 @@ impl Chip {
         })
     }
 
-    /// Writes a register. Only a DMA channel's slave port takes more than the low word of `data`.
-    pub fn write_register(&mut self, node: usize, offset: u32, data: u64) {
-        let value = data as u32;
+    pub fn write_register(&mut self, node: usize, offset: u32, value: u32) {
         if offset < GENERAL_END {
             return self.nodes[node].core.cpu.set((offset / 4 % 64) as u8, value);
         }
         let Some(special) = Special::from_offset(offset) else { return };
         if let Some((channel, register)) = dma_register(special) {
+            // A word travels on both halves of the bus, and a slave port keeps both.
+            let data = u64::from(value) << 32 | u64::from(value);
             return self.write_dma_register(node, channel, register, data);
         }
         match special {
@@ -76,10 +77,14 @@ impl Chip {
                 let this = &mut self.nodes[node];
                 let was_paused = this.core.cpu.config & config::PAUSE_DMA != 0;
                 match special {
-                    Special::CTIMER0 => this.timers[0].value = value,
-                    Special::CTIMER1 => this.timers[1].value = value,
-                    _ => this.core.write_special(special, value),
+                    Special::CTIMER0 => this.timers[0].load(value, self.now),
+                    Special::CTIMER1 => this.timers[1].load(value, self.now),
+                    _ => {
+                        this.timers.iter_mut().for_each(|timer| timer.release(self.now));
+                        this.core.write_special(special, value);
+                    }
                 }
+                this.core.has_fresh_timer = special != Special::CONFIG;
                 self.restart_timers(node);
                 if was_paused {
                     self.wake(Part::Dma(node), self.now);

@@ -8,6 +8,7 @@ use crate::agenda::NEVER;
 use crate::core::Wait;
 use crate::counters::Count;
 use crate::cpu::{Cpu, interrupt};
+use crate::timing::TIMER_RESTART;
 
 const OFF: u32 = 0;
 const CLOCK: u32 = 1;
@@ -18,6 +19,31 @@ pub(super) struct Timer {
     pub value: u32,
     /// The count of its event when it had that value.
     settled: u64,
+    /// The cycle and value of a write that nothing has followed yet.
+    loaded: Option<(u64, u32)>,
+}
+
+/// On a board a written timer seems to stand still until CONFIG is written. Programs that never do
+/// that must go on running here, so the timer counts, and goes back if that write comes at once.
+impl Timer {
+    pub fn load(&mut self, value: u32, now: u64) {
+        (self.value, self.loaded) = (value, Some((now, value)));
+    }
+
+    pub fn read(&mut self) -> u32 {
+        self.loaded = None;
+        self.value
+    }
+
+    /// CONFIG is written.
+    pub fn release(&mut self, now: u64) {
+        if let Some((cycle, value)) = self.loaded.take()
+            && now - cycle <= TIMER_RESTART
+            && self.value != 0
+        {
+            self.value = value;
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -58,8 +84,9 @@ impl Chip {
             4 => counts[Count::Integer],
             5 => counts[Count::Fpu],
             6 => counts[Count::DualIssue],
-            7 => counts[Count::NarrowLoad],
-            8 => counts[Count::Dependence],
+            7 => counts[Count::LoadUse] + counts[Count::NarrowLoad],
+            // Whatever holds a later stage holds this one, as Adapteva's `cpu/ctimer` shows.
+            8 => counts[Count::Dependence] + counts[Count::NarrowLoad] + counts[Count::RemoteLoad],
             10 => counts[Count::Fetch],
             11 => counts[Count::Bank],
             12 => counts[Count::RemoteFetch],

@@ -150,10 +150,13 @@ impl Chip {
             Instruction::MoveFromSpecial { rd, special } => {
                 let value = self.read_register(node, special.offset()).unwrap_or(0);
                 self.nodes[node].core.cpu.set(rd.number(), value);
+                if registers::dma_register(special).is_none() {
+                    self.pause_dma(node);
+                }
             }
             Instruction::MoveToSpecial { special, rn } => {
                 let value = core.cpu.get(rn.number());
-                self.write_register(node, special.offset(), value.into());
+                self.write_register(node, special.offset(), value);
             }
             Instruction::Trap { .. } | Instruction::Control(Control::Bkpt) => self.halt(node),
             Instruction::Control(Control::Mbkpt) => {

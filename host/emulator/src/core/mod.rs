@@ -44,6 +44,10 @@ pub(crate) struct Core {
     pub sram: Sram,
     pub wait: Wait,
     pub halted: bool,
+    /// Whether a DMA channel may be at work, so that a MOVFS would pause it.
+    pub may_have_dma: bool,
+    /// Whether a timer has been written since CONFIG last was.
+    pub has_fresh_timer: bool,
     /// MEMPROTECT.
     pub protected_pages: u32,
     pub id: u32,
@@ -73,6 +77,8 @@ impl Core {
             id,
             wait: Wait::Start,
             halted: false,
+            may_have_dma: false,
+            has_fresh_timer: false,
             protected_pages: 0,
             changed_at: 0,
             bank_taken: [NEVER; 4],
@@ -197,7 +203,8 @@ impl Core {
     pub fn is_private_write(&self, special: Special, value: u32) -> bool {
         match special {
             Special::CONFIG => {
-                (value ^ self.cpu.config) & (config::TIMER_MODES | config::PAUSE_DMA) == 0
+                let changes = value ^ self.cpu.config;
+                changes & (config::TIMER_MODES | config::PAUSE_DMA) == 0 && !self.has_fresh_timer
             }
             Special::STATUS => (value ^ self.cpu.status) & status::WAND == 0,
             Special::LC | Special::LS | Special::LE | Special::IRET => true,

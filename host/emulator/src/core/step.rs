@@ -111,6 +111,7 @@ impl Core {
         self.clock.issue(&decoded.demand, issue, false);
         self.ahead.public_at = self.clock.cycle;
         self.move_on(decoded, jump);
+        self.clock.finish(&decoded.demand);
     }
 
     #[inline(always)]
@@ -133,7 +134,7 @@ impl Core {
         let mut jump = None;
         match decoded.instruction {
             Some(Instruction::MoveFromSpecial { rd, special }) => {
-                match self.read_private(special) {
+                match self.read_private(special).filter(|_| !self.may_have_dma) {
                     Some(value) => self.cpu.set(rd.number(), value),
                     None => return false,
                 }
@@ -152,6 +153,7 @@ impl Core {
         }
         self.clock.issue(&decoded.demand, issue, false);
         self.move_on(decoded, jump);
+        self.clock.finish(&decoded.demand);
         true
     }
 

@@ -4,6 +4,7 @@ use eshmem_isa::{Address, AluOp, Condition, Control, FpuOp, FpuUnaryOp, Instruct
 use eshmem_isa::{Register, Shift, Size, Width};
 
 use super::pipeline::{Demand, tag};
+use crate::timing::{GID, MOVFS, MOVFS_SAMPLE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -208,12 +209,19 @@ impl Op {
 }
 
 fn demand(instruction: Instruction) -> Demand {
+    let (lead, trail) = match instruction {
+        Instruction::MoveFromSpecial { .. } => (MOVFS_SAMPLE as u8, (MOVFS - MOVFS_SAMPLE) as u8),
+        Instruction::Control(Control::Gid) => (0, GID as u8),
+        _ => (0, 0),
+    };
     let mut demand = Demand {
         registers: (instruction.reads() | instruction.writes()).0,
         stored: 0,
         class: instruction.issue_class(),
         reads_float_flags: instruction.flags_read().float,
         is_narrow_load: false,
+        lead,
+        trail,
         slow_result: 0,
         integer_result: 0,
     };

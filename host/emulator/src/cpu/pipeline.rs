@@ -1,5 +1,7 @@
 //! When each instruction issues: dual issue, interlocks, branch penalties and instruction fetch.
 //!
+//! Two instructions are paired before their operands are looked up, so a pair stalls as one.
+//!
 //! An instruction's time is the cycle of its first execute stage. The state is relative to the
 //! latest issue, so equal states behave alike at any time. The fast paths rest on that.
 
@@ -24,6 +26,9 @@ pub(crate) struct Demand {
     pub class: IssueClass,
     pub reads_float_flags: bool,
     pub is_narrow_load: bool,
+    /// Cycles that a MOVFS or a GID loses before it acts, and after.
+    pub lead: u8,
+    pub trail: u8,
     /// The [`tag`] of what it loads or has the FPU compute, or 0.
     pub slow_result: u8,
     /// The [`tag`] of what it has the integer unit compute, or 0.
@@ -67,6 +72,14 @@ impl Results {
     #[inline(always)]
     fn advance(&mut self, cycles: u64) {
         self.0 >>= 8 * cycles.min(7);
+    }
+
+    /// Takes out the one that is ready in `latency` cycles.
+    #[inline(always)]
+    fn take(&mut self, latency: u32) -> Self {
+        let taken = self.0 & 0xFF << (8 * (latency - 1));
+        self.0 ^= taken;
+        Self(taken)
     }
 
     /// Cycles until all of them are ready.
@@ -139,11 +152,53 @@ impl Fetch {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Pipeline {
+/// The results of each unit.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Pending {
     fpu: Results,
     loads: Results,
     integers: Results,
+}
+
+impl Pending {
+    /// Takes out those of the instruction that has just issued alone.
+    #[inline(always)]
+    fn take_latest(&mut self, fpu_latency: u32) -> Self {
+        Self {
+            fpu: self.fpu.take(fpu_latency),
+            loads: self.loads.take(LOAD_TO_FPU),
+            integers: self.integers.take(INTEGER_TO_FPU),
+        }
+    }
+
+    #[inline(always)]
+    fn put_back(&mut self, taken: Self) {
+        self.fpu.0 |= taken.fpu.0;
+        self.loads.0 |= taken.loads.0;
+        self.integers.0 |= taken.integers.0;
+    }
+
+    /// Cycles until the loads that an instruction needs are ready, and until all that it needs is.
+    #[inline(always)]
+    fn wait_for(&self, demand: &Demand) -> (u32, u32) {
+        let all = demand.registers | demand.stored;
+        let is_fpu = demand.class == IssueClass::Fpu;
+        let loads = self.loads.wait_for(all).saturating_sub(u32::from(!is_fpu));
+        let mut wait = if is_fpu { loads.max(self.integers.wait_for(all)) } else { loads };
+        if self.fpu.0 != 0 {
+            wait = wait.max(self.fpu.wait_for(demand.registers));
+            wait = wait.max(self.fpu.wait_for(demand.stored).saturating_sub(1));
+            if demand.reads_float_flags {
+                wait = wait.max(self.fpu.wait_for_all());
+            }
+        }
+        (loads, wait)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Pipeline {
+    pending: Pending,
     fetch: Fetch,
     /// Cycles until an instruction can issue alone.
     gap: u8,
@@ -165,11 +220,27 @@ const _: () = assert!(FPU_LATENCY + ROUNDING <= 5 && LOAD_TO_FPU <= 3 && INTEGER
 
 impl Pipeline {
     #[inline(always)]
+    fn fpu_latency(&self) -> u32 {
+        FPU_LATENCY + if self.truncates { 0 } else { ROUNDING }
+    }
+
+    /// Whether an instruction can share a cycle with the latest one, which it must not depend on.
+    #[inline(always)]
+    fn pairs_with(&self, demand: &Demand) -> bool {
+        self.slot != Slot::Neither && self.slot == Slot::of(demand.class).0 && { self.pending }
+            .take_latest(self.fpu_latency())
+            .wait_for(demand)
+            .1
+            == 0
+    }
+
+    #[inline(always)]
     pub fn pack(self) -> PackedPipeline {
         let flags = self.slot as u8 | u8::from(self.jumped) << 2 | u8::from(self.truncates) << 3;
-        let small = self.integers.0 | u64::from(self.gap) << 16 | u64::from(flags) << 24;
+        let Pending { fpu, loads, integers } = self.pending;
+        let small = integers.0 | u64::from(self.gap) << 16 | u64::from(flags) << 24;
         PackedPipeline {
-            results: self.fpu.0 << 24 | self.loads.0,
+            results: fpu.0 << 24 | loads.0,
             rest: small | u64::from(self.fetch.lines) << 32 | u64::from(self.fetch.lost) << 48,
         }
     }
@@ -180,9 +251,11 @@ impl PackedPipeline {
     pub fn unpack(self) -> Pipeline {
         let flags = self.rest >> 24;
         Pipeline {
-            fpu: Results(self.results >> 24),
-            loads: Results(self.results & 0xFF_FFFF),
-            integers: Results(self.rest & 0xFFFF),
+            pending: Pending {
+                fpu: Results(self.results >> 24),
+                loads: Results(self.results & 0xFF_FFFF),
+                integers: Results(self.rest & 0xFFFF),
+            },
             fetch: Fetch { lines: (self.rest >> 32) as u8, lost: (self.rest >> 48) as u16 },
             gap: (self.rest >> 16) as u8,
             slot: [Slot::Neither, Slot::Integer, Slot::Fpu, Slot::Neither][flags as usize & 3],
@@ -204,9 +277,13 @@ impl PackedPipeline {
 #[derive(Clone, Copy)]
 pub(crate) struct Issue {
     pub delay: u32,
-    dependence_stall: u32,
-    fetch_stall: u32,
+    dependence_stall: u8,
+    /// The part of `dependence_stall` that is for loads.
+    load_stall: u8,
+    fetch_stall: u8,
     lines: u8,
+    /// Whether it issues together with the latest one, which then shares its delay.
+    is_paired: bool,
 }
 
 /// A pipeline, with the cycle of its latest issue and what it has counted.
@@ -220,11 +297,8 @@ pub(crate) struct Clock {
 
 impl Clock {
     pub fn new() -> Self {
-        let empty = Results::default();
         let pipeline = Pipeline {
-            fpu: empty,
-            loads: empty,
-            integers: empty,
+            pending: Pending::default(),
             fetch: Fetch::default(),
             gap: 1,
             slot: Slot::Neither,
@@ -250,37 +324,19 @@ impl Clock {
     #[inline(always)]
     pub fn plan(&self, demand: &Demand, lines: u8) -> Issue {
         let pipeline = &self.pipeline;
-        let all = demand.registers | demand.stored;
-        let mut operands = pipeline.loads.wait_for(all);
-        if demand.class == IssueClass::Fpu {
-            operands = operands.max(pipeline.integers.wait_for(all));
-        } else {
-            operands = operands.saturating_sub(1);
-            if pipeline.slot != Slot::Integer && pipeline.fpu.0 == 0 {
-                return self.issue_after(operands, lines, false);
-            }
-        }
-        operands = operands.max(pipeline.fpu.wait_for(demand.registers));
-        if demand.stored != 0 {
-            operands = operands.max(pipeline.fpu.wait_for(demand.stored).saturating_sub(1));
-        }
-        if demand.reads_float_flags {
-            operands = operands.max(pipeline.fpu.wait_for_all());
-        }
-        let pairs = pipeline.slot != Slot::Neither && pipeline.slot == Slot::of(demand.class).0;
-        self.issue_after(operands, lines, pairs)
-    }
-
-    #[inline(always)]
-    fn issue_after(&self, operands: u32, lines: u8, pairs: bool) -> Issue {
-        let fetch = self.pipeline.fetch.wait_for(lines);
-        if pairs && operands == 0 && fetch == 0 {
-            return Issue { delay: 0, dependence_stall: 0, fetch_stall: 0, lines };
-        }
-        let gap = u32::from(self.pipeline.gap);
+        let (loads, operands) = pipeline.pending.wait_for(demand);
+        let fetch = pipeline.fetch.wait_for(lines);
+        let is_paired = fetch == 0 && pipeline.pairs_with(demand);
+        let gap = if is_paired { 0 } else { u32::from(pipeline.gap) };
         let ready = gap.max(operands);
-        let delay = ready.max(fetch);
-        Issue { delay, dependence_stall: ready - gap, fetch_stall: delay - ready, lines }
+        Issue {
+            delay: ready.max(fetch) + u32::from(demand.lead),
+            dependence_stall: (ready - gap) as u8,
+            load_stall: loads.saturating_sub(gap) as u8,
+            fetch_stall: fetch.saturating_sub(ready) as u8,
+            lines,
+            is_paired,
+        }
     }
 
     /// Issues an instruction as planned. An access to the code's own bank takes a cycle from fetch.
@@ -294,30 +350,37 @@ impl Clock {
         }
         pipeline.jumped = false;
         counts[Count::Instructions] += 1;
-        if issue.delay == 0 {
+        if issue.is_paired {
             counts[Count::DualIssue] += 1;
         } else {
             pipeline.slot = Slot::of(demand.class).1;
         }
         if demand.integer_result != 0 {
-            pipeline.integers.add(demand.integer_result, INTEGER_TO_FPU);
+            pipeline.pending.integers.add(demand.integer_result, INTEGER_TO_FPU);
         }
         match demand.class {
             IssueClass::Integer => counts[Count::Integer] += 1,
             IssueClass::Fpu => {
                 counts[Count::Fpu] += 1;
-                let rounding = if pipeline.truncates { 0 } else { ROUNDING };
-                pipeline.fpu.add(demand.slow_result, FPU_LATENCY + rounding);
+                pipeline.pending.fpu.add(demand.slow_result, pipeline.fpu_latency());
             }
             IssueClass::Load => {
-                pipeline.loads.add(demand.slow_result, LOAD_TO_FPU);
+                pipeline.pending.loads.add(demand.slow_result, LOAD_TO_FPU);
                 if demand.is_narrow_load {
                     counts[Count::NarrowLoad] += u64::from(NARROW_LOAD);
                     pipeline.gap += NARROW_LOAD as u8;
                     pipeline.slot = Slot::Neither;
                 }
             }
-            _ => {}
+            _ => counts[Count::SpecialRegister] += u64::from(demand.lead),
+        }
+    }
+
+    /// Lets the cycles go by that the instruction just issued loses after it has acted.
+    #[inline(always)]
+    pub fn finish(&mut self, demand: &Demand) {
+        if demand.trail != 0 {
+            self.wait_until(self.next_free() + u64::from(demand.trail), Count::SpecialRegister);
         }
     }
 
@@ -334,7 +397,7 @@ impl Clock {
     /// Lets the cycle that `issue` names go by unused.
     pub fn miss(&mut self, issue: Issue, cause: Count) {
         self.reach(issue);
-        self.counts[cause] += u64::from(issue.delay != 0);
+        self.counts[cause] += u64::from(!issue.is_paired);
     }
 
     /// Issues nothing before `cycle`.
@@ -369,16 +432,21 @@ impl Clock {
     fn reach(&mut self, issue: Issue) {
         self.counts[Count::Dependence] += u64::from(issue.dependence_stall);
         self.counts[Count::Fetch] += u64::from(issue.fetch_stall);
+        self.counts[Count::LoadUse] += u64::from(issue.load_stall);
+        // The first of a pair has acted already, so only its results are held back.
+        let latency = self.pipeline.fpu_latency();
+        let partner = issue.is_paired.then(|| self.pipeline.pending.take_latest(latency));
         self.advance(issue.delay.into());
+        self.pipeline.pending.put_back(partner.unwrap_or_default());
     }
 
     #[inline(always)]
     fn advance(&mut self, cycles: u64) {
         self.cycle += cycles;
         let pipeline = &mut self.pipeline;
-        pipeline.fpu.advance(cycles);
-        pipeline.loads.advance(cycles);
-        pipeline.integers.advance(cycles);
+        pipeline.pending.fpu.advance(cycles);
+        pipeline.pending.loads.advance(cycles);
+        pipeline.pending.integers.advance(cycles);
         pipeline.fetch.advance(cycles);
         pipeline.gap = 1;
         pipeline.slot = Slot::Neither;

@@ -106,7 +106,7 @@ fn a_slave_moves_what_is_written_to_its_port() {
 }
 
 #[test]
-fn it_writes_at_half_rate_and_reads_at_an_eighth() {
+fn it_writes_at_half_rate_and_reads_at_a_ninth() {
     let cycles = |source, destination, count: u32| {
         let descriptor = [DOUBLEWORDS, 0x8_0008, 0x1_0000 | count, 0, source, destination];
         let mut rig = prepare(Rig::new(), &[descriptor]);
@@ -115,7 +115,56 @@ fn it_writes_at_half_rate_and_reads_at_an_eighth() {
         rig.0.now()
     };
     assert_eq!(cycles(DATA, global(1, OUT), 200) - cycles(DATA, global(1, OUT), 100), 200);
-    assert_eq!(cycles(global(1, DATA), OUT, 200) - cycles(global(1, DATA), OUT, 100), 800);
+    assert_eq!(cycles(global(1, DATA), OUT, 200) - cycles(global(1, DATA), OUT, 100), 900);
+}
+
+#[test]
+fn it_pauses_for_a_movfs_but_not_for_a_poll_of_its_own_status() {
+    let cycles = |meanwhile: &str| {
+        let descriptor = [DOUBLEWORDS, 0x8_0008, 0x1_0200, 0, DATA, global(1, OUT)];
+        let mut rig = prepare(Rig::new(), &[descriptor]);
+        let status = set("r1", global(0, Special::DMA0STATUS.offset()));
+        let settle = "nop\n".repeat(20);
+        rig.start(0, &(status + &begin(0, DESCRIPTORS) + &settle + &meanwhile.repeat(10)));
+        rig.finish();
+        rig.0.now()
+    };
+    let alone = cycles("");
+    assert_eq!(cycles("movfs r0, config\n") - alone, 140);
+    assert_eq!([cycles("movfs r0, dma0status\n"), cycles("ldr r0, [r1]\n")], [alone; 2]);
+}
+
+#[test]
+fn its_registers_keep_what_adaptevas_register_test_writes() {
+    for channel in 0..2 {
+        let mut rig = Rig::running(&format!(
+            "{} movts dma{channel}auto0, r0\n movfs r2, dma{channel}auto1
+            movts dma{channel}status, r0\n movfs r3, dma{channel}status",
+            set("r0", u32::MAX)
+        ));
+        assert_eq!([rig.register(0, 2), rig.register(0, 3)], [u32::MAX, 0xFFFF_0000]);
+    }
+    let mut rig = Rig::new();
+    for (name, writable) in [
+        (Special::IRET, u32::MAX),
+        (Special::IMASK, 0x3FF),
+        (Special::IPEND, 0x3FF),
+        (Special::CTIMER0, u32::MAX),
+        (Special::CTIMER1, u32::MAX),
+        (Special::DMA0CONFIG, 0xFFFF_0076),
+        (Special::DMA0STRIDE, u32::MAX),
+        (Special::DMA0COUNT, u32::MAX),
+        (Special::DMA1SRCADDR, u32::MAX),
+        (Special::DMA1DSTADDR, u32::MAX),
+        (Special::DMA1AUTO0, u32::MAX),
+        (Special::DMA1STATUS, 0xFFFF_0000),
+    ] {
+        let through_mesh = "str r0, [r1]\n ldr r2, [r1]\n mov r0, #0\n str r0, [r1]\n ldr r3, [r1]";
+        rig.0.reset();
+        rig.start(0, &(set("r0", writable) + &set("r1", global(0, name.offset())) + through_mesh));
+        rig.finish();
+        assert_eq!([rig.register(0, 2), rig.register(0, 3)], [writable, 0], "{name:?}");
+    }
 }
 
 #[test]

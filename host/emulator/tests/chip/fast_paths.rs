@@ -112,7 +112,7 @@ impl Generator {
                     "ldrh r23, [r21]\n mov r24, #0x20\n eor r23, r23, r24\n strh r23, [r21, r22]\n";
                 format!("mov r21, #1f\n {core} {patch} add r2, r2, r3\n 1: mov r3, #1\n")
             }
-            18 => "movfs r4, ctimer0\n".into(),
+            18 => format!("movfs r4, {}\n", self.random.pick(&["ctimer0", "config", "dma0status"])),
             _ => self.random.pick(&["trap 0\n", ".balign 8\n gie\n idle\n", "bl leaf\n"]).into(),
         }
     }

@@ -57,6 +57,34 @@ fn the_fpu_pairs_with_the_integer_unit_or_memory_in_either_order() {
 }
 
 #[test]
+fn a_pair_stalls_as_one() {
+    // The second sum waits with the store of the first, and its own store then waits in full.
+    assert_eq!(cycles("fadd r0, r2, r2; fadd r1, r2, r2; str r0, [r7]; str r1, [r7, #1]"), 9);
+    assert_eq!(cycles("fadd r0, r2, r2; fadd r1, r2, r2; nop; str r0, [r7]; str r1, [r7, #1]"), 6);
+    // Here the load is the one that is held back.
+    assert_eq!(cycles("ldr r0, [r7]; ldr r1, [r7]; fadd r2, r0, r0; add r3, r1, r1"), 6);
+}
+
+#[test]
+fn reading_a_special_register_is_slow_and_writing_one_is_not() {
+    assert_eq!(cycles("movfs r0, config"), 15);
+    assert_eq!(cycles("movfs r0, ctimer0"), 15);
+    assert_eq!(cycles("mov r0, #0; movts config, r0"), 2);
+    assert_eq!(cycles("gid; movfs r2, config; orr r2, r2, r2; movts config, r2; gie"), 5 + 17);
+}
+
+#[test]
+fn a_reloaded_timer_counts_from_a_prompt_write_to_config_and_else_from_the_reload() {
+    let counted = |pause: usize, then: &str| {
+        let start = "mov r0, #1000\n mov r1, #0x10\n movts config, r1\n movts ctimer0, r0\n";
+        let code = format!("{start}{}{then}\n movfs r2, ctimer0", "nop\n".repeat(pause));
+        1000 - Rig::running(&code).register(0, 2)
+    };
+    assert_eq!([counted(20, "movts config, r1"), counted(20, "nop")], [7, 28]);
+    assert_eq!(counted(100, "movts config, r1"), 108);
+}
+
+#[test]
 fn a_taken_branch_costs_three_more_and_a_split_target_another() {
     assert_eq!(cycles("sub r0, r0, r0; bne 1f; 1:"), 2);
     assert_eq!(cycles("b 1f; nop; 1: mov.l r0, #1"), 5);
@@ -103,6 +131,9 @@ fn timers_count_each_kind_of_event() {
     assert_eq!(events(5, "fadd r0, r0, r0; add r1, r1, r1"), 1);
     assert_eq!(events(6, "fadd r0, r1, r1; add r1, r1, r1; nop"), 1);
     assert_eq!(events(7, "ldrb r0, [r7]"), 2);
+    assert_eq!(events(7, "ldr r0, [r7]; fadd r1, r0, r0; fadd r1, r1, r1"), 2);
+    assert_eq!(events(8, "ldr r0, [r7]; fadd r1, r0, r0; fadd r1, r1, r1"), 6);
+    assert_eq!(events(8, "ldr r0, [r6]"), events(13, "ldr r0, [r6]"));
     assert_eq!(events(8, "fadd r1, r2, r2; fadd r1, r1, r1"), 4);
     assert_eq!(events(10, ".balign 8; b 1f; nop; nop; 1: mov.l r0, #1"), 1);
     assert_eq!(

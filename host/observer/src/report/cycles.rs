@@ -12,7 +12,7 @@ const MOST_FUNCTIONS: usize = 12;
 /// A cause's name, a hint at what it is, and its cycles.
 type Cause = (&'static str, &'static str, fn(&Counters) -> u64);
 
-const CAUSES: [Cause; 11] = [
+const CAUSES: [Cause; 12] = [
     ("Branches", "taken ones, in polls too", |it| it.stalls.branch),
     ("Dependences", "on an earlier result", |it| it.stalls.dependence),
     ("Narrow loads", "bytes and halfwords", |it| it.stalls.narrow_load),
@@ -22,6 +22,7 @@ const CAUSES: [Cause; 11] = [
     ("Remote loads", "a round trip each", |it| it.stalls.remote_load),
     ("Remote stores", "into a full mesh", |it| it.stalls.remote_store),
     ("Interrupts", "on entry", |it| it.stalls.interrupt),
+    ("Special registers", "in MOVFS and GID", |it| it.stalls.special_register),
     ("Idle", "asleep", |it| it.idle),
     ("Halted", "for the host, as in prints", |it| it.halted),
 ];
