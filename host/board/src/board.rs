@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use eshmem_chip::{Chip, ChipError, Event, Mesh};
 use eshmem_contract::memory::{CLOCK_HZ, CORE_ID_SHIFT};
-use eshmem_host::{Chip, ChipError, Event, Mesh};
 use eshmem_isa::Special;
 
 use crate::bus::Bus;

@@ -4,8 +4,8 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use bytemuck::Pod;
+use eshmem_chip::Mesh;
 use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE};
-use eshmem_host::Mesh;
 
 use crate::BoardError;
 use crate::ioctl::{self, LinkInfo, Mappings};

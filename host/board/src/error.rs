@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use eshmem_host::ChipError;
+use eshmem_chip::ChipError;
 
 /// Why the board cannot be used.
 #[allow(missing_docs)]

@@ -6,8 +6,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use eshmem_chip::Mesh;
 use eshmem_contract::memory::CORE_ID_SHIFT;
-use eshmem_host::Mesh;
 
 use crate::kernel::{Device, Kernel};
 use crate::{BoardError, driver};

@@ -19,7 +19,6 @@
 //!
 //! [`Job::run`] and [`Job::capture`] use the emulator. [`Job::run_on`] takes any [`Chip`].
 
-mod chip;
 mod console;
 mod diagnosis;
 mod error;
@@ -33,17 +32,21 @@ mod program;
 mod relay;
 
 pub use bytemuck::{Pod, Zeroable};
-pub use chip::{Chip, ChipError, Counters, Event, Exception};
 pub use console::Console;
 pub use diagnosis::name_pes;
 pub use error::{Error, ProgramError};
-pub use eshmem_emulator::{Mesh, MeshError};
+pub use eshmem_chip::{Chip, ChipError, Counters, Event, Exception, Inspect};
+pub use eshmem_chip::{Mesh, MeshError, Poll, StackBounds};
 pub use job::{Captured, Job};
 pub use monitor::Monitor;
 pub use outcome::{Ending, Location, Outcome, PeOutcome, PeState};
 pub use program::{
-    Author, Backtrace, Contents, Footprint, Frame, Layout, Program, Section, Symbol, Usage,
+    Author, Backtrace, Contents, Footprint, Frame, Program, Section, SramMap, Symbol, Usage,
 };
+
+/// The first release's name for [`SramMap`].
+#[doc(hidden)]
+pub type Layout = SramMap;
 
 /// Compiles the manual's example.
 #[cfg(doctest)]

@@ -1,7 +1,7 @@
 //! Follows how large the two heaps get.
 
 use eshmem_emulator::Event;
-use eshmem_host::Layout;
+use eshmem_host::SramMap;
 
 pub struct Heaps {
     /// Where the runtime keeps the symmetric heap's end and the private heap's size.
@@ -11,7 +11,7 @@ pub struct Heaps {
 }
 
 impl Heaps {
-    pub fn new(layout: Option<Layout>) -> Self {
+    pub fn new(layout: Option<SramMap>) -> Self {
         let words = layout.map(|layout| [layout.symmetric_heap_word, layout.private_heap_word]);
         Self { words: words.unwrap_or_default(), peaks: [0; 2] }
     }

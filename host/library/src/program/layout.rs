@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
+use eshmem_chip::StackBounds;
 use eshmem_contract::launch::{self, Launch};
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_contract::role::Role;
-use eshmem_emulator::StackBounds;
 
 use super::{Program, Symbol};
 
 /// What lies above the statics of a program built by eshmem, for some count of PEs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Layout {
+pub struct SramMap {
     /// The runtime's state for each PE. The symmetric heap grows up from its end.
     pub pe_state: Range<u32>,
     /// The stack's reserve. The private heap grows down from its start.
@@ -23,7 +23,7 @@ pub struct Layout {
     pub private_heap_word: Option<u32>,
 }
 
-impl Layout {
+impl SramMap {
     pub(crate) fn stack_bounds(&self) -> StackBounds {
         StackBounds {
             reserve: self.stack.start,
@@ -36,14 +36,14 @@ impl Layout {
 
 impl Program {
     /// Its layout on `pes` PEs, if eshmem built it.
-    pub fn layout(&self, pes: usize) -> Option<Layout> {
+    pub fn layout(&self, pes: usize) -> Option<SramMap> {
         let runtime = self.image.runtime.as_ref()?;
         let word = |role| {
             let symbol = self.symbols().iter().find(|symbol| symbol.roles.has(role))?;
             (symbol.size == 4).then_some(symbol.address)
         };
         let state = runtime.bytes_per_pe.saturating_mul(pes as u32).min(SRAM_SIZE);
-        Some(Layout {
+        Some(SramMap {
             pe_state: runtime.pe_table..(runtime.pe_table + state).next_multiple_of(8),
             stack: runtime.stack_limit..SRAM_SIZE,
             symmetric_heap_word: word(Role::SymmetricHeapEnd),
@@ -58,14 +58,14 @@ impl Program {
     }
 
     /// Whether the runtime keeps its own state at a local `address`.
-    pub fn is_runtime_state(&self, layout: &Layout, address: u32) -> bool {
+    pub fn is_runtime_state(&self, layout: &SramMap, address: u32) -> bool {
         layout.pe_state.contains(&address)
             || address.wrapping_sub(launch::ADDRESS) < size_of::<Launch>() as u32
             || self.symbol_at(address).is_some_and(|it| !it.is_code && it.is_runtimes())
     }
 
     /// Names a local or DRAM address, as in ``byte 8 of `HALO` ``.
-    pub fn describe_address(&self, layout: Option<&Layout>, address: u32) -> String {
+    pub fn describe_address(&self, layout: Option<&SramMap>, address: u32) -> String {
         let region = match (self.symbol_at(address), layout) {
             (Some(symbol), _) if symbol.address == address => return format!("`{}`", symbol.name),
             (Some(symbol), _) => {

@@ -15,7 +15,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use footprint::{Footprint, Usage};
-pub use layout::Layout;
+pub use layout::SramMap;
 pub use source::{Author, Backtrace, Frame};
 pub use symbols::Symbol;
 

@@ -267,8 +267,8 @@ impl<'a> Relay<'a> {
 
     fn outcome(&mut self, ending: Ending) -> Result<Outcome, Error> {
         let (mesh, cycles) = (self.chip.mesh(), self.cycles());
-        let emulator = self.chip.as_emulator().filter(|_| self.unfinished > 0);
-        let polls = emulator.map(|emulator| emulator.polls()).unwrap_or_default();
+        let inside = self.chip.inspect().filter(|_| self.unfinished > 0);
+        let polls = inside.map(|inside| inside.polls()).unwrap_or_default();
         let pes = (0..self.pes.len()).map(|pe| {
             let (mut backtrace, mut wait) = (std::mem::take(&mut self.pes[pe].backtrace), None);
             let (state, counters) = match self.pes[pe].finished.take() {

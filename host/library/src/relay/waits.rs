@@ -1,9 +1,9 @@
-//! Asks the emulator how each PE came to be where it is, and what it waits for.
+//! Asks the chip how each PE came to be where it is, and what it waits for.
 
+use eshmem_chip::Poll;
 use eshmem_contract::memory::CORE_ID_SHIFT;
 use eshmem_contract::opcode::VECTOR_SYMBOL_PREFIX;
 use eshmem_contract::role::Role;
-use eshmem_emulator::Poll;
 
 use super::Relay;
 use crate::outcome::{Polled, Wait};
@@ -14,10 +14,10 @@ const CLOCK_INTERRUPT: u32 = 4;
 
 impl Relay<'_> {
     pub(super) fn guard_stacks(&mut self) {
-        let Some(emulator) = self.chip.as_emulator() else { return };
+        let Some(inside) = self.chip.inspect() else { return };
         for (pe, state) in self.pes.iter().enumerate() {
             if let Some(layout) = state.program.layout(self.pes.len()) {
-                emulator.guard_stack(pe, layout.stack_bounds());
+                inside.guard_stack(pe, layout.stack_bounds());
             }
         }
     }
@@ -26,18 +26,18 @@ impl Relay<'_> {
         let vector = format!("{VECTOR_SYMBOL_PREFIX}{CLOCK_INTERRUPT}");
         let has_clock = self.pes[0].program.symbols().iter().any(|symbol| symbol.name == vector);
         let clock = u32::from(has_clock) << CLOCK_INTERRUPT;
-        let Some(emulator) = self.chip.as_emulator() else { return false };
+        let Some(inside) = self.chip.inspect() else { return false };
         let is_asleep = |(pe, state): (usize, &super::Pe)| {
             let Some(map) = state.program.source_map() else { return false };
-            let mut lines = emulator.callers(pe).into_iter().flat_map(|pc| map.locations(pc));
+            let mut lines = inside.callers(pe).into_iter().flat_map(|pc| map.locations(pc));
             lines.any(|line| line.roles.has(Role::Sleep))
         };
-        !(has_clock && self.pes.iter().enumerate().any(is_asleep)) && emulator.is_deadlocked(clock)
+        !(has_clock && self.pes.iter().enumerate().any(is_asleep)) && inside.is_deadlocked(clock)
     }
 
     /// The backtrace of `pe` from `pc`, leaving out its `handlers` innermost interrupts.
     pub(super) fn backtrace(&mut self, pe: usize, pc: u32, handlers: usize) -> Backtrace {
-        let callers = self.chip.as_emulator().map(|emulator| emulator.callers(pe));
+        let callers = self.chip.inspect().map(|inside| inside.callers(pe));
         self.pes[pe]
             .program
             .backtrace([pc].into_iter().chain(callers.into_iter().flatten().skip(handlers)))
@@ -107,9 +107,9 @@ impl Relay<'_> {
         let ((owner, address), (_, is_internal, _)) = (split(poll), rank(&poll));
         let backtrace = program.backtrace(poll.backtrace.iter().copied());
         let is_lock = !is_internal && backtrace.roles().has(Role::Lock);
-        let holder = (self.chip.as_emulator())
+        let holder = (self.chip.inspect())
             .filter(|_| is_lock && poll.value != 0)
-            .and_then(|emulator| emulator.last_setter(poll.address).or(owner));
+            .and_then(|inside| inside.last_setter(poll.address).or(owner));
         let name = match is_internal {
             true => "a word of the runtime's".to_owned(),
             false => program.describe_address(layout.as_ref(), address),

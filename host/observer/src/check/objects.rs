@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_contract::role::Role;
-use eshmem_host::{Contents, Layout, Program};
+use eshmem_host::{Contents, Program, SramMap};
 use eshmem_isa::{AluOp, Instruction, IssueClass};
 
 use super::shadow::Place;
@@ -27,7 +27,7 @@ pub enum Class {
 
 pub struct Objects {
     pub program: Program,
-    pub layout: Layout,
+    pub layout: SramMap,
     classes: Box<[Class]>,
     /// Where each PE's symmetric heap ends.
     pub heap_ends: Vec<u32>,

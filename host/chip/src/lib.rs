@@ -1,8 +1,10 @@
 //! All that the host knows of what runs a program.
 
-use eshmem_emulator::{Emulator, Fault, Stop};
+mod inspect;
 
-use crate::Mesh;
+use eshmem_emulator::{Emulator, Fault, Stop};
+pub use eshmem_emulator::{Mesh, MeshError, Poll, StackBounds};
+pub use inspect::Inspect;
 
 /// A mesh of cores with its shared DRAM. Cores are numbered row by row from 0. Addresses are
 /// global, and reach registers too: the host starts, halts and resumes a core through those.
@@ -41,7 +43,12 @@ pub trait Chip {
         None
     }
 
-    /// The emulator behind it, which adds backtraces and catches deadlocks and stack overflows.
+    /// A look inside its cores, if it can give one.
+    fn inspect(&mut self) -> Option<&mut dyn Inspect> {
+        Some(self.as_emulator()?)
+    }
+
+    /// The emulator behind it. A wrapper that gives this has [`inspect`](Self::inspect) too.
     fn as_emulator(&mut self) -> Option<&mut Emulator> {
         None
     }

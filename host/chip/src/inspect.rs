@@ -1,0 +1,45 @@
+//! What a model of the chip can tell, and silicon cannot.
+
+use eshmem_emulator::{Emulator, Poll, StackBounds};
+
+/// A look inside the cores, which adds backtraces and catches deadlocks and stack overflows. None
+/// of it changes a cycle.
+pub trait Inspect {
+    /// Makes a stack overflow a fault on `core`, until the next reset.
+    fn guard_stack(&mut self, core: usize, bounds: StackBounds);
+
+    /// The calls and interrupted instructions that `core` has yet to return to, innermost first.
+    fn callers(&mut self, core: usize) -> Vec<u32>;
+
+    /// Whether every core is halted, idle, or in a loop that no core will end. `clock` has a bit for
+    /// each timer's interrupt whose handler is known to end no wait.
+    fn is_deadlocked(&mut self, clock: u32) -> bool;
+
+    /// For each core that would loop for ever if no other did more, what it polls.
+    fn polls(&mut self) -> Vec<Option<Vec<Poll>>>;
+
+    /// The core that has set the lock at a global `address`, if that is known.
+    fn last_setter(&self, address: u32) -> Option<usize>;
+}
+
+impl Inspect for Emulator {
+    fn guard_stack(&mut self, core: usize, bounds: StackBounds) {
+        Emulator::guard_stack(self, core, bounds);
+    }
+
+    fn callers(&mut self, core: usize) -> Vec<u32> {
+        Emulator::callers(self, core)
+    }
+
+    fn is_deadlocked(&mut self, clock: u32) -> bool {
+        Emulator::is_deadlocked(self, clock)
+    }
+
+    fn polls(&mut self) -> Vec<Option<Vec<Poll>>> {
+        Emulator::polls(self)
+    }
+
+    fn last_setter(&self, address: u32) -> Option<usize> {
+        Emulator::last_setter(self, address)
+    }
+}
