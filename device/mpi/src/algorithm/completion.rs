@@ -1,0 +1,117 @@
+//! Waiting for operations, and testing them.
+
+use core::cell::Cell;
+use core::ffi::c_int;
+
+use eshmem::message::raw::{self, Collective};
+
+use super::operation::{Kind, Operation};
+use crate::base::error::{Error, Result, ensure};
+use crate::base::{ANY_SOURCE, PROC_NULL, SUCCESS};
+use crate::object::comm::CommHandle;
+use crate::object::handler::raise;
+use crate::object::status::StatusOut;
+
+/// An `MPI_Request` variable. Once its operation is retired, the program uses no copy of it.
+pub type RequestVariable = Cell<Option<Operation>>;
+
+/// What a search among operations has found.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Found {
+    /// The index of the first that is active and complete.
+    Complete(usize),
+    OnlyPending,
+    NoneActive,
+}
+
+#[inline(always)]
+fn active(operation: Option<Operation>) -> Option<Operation> {
+    operation.filter(|operation| operation.is_active.get())
+}
+
+#[inline]
+pub fn is_pending(operation: Option<Operation>) -> bool {
+    active(operation).is_some_and(|operation| !operation.is_complete())
+}
+
+/// Whether it is complete, and the program has yet to be told.
+#[inline]
+pub fn has_completed(operation: Option<Operation>) -> bool {
+    active(operation).is_some_and(Operation::is_complete)
+}
+
+/// Fills in the status of an operation that is not pending.
+#[inline(never)]
+pub fn report(operation: Option<Operation>, status: StatusOut) -> Result {
+    let Some(operation) = active(operation) else {
+        status.report_empty(ANY_SOURCE);
+        return Ok(());
+    };
+    let (is_receive, is_cancelled) =
+        (operation.kind == Kind::Receive, operation.is_cancelled.get());
+    if is_receive && operation.peer.is_some() && !is_cancelled {
+        let request = &operation.request;
+        return status.report(request.envelope.get(), request.length.get(), request.capacity());
+    }
+    let is_from_nobody = is_receive && operation.peer.is_none();
+    status.report_empty(if is_from_nobody { PROC_NULL } else { ANY_SOURCE });
+    if is_cancelled {
+        status.report_cancelled();
+    }
+    ensure(!operation.collective().is_some_and(Collective::was_truncated), Error::Truncate)
+}
+
+/// Waits for an operation and retires it. Its error goes to its own communicator's handler, and
+/// the code is returned.
+#[inline(never)]
+pub fn conclude(variable: &RequestVariable, status: StatusOut) -> c_int {
+    let operation = variable.get();
+    if let Some(operation) = active(operation) {
+        raw::wait(&operation.request);
+        while !operation.is_complete() {
+            raw::await_progress();
+        }
+    }
+    let comm = operation.map_or(CommHandle::NULL, |operation| operation.comm.handle());
+    let code = match report(operation, status) {
+        Ok(()) => SUCCESS,
+        Err(error) => raise(comm, error as c_int, c"a request"),
+    };
+    match operation {
+        Some(operation) if operation.is_persistent.get() => operation.is_active.set(false),
+        Some(operation) => {
+            variable.set(None);
+            // SAFETY: it is complete, and the program's handle has just been cleared.
+            unsafe { operation.free() }
+        }
+        None => {}
+    }
+    code
+}
+
+/// [`conclude`], as one of many: the error goes into the status.
+pub fn conclude_among(variable: &RequestVariable, status: StatusOut) -> c_int {
+    let code = conclude(variable, status);
+    status.report_error(code);
+    if code == SUCCESS { SUCCESS } else { Error::InStatus as c_int }
+}
+
+/// If it `may_wait`, it does not give [`Found::OnlyPending`].
+#[inline(never)]
+pub fn first_complete(variables: &[RequestVariable], may_wait: bool) -> Found {
+    if !may_wait {
+        raw::progress();
+    }
+    loop {
+        if let Some(index) = variables.iter().position(|this| has_completed(this.get())) {
+            return Found::Complete(index);
+        }
+        if variables.iter().all(|this| active(this.get()).is_none()) {
+            return Found::NoneActive;
+        }
+        if !may_wait {
+            return Found::OnlyPending;
+        }
+        raw::await_progress();
+    }
+}

@@ -1,0 +1,147 @@
+//! New communicators, each with an id that sets its messages apart; and the barrier at the end.
+
+use core::ffi::c_int;
+use core::ptr::with_exposed_provenance_mut;
+
+use eshmem::__private::{PerCore, SHMEM};
+use eshmem::message::Communicator;
+use eshmem::message::raw::{Buffer, Envelope, Mode};
+
+use super::collective::all_gather;
+use super::point_to_point::{receive, send};
+use crate::base::UNDEFINED;
+use crate::base::error::{Error, Result, ensure};
+use crate::base::memory::Scratch;
+use crate::object::comm::{Comm, CommHandle, SELF_ID};
+use crate::object::group::{Group, own_rank_in};
+use crate::object::status::StatusOut;
+
+/// The id of the library's own communicator, in which ranks are PE numbers.
+const SETUP_ID: u32 = SELF_ID + 1;
+const ID_TAG: u32 = 0;
+const BARRIER_TAG: u32 = 1;
+
+/// No communicator of this PE's has this id or a higher one.
+static NEXT_ID: PerCore<u32> = PerCore::new(SETUP_ID + 1);
+
+/// What each member says in a split.
+#[derive(Clone, Copy)]
+struct Entry {
+    color: c_int,
+    key: c_int,
+    pe: usize,
+}
+
+/// A communicator of these PEs, with the handler of `parent`; or null, on any other PE.
+///
+/// # Safety
+/// The PEs exist.
+#[inline(always)]
+pub unsafe fn create(parent: &Comm, pes: impl Iterator<Item = u16> + Clone) -> Result<CommHandle> {
+    /// # Safety
+    /// The group's PEs exist, and the caller does not use it again.
+    #[inline(never)]
+    unsafe fn of_group(parent: &Comm, group: Group) -> Result<CommHandle> {
+        let pes = group.pes()?;
+        // SAFETY: the PEs exist, and `rank` is an index of theirs. Either the group is freed here,
+        // or the new communicator keeps it for as long as its members' table is used.
+        unsafe {
+            let Some(rank) = own_rank_in(pes) else {
+                group.free();
+                return Ok(CommHandle::NULL);
+            };
+            let id = agree_on_id(pes, rank);
+            ensure(id < Envelope::CONTEXTS / 2, Error::NoMemory)?;
+            parent.child(Communicator::listed(id, rank, pes), group)
+        }
+    }
+
+    // SAFETY: the PEs exist, and this is the new group's only handle.
+    unsafe { of_group(parent, Group::of(pes)?) }
+}
+
+/// A communicator of the members that give this `color`, in the order of their keys.
+#[inline(never)]
+pub fn split(parent: &Comm, color: c_int, key: c_int) -> Result<CommHandle> {
+    ensure(color >= 0 || color == UNDEFINED, Error::Argument)?;
+    let (rank, size) = (parent.members.rank(), parent.members.size());
+    let scratch = Scratch::new(size * size_of::<Entry>())?;
+    let all = with_exposed_provenance_mut::<Entry>(scratch.address());
+    let block_of =
+        |rank| Ok(Buffer::dense(scratch.address() + rank * size_of::<Entry>(), size_of::<Entry>()));
+    // SAFETY: `scratch` has an entry for each rank.
+    unsafe {
+        all.add(rank).write(Entry { color, key, pe: SHMEM.my_pe().number() });
+        all_gather(&parent.members, None, &block_of)?;
+    }
+    if color == UNDEFINED {
+        return Ok(CommHandle::NULL);
+    }
+    // SAFETY: every entry has been gathered, and holds the number of the PE that sent it. Each
+    // index is at most that of the entry being read, which is below `size`.
+    unsafe {
+        // Sorting by insertion keeps equal keys in rank order.
+        let mut count = 0;
+        for member in (0..size).map(|rank| *all.add(rank)).filter(|entry| entry.color == color) {
+            let mut place = count;
+            while place > 0 && (*all.add(place - 1)).key > member.key {
+                *all.add(place) = *all.add(place - 1);
+                place -= 1;
+            }
+            *all.add(place) = member;
+            count += 1;
+        }
+        create(parent, (0..count).map(|rank| (*all.add(rank)).pe as u16))
+    }
+}
+
+#[inline(always)]
+fn everyone() -> Communicator {
+    // SAFETY: that many PEs exist, and this one's number is below their count.
+    unsafe { Communicator::leading(SETUP_ID, SHMEM.my_pe().number(), SHMEM.n_pes()) }
+}
+
+/// An id that no member has used. The greatest travels up the ranks, and then down again.
+///
+/// # Safety
+/// The PEs exist.
+#[inline(never)]
+unsafe fn agree_on_id(pes: &[u16], rank: usize) -> u32 {
+    let (mut id, mut heard) = (NEXT_ID.get(), 0u32);
+    let word = |value: *mut u32| Buffer::dense(value.expose_provenance(), size_of::<u32>());
+    let (before, after) = (pes.get(rank.wrapping_sub(1)), pes.get(rank + 1));
+    for (from, to) in [(before, after), (after, before)] {
+        if let Some(&from) = from {
+            let buffer = word(&raw mut heard);
+            // SAFETY: the buffer is `heard`.
+            _ = unsafe { receive(&everyone(), buffer, from.into(), ID_TAG, StatusOut::IGNORE) };
+            id = id.max(heard);
+        }
+        if let Some(&to) = to {
+            // SAFETY: `to` is a PE's number, and the data is `id`.
+            unsafe { send(&everyone(), word(&raw mut id), to.into(), ID_TAG, Mode::Blocking) };
+        }
+    }
+    NEXT_ID.set(id + 1);
+    id
+}
+
+/// A barrier of all PEs that keeps messages moving, in as little code as may be, since every
+/// program has it. A token goes twice round the ring, from PE 0.
+#[inline(never)]
+pub fn last_barrier() {
+    let (everyone, me) = (everyone(), SHMEM.my_pe());
+    // Even turns send, and odd ones receive.
+    let first = if me.number() == 0 { 0 } else { 1 };
+    for turn in first..first + 4 {
+        // SAFETY: a `Pe` exists, and the token has no data.
+        unsafe {
+            if turn % 2 == 0 {
+                send(&everyone, Buffer::EMPTY, me.next().number(), BARRIER_TAG, Mode::Blocking);
+            } else {
+                let from = me.previous().number();
+                _ = receive(&everyone, Buffer::EMPTY, from, BARRIER_TAG, StatusOut::IGNORE);
+            }
+        }
+    }
+}

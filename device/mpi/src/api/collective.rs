@@ -1,0 +1,218 @@
+//! The collectives that only move data.
+
+use core::ffi::c_int;
+use core::ptr::null;
+
+use eshmem::__private::module_role;
+use eshmem::message::raw::{Buffer, Schedule};
+
+use crate::algorithm::collective::{
+    BlockOf, all_gather, all_to_all, check_root, gather, run, scatter,
+};
+use crate::algorithm::operation::Operation;
+use crate::base::argument::Out;
+use crate::base::error::Result;
+use crate::base::{Address, IN_PLACE};
+use crate::object::comm::CommHandle;
+use crate::object::datatype::Datatype;
+
+module_role!(Collective);
+
+/// The blocks of all ranks in one array.
+struct BlockArray {
+    address: Address,
+    datatype: Datatype,
+    /// The items in each block, if `counts` is null.
+    count: c_int,
+    counts: *const c_int,
+    offsets: *const c_int,
+}
+
+impl BlockArray {
+    fn even(address: Address, count: c_int, datatype: Datatype) -> Self {
+        Self { address, datatype, count, counts: null(), offsets: null() }
+    }
+
+    /// Null arrays give a bad count, on the ranks that use them.
+    ///
+    /// # Safety
+    /// Each array is null, or has an element for every rank that [`of`](Self::of) is given.
+    unsafe fn uneven(
+        address: Address,
+        counts: *const c_int,
+        offsets: *const c_int,
+        datatype: Datatype,
+    ) -> Self {
+        Self { address, datatype, count: -1, counts, offsets }
+    }
+
+    #[inline(never)]
+    fn of(&self, rank: usize) -> Result<Buffer> {
+        let (count, offset) = if self.counts.is_null() || self.offsets.is_null() {
+            (self.count, (self.count as usize).wrapping_mul(rank))
+        } else {
+            // SAFETY: `uneven` was promised an element for this rank in each.
+            unsafe { (*self.counts.add(rank), *self.offsets.add(rank) as usize) }
+        };
+        let first = self.datatype.buffer(self.address, count)?;
+        let address = first.address.wrapping_add(offset.wrapping_mul(self.datatype.extent()));
+        Ok(Buffer { address, ..first })
+    }
+}
+
+/// This rank's own block, unless it is in place.
+#[inline(never)]
+fn own(address: Address, count: c_int, datatype: Datatype) -> Result<Option<Buffer>> {
+    if address == IN_PLACE { Ok(None) } else { datatype.buffer(address, count).map(Some) }
+}
+
+/// # Safety
+/// The blocks of `from` are readable unless it is in place, and those of `to` writable.
+unsafe fn swap_arrays(comm: CommHandle, from: BlockArray, to: BlockArray) -> Result {
+    let outgoing: BlockOf = &|rank| from.of(rank);
+    let outgoing = (from.address != IN_PLACE).then_some(outgoing);
+    // SAFETY: the outgoing blocks are those of `from`, and the incoming ones those of `to`.
+    unsafe { all_to_all(comm.members()?, outgoing, &|rank| to.of(rank)) }
+}
+
+functions! {
+    fn MPI_Barrier(comm: CommHandle) in comm {
+        // SAFETY: a barrier has no buffers.
+        unsafe { run(&Schedule::barrier(comm.members()?))? }
+    }
+
+    fn MPI_Ibarrier(comm: CommHandle, request: Out<Option<Operation>>) in comm {
+        let comm = comm.get()?;
+        let schedule = Schedule::barrier(&comm.members);
+        request.check()?;
+        // SAFETY: a barrier has no buffers.
+        let operation = unsafe { Operation::start_schedule(comm, Datatype::NULL, schedule)? };
+        request.set(Some(operation))?
+    }
+
+    fn MPI_Bcast(
+        address: Address, count: c_int, datatype: Datatype, root: c_int, comm: CommHandle
+    ) in comm {
+        let (members, data) = (comm.members()?, datatype.buffer(address, count)?);
+        // SAFETY: the program lends the items.
+        unsafe { run(&Schedule::broadcast(members, data, check_root(members, root)?))? }
+    }
+
+    fn MPI_Ibcast(
+        address: Address, count: c_int, datatype: Datatype, root: c_int, comm: CommHandle,
+        request: Out<Option<Operation>>
+    ) in comm {
+        let (comm, data) = (comm.get()?, datatype.buffer(address, count)?);
+        let schedule = Schedule::broadcast(&comm.members, data, check_root(&comm.members, root)?);
+        request.check()?;
+        // SAFETY: the program lends the items until it has waited.
+        let operation = unsafe { Operation::start_schedule(comm, datatype, schedule)? };
+        request.set(Some(operation))?
+    }
+
+    fn MPI_Gather(
+        from: Address, own_count: c_int, own_type: Datatype,
+        to: Address, count: c_int, datatype: Datatype, root: c_int, comm: CommHandle
+    ) in comm {
+        let (members, own) = (comm.members()?, own(from, own_count, own_type)?);
+        let blocks = BlockArray::even(to, count, datatype);
+        // SAFETY: each member lends its items, and the root a block for each member.
+        unsafe { gather(members, own, &|rank| blocks.of(rank), root)? }
+    }
+
+    fn MPI_Gatherv(
+        from: Address, own_count: c_int, own_type: Datatype, to: Address, counts: *const c_int,
+        offsets: *const c_int, datatype: Datatype, root: c_int, comm: CommHandle
+    ) in comm {
+        let (members, own) = (comm.members()?, own(from, own_count, own_type)?);
+        // SAFETY: each member lends its items, and the root a count, offset and block for each.
+        unsafe {
+            let blocks = BlockArray::uneven(to, counts, offsets, datatype);
+            gather(members, own, &|rank| blocks.of(rank), root)?
+        }
+    }
+
+    fn MPI_Scatter(
+        from: Address, count: c_int, datatype: Datatype,
+        to: Address, own_count: c_int, own_type: Datatype, root: c_int, comm: CommHandle
+    ) in comm {
+        let (members, own) = (comm.members()?, own(to, own_count, own_type)?);
+        let blocks = BlockArray::even(from, count, datatype);
+        // SAFETY: each member lends its items, and the root a block for each member.
+        unsafe { scatter(members, &|rank| blocks.of(rank), own, root)? }
+    }
+
+    fn MPI_Scatterv(
+        from: Address, counts: *const c_int, offsets: *const c_int, datatype: Datatype,
+        to: Address, own_count: c_int, own_type: Datatype, root: c_int, comm: CommHandle
+    ) in comm {
+        let (members, own) = (comm.members()?, own(to, own_count, own_type)?);
+        // SAFETY: each member lends its items, and the root a count, offset and block for each.
+        unsafe {
+            let blocks = BlockArray::uneven(from, counts, offsets, datatype);
+            scatter(members, &|rank| blocks.of(rank), own, root)?
+        }
+    }
+
+    fn MPI_Allgather(
+        from: Address, own_count: c_int, own_type: Datatype,
+        to: Address, count: c_int, datatype: Datatype, comm: CommHandle
+    ) in comm {
+        let (members, own) = (comm.members()?, own(from, own_count, own_type)?);
+        let blocks = BlockArray::even(to, count, datatype);
+        // SAFETY: the program lends its items, and a block for each member.
+        unsafe { all_gather(members, own, &|rank| blocks.of(rank))? }
+    }
+
+    fn MPI_Allgatherv(
+        from: Address, own_count: c_int, own_type: Datatype, to: Address, counts: *const c_int,
+        offsets: *const c_int, datatype: Datatype, comm: CommHandle
+    ) in comm {
+        let (members, own) = (comm.members()?, own(from, own_count, own_type)?);
+        // SAFETY: the program lends its items, and a count, offset and block for each member.
+        unsafe {
+            let blocks = BlockArray::uneven(to, counts, offsets, datatype);
+            all_gather(members, own, &|rank| blocks.of(rank))?
+        }
+    }
+
+    fn MPI_Alltoall(
+        from: Address, send_count: c_int, send_type: Datatype,
+        to: Address, count: c_int, datatype: Datatype, comm: CommHandle
+    ) in comm {
+        let from = BlockArray::even(from, send_count, send_type);
+        // SAFETY: the program lends a block for each member, on each side.
+        unsafe { swap_arrays(comm, from, BlockArray::even(to, count, datatype))? }
+    }
+
+    fn MPI_Alltoallv(
+        from: Address, send_counts: *const c_int, send_offsets: *const c_int, send_type: Datatype,
+        to: Address, counts: *const c_int, offsets: *const c_int, datatype: Datatype,
+        comm: CommHandle
+    ) in comm {
+        // SAFETY: the program lends a count, offset and block for each member, on each side.
+        unsafe {
+            let from = BlockArray::uneven(from, send_counts, send_offsets, send_type);
+            swap_arrays(comm, from, BlockArray::uneven(to, counts, offsets, datatype))?
+        }
+    }
+
+    fn MPI_Alltoallw(
+        from: Address, send_counts: *const c_int, send_offsets: *const usize,
+        send_types: *const Datatype, to: Address, counts: *const c_int, offsets: *const usize,
+        types: *const Datatype, comm: CommHandle
+    ) in comm {
+        // SAFETY: the program lends a count, offset, type and block for each member, on each side
+        // that is not in place. `all_to_all` asks only for members' blocks.
+        unsafe {
+            let outgoing: BlockOf = &|rank| {
+                let origin = from.wrapping_add(*send_offsets.add(rank));
+                (*send_types.add(rank)).buffer(origin, *send_counts.add(rank))
+            };
+            let incoming = |rank| {
+                (*types.add(rank)).buffer(to.wrapping_add(*offsets.add(rank)), *counts.add(rank))
+            };
+            all_to_all(comm.members()?, (from != IN_PLACE).then_some(outgoing), &incoming)?
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The exported functions, one file for each chapter of the standard.
+
+use core::ffi::{CStr, c_int};
+
+use crate::base::error::Result;
+use crate::object::comm::CommHandle;
+use crate::object::handler::raise;
+
+/// Exports functions whose bodies may use `?`. An error goes to the handler of the communicator
+/// that follows `in`, or else to the world's. A body may `return Ok(code)` with the code of an
+/// error that has been raised already.
+macro_rules! functions {
+    ($(
+        $(#[$attribute:meta])*
+        fn $name:ident($($parameters:tt)*) $(in $comm:ident)? $body:block
+    )*) => {$(
+        $(#[$attribute])*
+        #[unsafe(no_mangle)]
+        #[allow(unused_attributes, unreachable_code)]
+        unsafe extern "C" fn $name($($parameters)*) -> core::ffi::c_int {
+            let name = const { $crate::api::c_string(concat!(stringify!($name), "\0")) };
+            $crate::api::call(name, comm_or_null!($($comm)?), #[inline(always)] || {
+                $body;
+                Ok($crate::base::SUCCESS)
+            })
+        }
+    )*};
+}
+
+macro_rules! comm_or_null {
+    () => {
+        $crate::object::comm::CommHandle::NULL
+    };
+    ($comm:ident) => {
+        $comm
+    };
+}
+
+mod cartesian;
+mod collective;
+mod comm;
+mod completion;
+mod datatype;
+mod environment;
+mod group;
+mod pack;
+mod point_to_point;
+mod reduce;
+mod request;
+
+const fn c_string(text: &'static str) -> &'static CStr {
+    match CStr::from_bytes_with_nul(text.as_bytes()) {
+        Ok(text) => text,
+        Err(_) => panic!("the text has one 0, at its end"),
+    }
+}
+
+#[inline(always)]
+fn call(routine: &'static CStr, comm: CommHandle, body: impl FnOnce() -> Result<c_int>) -> c_int {
+    match body() {
+        Ok(code) => code,
+        Err(error) => raise(comm, error as c_int, routine),
+    }
+}

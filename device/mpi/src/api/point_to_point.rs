@@ -1,0 +1,85 @@
+//! The sends, receives and probes that keep no request.
+
+use core::ffi::c_int;
+
+use eshmem::message::raw::Mode;
+
+use crate::algorithm::point_to_point::{
+    destination, exchange, packed, probe, receive, send, source,
+};
+use crate::base::argument::Out;
+use crate::base::{Address, PROC_NULL};
+use crate::object::comm::CommHandle;
+use crate::object::datatype::Datatype;
+use crate::object::status::StatusOut;
+
+macro_rules! sends {
+    ($($name:ident $mode:ident;)*) => {$(functions! {
+        fn $name(
+            address: Address, count: c_int, datatype: Datatype, to: c_int, tag: c_int,
+            comm: CommHandle
+        ) in comm {
+            let (members, data) = (comm.members()?, datatype.buffer(address, count)?);
+            if let Some((to, tag)) = destination(members, to, tag)? {
+                // SAFETY: `destination` has checked the rank, and the program lends the items.
+                unsafe { send(members, data, to, tag, Mode::$mode) };
+            }
+        }
+    })*};
+}
+
+sends! {
+    MPI_Send Blocking;
+    MPI_Ssend Synchronous;
+}
+
+functions! {
+    fn MPI_Recv(
+        address: Address, count: c_int, datatype: Datatype, from: c_int, tag: c_int,
+        comm: CommHandle, status: StatusOut
+    ) in comm {
+        let (members, buffer) = (comm.members()?, datatype.buffer(address, count)?);
+        match source(members, from, tag)? {
+            // SAFETY: the program lends the items to be written.
+            Some((from, tag)) => unsafe { receive(members, buffer, from, tag, status)? },
+            None => status.report_empty(PROC_NULL),
+        }
+    }
+
+    fn MPI_Sendrecv(
+        data: Address, send_count: c_int, send_type: Datatype, to: c_int, send_tag: c_int,
+        buffer: Address, count: c_int, datatype: Datatype, from: c_int, tag: c_int,
+        comm: CommHandle, status: StatusOut
+    ) in comm {
+        let members = comm.members()?;
+        let (data, buffer) = (send_type.buffer(data, send_count)?, datatype.buffer(buffer, count)?);
+        let (to, from) = (destination(members, to, send_tag)?, source(members, from, tag)?);
+        // SAFETY: both peers are checked, and the program lends both buffers.
+        unsafe { exchange(members, data, to, buffer, from, status)? }
+    }
+
+    fn MPI_Sendrecv_replace(
+        address: Address, count: c_int, datatype: Datatype, to: c_int, send_tag: c_int,
+        from: c_int, tag: c_int, comm: CommHandle, status: StatusOut
+    ) in comm {
+        let (members, buffer) = (comm.members()?, datatype.buffer(address, count)?);
+        let (to, from) = (destination(members, to, send_tag)?, source(members, from, tag)?);
+        // SAFETY: both peers are checked, the program lends the items, and `_block` holds the copy.
+        unsafe {
+            let (data, _block) = packed(buffer)?;
+            exchange(members, data, to, buffer, from, status)?
+        }
+    }
+
+    fn MPI_Probe(from: c_int, tag: c_int, comm: CommHandle, status: StatusOut) in comm {
+        let members = comm.members()?;
+        probe(members, source(members, from, tag)?, true, status)?
+    }
+
+    fn MPI_Iprobe(
+        from: c_int, tag: c_int, comm: CommHandle, flag: Out<c_int>, status: StatusOut
+    ) in comm {
+        let members = comm.members()?;
+        flag.set(probe(members, source(members, from, tag)?, false, status)?.into())?
+    }
+}

@@ -1,0 +1,108 @@
+//! Reductions, scans and their operators.
+//!
+//! The functions are inlined into the program, so that a constant operator picks its own code.
+
+use core::ffi::c_int;
+
+use eshmem::__private::module_role;
+
+use crate::algorithm::operation::Operation;
+use crate::algorithm::reduce::{Call, Scan};
+use crate::base::Address;
+use crate::base::argument::{InOut, Out, required};
+use crate::base::error::{Error, ensure};
+use crate::object::comm::CommHandle;
+use crate::object::datatype::Datatype;
+use crate::object::operator::{Operator, UserFunction};
+
+module_role!(Collective);
+
+/// Exports functions that start with the usual five arguments, which make up `$call`.
+macro_rules! reductions {
+    ($(fn $name:ident($call:ident $(, $extra:ident: $type:ty)*) $(in $comm:ident)? $body:block)*) => {$(
+        functions! {
+            #[inline(always)]
+            fn $name(
+                from: Address, to: Address, count: c_int, datatype: Datatype, operator: Operator
+                $(, $extra: $type)*
+            ) $(in $comm)? {
+                // SAFETY: the program lends both buffers until the reduction is complete.
+                let $call = unsafe { Call::new(from, to, count, datatype, operator) };
+                $body
+            }
+        }
+    )*};
+}
+
+reductions! {
+    fn MPI_Reduce(call, root: c_int, comm: CommHandle) in comm {
+        call.reduce(Some(root), comm)?
+    }
+
+    fn MPI_Allreduce(call, comm: CommHandle) in comm {
+        call.reduce(None, comm)?
+    }
+
+    fn MPI_Ireduce(call, root: c_int, comm: CommHandle, request: Out<Option<Operation>>) in comm {
+        request.check()?;
+        request.set(Some(Operation::start_reduction(&call, Some(root), comm)?))?
+    }
+
+    fn MPI_Iallreduce(call, comm: CommHandle, request: Out<Option<Operation>>) in comm {
+        request.check()?;
+        request.set(Some(Operation::start_reduction(&call, None, comm)?))?
+    }
+
+    fn MPI_Scan(call, comm: CommHandle) in comm {
+        call.scan(Scan::Inclusive, comm)?
+    }
+
+    fn MPI_Exscan(call, comm: CommHandle) in comm {
+        call.scan(Scan::Exclusive, comm)?
+    }
+
+    fn MPI_Reduce_local(call) {
+        call.reduce_locally()?
+    }
+}
+
+functions! {
+    #[inline(always)]
+    fn MPI_Reduce_scatter(
+        from: Address, to: Address, counts: *const c_int, datatype: Datatype, operator: Operator,
+        comm: CommHandle
+    ) in comm {
+        ensure(!counts.is_null(), Error::Argument)?;
+        // SAFETY: the program passes a count for each member. It lends their sum of items at
+        // `from`, and its own count at `to`.
+        unsafe {
+            let call = Call::new(from, to, 0, datatype, operator);
+            call.reduce_and_scatter(&|rank| *counts.add(rank), comm)?
+        }
+    }
+
+    #[inline(always)]
+    fn MPI_Reduce_scatter_block(
+        from: Address, to: Address, count: c_int, datatype: Datatype, operator: Operator,
+        comm: CommHandle
+    ) in comm {
+        // SAFETY: the program lends `count` items for each member at `from`, and its own at `to`.
+        let call = unsafe { Call::new(from, to, 0, datatype, operator) };
+        call.reduce_and_scatter(&|_| count, comm)?
+    }
+
+    fn MPI_Op_create(function: Option<UserFunction>, commutes: c_int, new: Out<Operator>) {
+        new.set(Operator::new(required(function)?, commutes != 0)?)?
+    }
+
+    fn MPI_Op_commutative(operator: Operator, commutes: Out<c_int>) {
+        commutes.set(operator.commutes()?)?
+    }
+
+    fn MPI_Op_free(variable: InOut<Operator>) {
+        let variable = required(variable)?;
+        // SAFETY: the program's handle is cleared next.
+        unsafe { variable.get().free()? };
+        variable.set(Operator::NULL)
+    }
+}

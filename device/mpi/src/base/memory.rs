@@ -1,0 +1,58 @@
+//! The library's own memory, which comes from C's `malloc`.
+
+use core::ptr::with_exposed_provenance_mut;
+
+use super::error::{Error, Result, ensure};
+use super::{Address, BOTTOM};
+
+// SAFETY: these are C's signatures, and `malloc` takes any size.
+unsafe extern "C" {
+    pub safe fn malloc(bytes: usize) -> Address;
+    pub fn free(block: Address);
+}
+
+/// A block of `bytes` on an 8-byte boundary. It is not initialised.
+#[inline(never)]
+pub fn allocate<T>(bytes: usize) -> Result<*mut T> {
+    let block = malloc(bytes);
+    ensure(block != BOTTOM, Error::NoMemory)?;
+    Ok(with_exposed_provenance_mut(block))
+}
+
+/// # Safety
+/// `block` is null, or came from [`allocate`] and is not used again.
+pub unsafe fn deallocate<T>(block: *const T) {
+    // SAFETY: `allocate` takes its blocks from `malloc`, and `free` ignores null.
+    unsafe { free(block.expose_provenance()) }
+}
+
+/// A block that is freed when it is dropped, or none.
+pub struct Scratch(Address);
+
+impl Scratch {
+    pub const NONE: Self = Self(BOTTOM);
+
+    pub fn new(bytes: usize) -> Result<Self> {
+        Ok(Self(allocate::<u8>(bytes)?.expose_provenance()))
+    }
+
+    #[inline(always)]
+    pub fn address(&self) -> Address {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn is_some(&self) -> bool {
+        self.0 != BOTTOM
+    }
+}
+
+impl Drop for Scratch {
+    #[inline]
+    fn drop(&mut self) {
+        if self.is_some() {
+            // SAFETY: `new` took the block from `malloc`, and a `Scratch` has no copies.
+            unsafe { free(self.0) }
+        }
+    }
+}

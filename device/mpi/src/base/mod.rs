@@ -1,0 +1,20 @@
+//! What every other layer uses. The numbers agree with `mpi_constants.h`.
+
+pub mod argument;
+pub mod error;
+pub mod memory;
+pub mod state;
+
+use core::ffi::c_int;
+
+/// An address in the program's memory: C's `void *`.
+pub type Address = usize;
+
+pub const SUCCESS: c_int = 0;
+pub const UNDEFINED: c_int = -32766;
+pub const ANY_SOURCE: c_int = -1;
+pub const ANY_TAG: c_int = -1;
+pub const PROC_NULL: c_int = -2;
+/// `MPI_BOTTOM`, and C's `NULL`.
+pub const BOTTOM: Address = 0;
+pub const IN_PLACE: Address = usize::MAX;

@@ -1,0 +1,155 @@
+//! Communicators.
+
+use core::cell::Cell;
+
+use eshmem::__private::SHMEM;
+use eshmem::message::Communicator;
+
+use super::grid::Grid;
+use super::group::Group;
+use super::name::Name;
+use crate::base::error::{Error, Result, ensure};
+use crate::base::memory::{allocate, deallocate};
+use crate::base::state::is_running;
+
+/// The world's id is 0.
+pub const SELF_ID: u32 = 1;
+
+/// `MPI_Errhandler`: a predefined one, or else the address of the program's function.
+pub type Handler = usize;
+pub const ERRORS_ARE_FATAL: Handler = 1;
+
+pub struct Comm {
+    pub members: Communicator,
+    pub handler: Cell<Handler>,
+    /// The program's handle counts as one, and so does each request.
+    references: Cell<usize>,
+    /// What the members' table lies in, or null.
+    group: Group,
+    pub grid: Cell<Grid>,
+    pub name: Cell<Name>,
+}
+
+/// `MPI_Comm`. It is null or live.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+pub struct CommHandle(*const Comm);
+
+#[unsafe(export_name = "__eshmem_mpi_world")]
+static mut WORLD: Comm = Comm::unstarted();
+#[unsafe(export_name = "__eshmem_mpi_self")]
+static mut SELF: Comm = Comm::unstarted();
+
+/// Fills in the predefined communicators.
+///
+/// # Safety
+/// The library is not running yet.
+pub unsafe fn start() {
+    // SAFETY: `CommHandle::get` gives no reference to either until the library is running.
+    unsafe {
+        SELF.members = Communicator::alone(SELF_ID);
+        WORLD.members = SHMEM.communicator();
+    }
+}
+
+impl Comm {
+    const fn unstarted() -> Self {
+        // SAFETY: every job has a PE 0.
+        Self::new(unsafe { Communicator::leading(0, 0, 1) }, Group::NULL, ERRORS_ARE_FATAL)
+    }
+
+    const fn new(members: Communicator, group: Group, handler: Handler) -> Self {
+        Self {
+            members,
+            handler: Cell::new(handler),
+            references: Cell::new(1),
+            group,
+            grid: Cell::new(Grid::NONE),
+            name: Cell::new(Name::NONE),
+        }
+    }
+
+    /// A new communicator with this one's error handler.
+    ///
+    /// # Safety
+    /// Nothing else frees `group`, which the new one takes over.
+    #[inline(always)]
+    pub unsafe fn child(&self, members: Communicator, group: Group) -> Result<CommHandle> {
+        let comm = allocate::<Self>(size_of::<Self>())?;
+        // SAFETY: the block is new, and has room for a `Comm`.
+        unsafe { comm.write(Self::new(members, group, self.handler.get())) };
+        Ok(CommHandle(comm))
+    }
+
+    /// The PE number of each member.
+    pub fn pes(&self) -> impl Iterator<Item = u16> + Clone {
+        // SAFETY: each rank is below the size.
+        (0..self.members.size()).map(|rank| unsafe { self.members.member(rank) }.number() as u16)
+    }
+
+    #[inline(always)]
+    pub fn handle(&self) -> CommHandle {
+        CommHandle(self)
+    }
+
+    #[inline(always)]
+    pub fn retain(&self) {
+        self.references.update(|count| count + 1);
+    }
+
+    /// Frees the communicator if this was the last reference to it.
+    ///
+    /// # Safety
+    /// The caller has one of the counted references, and does not use it again.
+    #[inline(always)]
+    pub unsafe fn release(this: *const Self) {
+        /// # Safety
+        /// Nothing refers to the communicator any more.
+        #[inline(never)]
+        unsafe fn destroy(comm: *const Comm) {
+            // SAFETY: a communicator owns its group, grid and name. The program cannot free a
+            // predefined one, so `child` allocated this one.
+            unsafe {
+                (*comm).group.free();
+                (*comm).grid.get().free();
+                (*comm).name.get().free();
+                deallocate(comm);
+            }
+        }
+
+        // SAFETY: the caller's reference keeps it alive until the count is 0.
+        unsafe {
+            let left = (*this).references.get() - 1;
+            (*this).references.set(left);
+            if left == 0 {
+                destroy(this);
+            }
+        }
+    }
+}
+
+impl CommHandle {
+    pub const NULL: Self = Self(core::ptr::null());
+
+    #[inline(always)]
+    pub fn world() -> Self {
+        Self(&raw const WORLD)
+    }
+
+    pub fn is_predefined(self) -> bool {
+        self == Self::world() || self.0 == &raw const SELF
+    }
+
+    /// The communicator, which stays until its last [`release`](Comm::release).
+    #[inline(always)]
+    pub fn get(self) -> Result<&'static Comm> {
+        ensure(is_running(), Error::Other)?;
+        // SAFETY: a handle that is not null is live.
+        unsafe { self.0.as_ref() }.ok_or(Error::Comm)
+    }
+
+    #[inline(always)]
+    pub fn members(self) -> Result<&'static Communicator> {
+        Ok(&self.get()?.members)
+    }
+}

@@ -1,0 +1,264 @@
+//! The operators of reductions.
+//!
+//! The choice of a [`Combine`] function is inlined into the program, where it is nearly always
+//! constant. So a program carries only the arithmetic that it uses.
+
+use core::ffi::c_int;
+use core::ops::Sub;
+use core::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
+
+use eshmem::message::raw::Buffer;
+use eshmem::{Integer, Number, op};
+
+use super::datatype::{Datatype, kind};
+use crate::base::error::{Error, Result, ensure};
+use crate::base::memory::{allocate, deallocate};
+use crate::base::{Address, BOTTOM};
+
+/// `MPI_Op`: null, a predefined one, or else the address of a live [`UserOperator`].
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+pub struct Operator(usize);
+
+const MAX: usize = 1;
+const MIN: usize = 2;
+const SUM: usize = 3;
+const PRODUCT: usize = 4;
+const LOGICAL_AND: usize = 5;
+const AND: usize = 6;
+const LOGICAL_OR: usize = 7;
+const OR: usize = 8;
+const LOGICAL_XOR: usize = 9;
+const XOR: usize = 10;
+const MIN_LOCATION: usize = 11;
+const MAX_LOCATION: usize = 12;
+const LAST_PREDEFINED: usize = MAX_LOCATION;
+
+struct UserOperator {
+    function: UserFunction,
+    commutes: c_int,
+}
+
+/// `MPI_User_function`.
+pub type UserFunction = unsafe extern "C" fn(Address, Address, *mut c_int, *mut Datatype);
+
+/// Makes `right` the combination of the data at `left` and itself.
+///
+/// # Safety
+/// `how` is the address of a [`Combination`] of the operator and the datatype that the function
+/// was chosen for. `left` and `right` each hold its count of items, and `right` may be written.
+pub type Combine = unsafe fn(how: usize, left: Address, right: &Buffer);
+
+/// What a [`Combine`] function needs to know.
+#[derive(Clone, Copy)]
+pub struct Combination {
+    /// A predefined operator, or the address of the program's function.
+    operator: usize,
+    count: c_int,
+    datatype: Datatype,
+    /// From an item's origin to a buffer's address.
+    offset: usize,
+}
+
+impl Combination {
+    pub const NONE: Self = Self { operator: 0, count: 0, datatype: Datatype::NULL, offset: 0 };
+
+    pub fn new(operator: Operator, count: c_int, datatype: Datatype, offset: usize) -> Self {
+        // The program may free its operator while a reduction is under way.
+        let operator = operator.user().map_or(operator.0, |user| user.function as usize);
+        Self { operator, count, datatype, offset }
+    }
+
+    /// # Safety
+    /// One lies at `address`.
+    #[inline(always)]
+    unsafe fn at(address: usize) -> Self {
+        // SAFETY: a `Combination` lies there, and it is `Copy`.
+        unsafe { *with_exposed_provenance(address) }
+    }
+}
+
+impl Operator {
+    pub const NULL: Self = Self(0);
+
+    pub fn new(function: UserFunction, commutes: bool) -> Result<Self> {
+        let new = allocate::<UserOperator>(size_of::<UserOperator>())?;
+        // SAFETY: the block is new, and has room for the record.
+        unsafe { new.write(UserOperator { function, commutes: commutes.into() }) };
+        Ok(Self(new.expose_provenance()))
+    }
+
+    #[inline(always)]
+    fn user(self) -> Option<&'static UserOperator> {
+        // SAFETY: any operator above the predefined ones is the address of a live record.
+        (self.0 > LAST_PREDEFINED).then(|| unsafe { &*with_exposed_provenance(self.0) })
+    }
+
+    pub fn commutes(self) -> Result<c_int> {
+        ensure(self != Self::NULL, Error::Operator)?;
+        Ok(self.user().map_or(1, |user| user.commutes))
+    }
+
+    /// # Safety
+    /// If it succeeds, no copy of the handle is used again.
+    pub unsafe fn free(self) -> Result {
+        let user = self.user().ok_or(Error::Operator)?;
+        // SAFETY: `new` allocated the record, and a `Combination` keeps only its function.
+        unsafe { deallocate(user) };
+        Ok(())
+    }
+
+    /// The function that applies this operator to `datatype`, if there is one.
+    #[inline(always)]
+    pub fn combine_for(self, datatype: Datatype) -> Option<Combine> {
+        let operator = self.0;
+        if operator > LAST_PREDEFINED {
+            return Some(call_user_function);
+        }
+        if operator >= MIN_LOCATION {
+            let value = datatype.value_of_pair()?;
+            return Some(match (value.kind(), value.basic_size()) {
+                (kind::FLOAT, 4) => located::<f32>,
+                (kind::FLOAT, _) => located::<f64>,
+                (_, 2) => located::<i16>,
+                _ => located::<i32>,
+            });
+        }
+        let element = if datatype.is_basic() { datatype } else { element_of_array(datatype)? };
+        let is_signed = element.kind() == kind::SIGNED;
+        match (element.kind(), element.basic_size(), operator) {
+            (kind::SIGNED | kind::UNSIGNED, 1, _) => integer::<u8, i8>(operator, is_signed),
+            (kind::SIGNED | kind::UNSIGNED, 2, _) => integer::<u16, i16>(operator, is_signed),
+            (kind::SIGNED | kind::UNSIGNED, 4, _) => integer::<u32, i32>(operator, is_signed),
+            (kind::SIGNED | kind::UNSIGNED, _, _) => integer::<u64, i64>(operator, is_signed),
+            (kind::FLOAT, 4, _) | (kind::COMPLEX, 8, SUM) => arithmetic::<f32>(operator),
+            (kind::FLOAT, _, _) | (kind::COMPLEX, _, SUM) => arithmetic::<f64>(operator),
+            (kind::COMPLEX, 8, PRODUCT) => Some(complex_product::<f32>),
+            (kind::COMPLEX, _, PRODUCT) => Some(complex_product::<f64>),
+            _ => None,
+        }
+    }
+}
+
+#[inline(always)]
+fn arithmetic<T: Number>(operator: usize) -> Option<Combine> {
+    match operator {
+        MAX | MIN => Some(extreme::<T>),
+        SUM => Some(sum::<T>),
+        PRODUCT => Some(product::<T>),
+        _ => None,
+    }
+}
+
+/// Only the order of integers depends on their sign, so `S` shares the other functions of `U`.
+#[inline(always)]
+fn integer<U: Integer + From<bool>, S: Number>(
+    operator: usize,
+    is_signed: bool,
+) -> Option<Combine> {
+    match operator {
+        MAX | MIN if is_signed => Some(extreme::<S>),
+        LOGICAL_AND..=XOR => Some(bits::<U>),
+        _ => arithmetic::<U>(operator),
+    }
+}
+
+/// The basic type of which `datatype` is an array with no gaps.
+#[inline(never)]
+fn element_of_array(datatype: Datatype) -> Option<Datatype> {
+    let element = datatype.properties().ok()?.element;
+    let is_dense = || datatype.buffer(BOTTOM, 2).is_ok_and(|two| two.shape.is_null());
+    (element.is_basic() && is_dense()).then_some(element)
+}
+
+/// Combines `count` elements that lie side by side.
+///
+/// # Safety
+/// `left` and `right` each hold that many `T`, and `right` may be written.
+#[inline(always)]
+unsafe fn each<T: Copy>(left: Address, right: Address, count: usize, combine: impl Fn(T, T) -> T) {
+    let [left, right] = [left, right].map(with_exposed_provenance_mut::<T>);
+    for index in 0..count {
+        // SAFETY: `index` is below the count that both hold.
+        unsafe { *right.add(index) = combine(*left.add(index), *right.add(index)) };
+    }
+}
+
+// The rest are `Combine` functions, and have its conditions.
+
+unsafe fn sum<T: Number>(_: usize, left: Address, right: &Buffer) {
+    // SAFETY: `combine_for` chose `T` as the element of both buffers, which are equally long.
+    unsafe { each(left, right.address, right.bytes / size_of::<T>(), op::sum::<T>) }
+}
+
+unsafe fn product<T: Number>(_: usize, left: Address, right: &Buffer) {
+    // SAFETY: `combine_for` chose `T` as the element of both buffers, which are equally long.
+    unsafe { each(left, right.address, right.bytes / size_of::<T>(), op::product::<T>) }
+}
+
+unsafe fn extreme<T: Number>(how: usize, left: Address, right: &Buffer) {
+    // SAFETY: `how` is the address of a `Combination`.
+    let wants_least = unsafe { Combination::at(how) }.operator == MIN;
+    let combine = |a: T, b| if (a < b) == wants_least { a } else { b };
+    // SAFETY: `combine_for` chose `T` as the element of both buffers, which are equally long.
+    unsafe { each(left, right.address, right.bytes / size_of::<T>(), combine) }
+}
+
+unsafe fn bits<T: Integer + From<bool>>(how: usize, left: Address, right: &Buffer) {
+    // SAFETY: `how` is the address of a `Combination`.
+    let operator = unsafe { Combination::at(how) }.operator;
+    let truth = |value: T| T::from(value != T::from(false));
+    let combine = |mut a: T, mut b| {
+        if matches!(operator, LOGICAL_AND | LOGICAL_OR | LOGICAL_XOR) {
+            (a, b) = (truth(a), truth(b));
+        }
+        match operator {
+            LOGICAL_AND | AND => op::and(a, b),
+            LOGICAL_OR | OR => op::or(a, b),
+            _ => op::xor(a, b),
+        }
+    };
+    // SAFETY: `combine_for` chose `T` as the element of both buffers, which are equally long.
+    unsafe { each(left, right.address, right.bytes / size_of::<T>(), combine) }
+}
+
+unsafe fn complex_product<T: Number + Sub<Output = T>>(_: usize, left: Address, right: &Buffer) {
+    let combine = |[a, b]: [T; 2], [c, d]: [T; 2]| {
+        [op::product(a, c) - op::product(b, d), op::sum(op::product(a, d), op::product(b, c))]
+    };
+    // SAFETY: `combine_for` chose `[T; 2]` as the element of both buffers, which are equally long.
+    unsafe { each(left, right.address, right.bytes / size_of::<[T; 2]>(), combine) }
+}
+
+unsafe fn located<T: Number>(how: usize, left: Address, right: &Buffer) {
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    struct Located<T> {
+        value: T,
+        index: c_int,
+    }
+
+    // SAFETY: `how` is the address of a `Combination`.
+    let Combination { operator, count, .. } = unsafe { Combination::at(how) };
+    let combine = |a: Located<T>, b: Located<T>| {
+        let a_wins = if a.value == b.value {
+            a.index < b.index
+        } else {
+            (a.value < b.value) == (operator == MIN_LOCATION)
+        };
+        if a_wins { a } else { b }
+    };
+    // SAFETY: `combine_for` chose `T` as the value of the pairs, of which both hold `count`.
+    unsafe { each(left, right.address, count as usize, combine) }
+}
+
+unsafe fn call_user_function(how: usize, left: Address, right: &Buffer) {
+    // SAFETY: `how` is the address of a `Combination`. Its operator is not predefined, so
+    // `Combination::new` stored the program's function there.
+    unsafe {
+        let Combination { operator, mut count, mut datatype, offset } = Combination::at(how);
+        let function = core::mem::transmute::<usize, UserFunction>(operator);
+        let origin = |address: Address| address.wrapping_sub(offset);
+        function(origin(left), origin(right.address), &mut count, &mut datatype);
+    }
+}

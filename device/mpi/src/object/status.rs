@@ -1,0 +1,73 @@
+//! What the program is told of a message.
+
+use core::ffi::c_int;
+
+use eshmem::message::raw::Envelope;
+
+use crate::base::error::{Error, Result, ensure};
+use crate::base::{ANY_TAG, SUCCESS};
+
+/// `MPI_Status`.
+#[repr(C)]
+pub struct Status {
+    source: c_int,
+    tag: c_int,
+    error: c_int,
+    pub bytes: usize,
+    pub is_cancelled: c_int,
+}
+
+/// Where the program wants a status: a pointer that is `MPI_STATUS_IGNORE` or may be written.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct StatusOut(*mut Status);
+
+impl StatusOut {
+    pub const IGNORE: Self = Self(core::ptr::null_mut());
+
+    #[inline(always)]
+    fn fill(self, fill: impl FnOnce(&mut Status)) {
+        // SAFETY: a pointer that is not null may be written, and `fill` only writes.
+        if let Some(status) = unsafe { self.0.as_mut() } {
+            fill(status);
+        }
+    }
+
+    /// Tells of a message of `length` that came into a buffer of `capacity`.
+    #[inline(always)]
+    pub fn report(self, envelope: Envelope, length: usize, capacity: usize) -> Result {
+        self.fill(|status| {
+            status.source = envelope.rank() as c_int;
+            status.tag = envelope.tag as c_int;
+            status.bytes = length.min(capacity);
+            status.is_cancelled = 0;
+        });
+        ensure(length <= capacity, Error::Truncate)
+    }
+
+    /// Gives what the standard calls an empty status, but for its `source`.
+    #[inline]
+    pub fn report_empty(self, source: c_int) {
+        self.fill(|status| {
+            *status = Status { source, tag: ANY_TAG, error: SUCCESS, bytes: 0, is_cancelled: 0 };
+        });
+    }
+
+    #[inline(always)]
+    pub fn report_cancelled(self) {
+        self.fill(|status| status.is_cancelled = 1);
+    }
+
+    #[inline(always)]
+    pub fn report_error(self, code: c_int) {
+        self.fill(|status| status.error = code);
+    }
+
+    /// Status `index` of the array that starts here.
+    ///
+    /// # Safety
+    /// The array is `MPI_STATUSES_IGNORE`, or has that element.
+    pub unsafe fn nth(self, index: usize) -> Self {
+        if self.0.is_null() { self } else { Self(self.0.wrapping_add(index)) }
+    }
+}
