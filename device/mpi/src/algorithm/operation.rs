@@ -11,6 +11,7 @@ use eshmem_contract::memory::SRAM_SIZE;
 
 use super::point_to_point::{Peer, packed, send};
 use super::reduce::{Call, Workspace};
+use crate::base::argument::Out;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{Scratch, allocate, deallocate};
 use crate::base::{Address, BOTTOM};
@@ -135,8 +136,10 @@ impl Operation {
     unsafe fn start_collective(
         comm: &'static Comm,
         datatype: Datatype,
+        request: Out<Option<Self>>,
         plan: impl FnOnce(&mut Workspace) -> Result<Schedule>,
-    ) -> Result<Self> {
+    ) -> Result {
+        request.check()?;
         // SAFETY: the record has no peer and no buffer. `new` makes room for a `CollectiveRecord`,
         // whose workspace is written before `plan` or `free` sees it, and which does not move.
         unsafe {
@@ -146,7 +149,7 @@ impl Operation {
             let schedule = plan(&mut (*whole).workspace).inspect_err(|_| this.free())?;
             (&raw mut (*whole).collective).write(Collective::new(schedule));
             (*whole).collective.start();
-            Ok(this)
+            request.set(Some(this))
         }
     }
 
@@ -158,17 +161,23 @@ impl Operation {
         comm: &'static Comm,
         datatype: Datatype,
         schedule: Schedule,
-    ) -> Result<Self> {
+        request: Out<Option<Self>>,
+    ) -> Result {
         // SAFETY: the schedule's buffers are lent until the collective is complete.
-        unsafe { Self::start_collective(comm, datatype, |_| Ok(schedule)) }
+        unsafe { Self::start_collective(comm, datatype, request, |_| Ok(schedule)) }
     }
 
     /// Starts a reduction to `root`, or else to all.
     #[inline(never)]
-    pub fn start_reduction(call: &Call, root: Option<c_int>, comm: CommHandle) -> Result<Self> {
+    pub fn start_reduction(
+        call: &Call,
+        root: Option<c_int>,
+        comm: CommHandle,
+        request: Out<Option<Self>>,
+    ) -> Result {
         let plan = |workspace: &mut Workspace| call.plan(root, comm, workspace);
         // SAFETY: `Call::new` was promised the buffers until the reduction is complete.
-        unsafe { Self::start_collective(comm.get()?, call.datatype, plan) }
+        unsafe { Self::start_collective(comm.get()?, call.datatype, request, plan) }
     }
 
     #[inline(always)]

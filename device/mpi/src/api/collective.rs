@@ -84,10 +84,8 @@ functions! {
     fn MPI_Ibarrier(comm: CommHandle, request: Out<Option<Operation>>) in comm {
         let comm = comm.get()?;
         let schedule = Schedule::barrier(&comm.members);
-        request.check()?;
         // SAFETY: a barrier has no buffers.
-        let operation = unsafe { Operation::start_schedule(comm, Datatype::NULL, schedule)? };
-        request.set(Some(operation))?
+        unsafe { Operation::start_schedule(comm, Datatype::NULL, schedule, request)? }
     }
 
     fn MPI_Bcast(
@@ -104,10 +102,8 @@ functions! {
     ) in comm {
         let (comm, data) = (comm.get()?, datatype.buffer(address, count)?);
         let schedule = Schedule::broadcast(&comm.members, data, check_root(&comm.members, root)?);
-        request.check()?;
         // SAFETY: the program lends the items until it has waited.
-        let operation = unsafe { Operation::start_schedule(comm, datatype, schedule)? };
-        request.set(Some(operation))?
+        unsafe { Operation::start_schedule(comm, datatype, schedule, request)? }
     }
 
     fn MPI_Gather(

@@ -44,13 +44,11 @@ reductions! {
     }
 
     fn MPI_Ireduce(call, root: c_int, comm: CommHandle, request: Out<Option<Operation>>) in comm {
-        request.check()?;
-        request.set(Some(Operation::start_reduction(&call, Some(root), comm)?))?
+        Operation::start_reduction(&call, Some(root), comm, request)?
     }
 
     fn MPI_Iallreduce(call, comm: CommHandle, request: Out<Option<Operation>>) in comm {
-        request.check()?;
-        request.set(Some(Operation::start_reduction(&call, None, comm)?))?
+        Operation::start_reduction(&call, None, comm, request)?
     }
 
     fn MPI_Scan(call, comm: CommHandle) in comm {

@@ -200,10 +200,11 @@ impl Datatype {
     /// One list of the constructor's arguments, each as a word.
     pub fn arguments(&self, list: List) -> &[usize] {
         let Some(record) = self.record() else { return &[] };
-        let before: usize = record.lengths.iter().take(list as usize).sum();
+        let mut lengths = record.lengths.into_iter();
+        let before: usize = lengths.by_ref().take(list as usize).sum();
         let words = with_exposed_provenance::<usize>(self.0 + size_of::<Record>());
         // SAFETY: `Contents::fill` wrote the three lists after the record, and their lengths in it.
-        unsafe { core::slice::from_raw_parts(words.add(before), record.lengths[list as usize]) }
+        unsafe { core::slice::from_raw_parts(words.add(before), lengths.next().unwrap_or(0)) }
     }
 
     /// The types that the constructor was given.
