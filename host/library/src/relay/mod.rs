@@ -165,7 +165,7 @@ impl<'a> Relay<'a> {
                 Event::Halted(cores) => cores.into_iter().try_for_each(|pe| self.serve(pe))?,
                 Event::Fault(pe, exception) => self.fault(pe, exception, 0),
                 Event::Stuck => break Ending::Stuck,
-                Event::TimePassed => {
+                _ => {
                     quiet_slices += 1;
                     let is_due = quiet_slices.is_power_of_two()
                         || quiet_slices.is_multiple_of(MOST_SLICES_UNCHECKED);
