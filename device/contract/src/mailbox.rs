@@ -12,6 +12,9 @@ pub const TRAP: u8 = 16;
 /// The `TRAP` number that fills each interrupt vector that has no handler.
 pub const UNHANDLED_INTERRUPT_TRAP: u8 = 17;
 
+/// The `TRAP` number that stands where control must never get.
+pub const UNREACHABLE_TRAP: u8 = 18;
+
 /// Declares an enum whose numbers cross between device and host.
 macro_rules! wire_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $number:literal,)* }) => {

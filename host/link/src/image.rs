@@ -1,10 +1,13 @@
 //! Reads lld's RV32 ELF file into sections, symbols and symbolic relocations.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
 use eshmem_contract::{launch, memory};
 use object::{
-    Architecture, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget,
+    Architecture, Object as _, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget,
     SectionFlags, SectionKind, SymbolKind, elf,
 };
 
@@ -12,6 +15,9 @@ use crate::{
     LinkError,
     ir::{Base, Operand},
 };
+
+/// What LLVM's name for each jump table starts with.
+const JUMP_TABLE_PREFIX: &str = ".LJTI";
 
 /// One of the chip's memories.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,11 +60,35 @@ pub struct Symbol<'a> {
     pub is_replaceable: bool,
 }
 
+/// The bytes of one static.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Object {
+    pub address: u32,
+    pub size: u32,
+}
+
+impl Object {
+    pub fn span(self) -> Range<u32> {
+        self.address..self.address + self.size
+    }
+}
+
+/// What the symbol of a relocation names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Referent {
+    Function,
+    JumpTable,
+    /// A static that nothing may write.
+    Constant(Object),
+    Other,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Relocation {
     pub kind: u32,
     /// A number or an address. Addresses of code are all [`Base::Code`].
     pub target: Operand,
+    pub referent: Referent,
 }
 
 /// The linked RV32 program.
@@ -69,6 +99,10 @@ pub struct Image<'a> {
     pub symbols: Vec<Symbol<'a>>,
     /// Those of loaded sections, by the address that they patch.
     pub relocations: BTreeMap<u32, Relocation>,
+    /// From each jump table's symbol to the next symbol, so padding may follow the entries.
+    pub jump_tables: Vec<Range<u32>>,
+    /// The alignments of lld's input sections, by their addresses. Empty if lld did not tell.
+    alignments: BTreeMap<u32, u32>,
 }
 
 impl From<object::Error> for LinkError {
@@ -78,7 +112,7 @@ impl From<object::Error> for LinkError {
 }
 
 impl<'a> Image<'a> {
-    pub fn read(bytes: &'a [u8]) -> Result<Self, LinkError> {
+    pub fn read(bytes: &'a [u8], alignments: BTreeMap<u32, u32>) -> Result<Self, LinkError> {
         let file = object::File::parse(bytes)?;
         if file.architecture() != Architecture::Riscv32 {
             let found = file.architecture();
@@ -106,7 +140,9 @@ impl<'a> Image<'a> {
             }
         }
         symbols.sort_by_key(|symbol| symbol.address);
-        let mut image = Self { file, sections, symbols, relocations: BTreeMap::new() };
+        let jump_tables = find_jump_tables(&file, &sections);
+        let relocations = BTreeMap::new();
+        let mut image = Self { file, sections, symbols, relocations, jump_tables, alignments };
         image.relocations = image.read_relocations()?;
         Ok(image)
     }
@@ -120,16 +156,33 @@ impl<'a> Image<'a> {
                     continue;
                 }
                 let addend = relocation.addend() as i32;
-                let target = match relocation.target() {
+                let (target, referent) = match relocation.target() {
                     RelocationTarget::Symbol(index) => {
-                        self.locate(&self.file.symbol_by_index(index)?, addend)?
+                        let symbol = self.file.symbol_by_index(index)?;
+                        (self.locate(&symbol, addend)?, self.referent(&symbol)?)
                     }
-                    _ => Operand::Int(addend),
+                    _ => (Operand::Int(addend), Referent::Other),
                 };
-                relocations.insert(address as u32, Relocation { kind, target });
+                relocations.insert(address as u32, Relocation { kind, target, referent });
             }
         }
         Ok(relocations)
+    }
+
+    fn referent(&self, symbol: &object::Symbol) -> Result<Referent, LinkError> {
+        let Some(index) = symbol.section_index() else { return Ok(Referent::Other) };
+        let section = &self.sections[index.0 - 1];
+        Ok(match symbol.kind() {
+            kind if section.is_code && (kind == SymbolKind::Text || symbol.is_global()) => {
+                Referent::Function
+            }
+            _ if symbol.name()?.starts_with(JUMP_TABLE_PREFIX) => Referent::JumpTable,
+            SymbolKind::Data if section.memory.is_some() && !section.is_writable => {
+                let (address, size) = (symbol.address() as u32, symbol.size() as u32);
+                Referent::Constant(Object { address, size })
+            }
+            _ => Referent::Other,
+        })
     }
 
     /// What a symbol plus an addend stands for, whatever the final layout is.
@@ -145,6 +198,10 @@ impl<'a> Image<'a> {
             symbol.section_index().map(|index| (index.0 - 1, &self.sections[index.0 - 1]));
         Ok(match (boundary, section) {
             (Some(base), _) => Operand::Address(base, addend),
+            // No instruction lies there, so the low bits are a tag on a function's pointer.
+            (_, Some(_)) if symbol.kind() == SymbolKind::Text && addend % 4 != 0 => {
+                Operand::Address(Base::Code(symbol.address() as u32), addend)
+            }
             (_, Some((_, section))) if section.is_code => {
                 Operand::Address(Base::Code(value as u32), 0)
             }
@@ -171,6 +228,17 @@ impl<'a> Image<'a> {
         self.bytes_at(address).first_chunk().map(|bytes| u32::from_le_bytes(*bytes))
     }
 
+    pub fn words(&self, object: Object) -> impl Iterator<Item = u32> {
+        object.span().step_by(4).filter_map(|address| self.word_at(address))
+    }
+
+    /// The most that the code at `address` can have asked to be aligned to.
+    pub fn alignment_at(&self, address: u32) -> u32 {
+        let of_input = self.alignments.range(..=address).next_back().map(|(_, &bytes)| bytes);
+        let of_section = of_input.or(self.section_at(address).map(|section| section.alignment));
+        of_section.unwrap_or(1).min(1 << address.trailing_zeros().min(31))
+    }
+
     /// The RV32 address of data.
     pub fn data_address(&self, operand: Operand) -> Option<u32> {
         let Operand::Address(Base::Section(index), offset) = operand else { return None };
@@ -194,6 +262,20 @@ impl<'a> Image<'a> {
 
 pub fn demangle(name: &str) -> String {
     format!("{:#}", rustc_demangle::demangle(name))
+}
+
+fn find_jump_tables(file: &object::File, sections: &[Section]) -> Vec<Range<u32>> {
+    let placed = |symbol: object::Symbol| {
+        let index = symbol.section_index()?.0 - 1;
+        let is_table = symbol.name().is_ok_and(|name| name.starts_with(JUMP_TABLE_PREFIX));
+        sections[index].memory.map(|_| (index, symbol.address() as u32, is_table))
+    };
+    let symbols: BTreeSet<(usize, u32, bool)> = file.symbols().filter_map(placed).collect();
+    let extent = |&(index, start, _): &(usize, u32, bool)| {
+        let next = symbols.range((index, start + 1, false)..).next().filter(|next| next.0 == index);
+        start..next.map_or(sections[index].address + sections[index].size, |next| next.1)
+    };
+    symbols.iter().filter(|&&(.., is_table)| is_table).map(extent).collect()
 }
 
 fn read_section<'a>(section: &object::Section<'a, '_>) -> Result<Section<'a>, LinkError> {

@@ -25,6 +25,10 @@ pub type BlockId = usize;
 pub enum Base {
     /// The function or label at this RV32 address.
     Code(u32),
+    /// Where a function's code begins. Unlike [`Base::Code`], it lets no pointer call it.
+    Start(FunctionId),
+    /// Just past a function's code.
+    End(FunctionId),
     /// The start of a data section.
     Section(usize),
     PeTable,

@@ -87,8 +87,8 @@ pub struct Report {
 
 /// Links as a GNU-flavoured lld would with these `arguments`, and writes an Epiphany ELF file.
 pub fn link(arguments: &[OsString], options: &Options) -> Result<Report, LinkError> {
-    let lld::Linked { bytes, output, warnings } = lld::run(arguments, options)?;
-    let image = image::Image::read(&bytes)?;
+    let lld::Linked { bytes, alignments, output, warnings } = lld::run(arguments, options)?;
+    let image = image::Image::read(&bytes, alignments)?;
     let mut program = lift::lift(&image)?;
     let context = pipeline::compile(&mut program, &image, options)?;
     let output::Output { bytes, sram_bytes, dram_bytes, stack_bytes } =

@@ -1,6 +1,7 @@
 //! Runs lld, which links the RV32 program and keeps its relocations.
 
 use std::{
+    collections::BTreeMap,
     ffi::OsString,
     fs,
     path::{Path, PathBuf},
@@ -19,6 +20,8 @@ macro_rules! script {
 pub struct Linked {
     /// The RV32 ELF file.
     pub bytes: Vec<u8>,
+    /// The alignment of each loaded input section, by its address.
+    pub alignments: BTreeMap<u32, u32>,
     /// Where the caller wants the result.
     pub output: PathBuf,
     pub warnings: String,
@@ -47,6 +50,10 @@ pub fn run(arguments: &[OsString], options: &Options) -> Result<Linked, LinkErro
     }
     command.args(["--emit-relocs", "--no-relax", "--gc-sections", "--discard-none", "--nmagic"]);
     command.args(["-mllvm", "-enable-machine-outliner=never"]);
+    // Lifting adds the trap after a call, and only where it cannot prove that none is needed.
+    command.args(["-mllvm", "-trap-unreachable", "-mllvm", "-no-trap-after-noreturn"]);
+    // A map file among the arguments takes the place of this.
+    command.arg("--print-map");
     // By default the debug data of discarded code lies at 0, on top of the code that stays.
     command.args(["-z", "dead-reloc-in-nonalloc=.debug_*=0xfffffffe"]);
     // DWARF 5 lists hold lengths of a single byte.
@@ -60,7 +67,29 @@ pub fn run(arguments: &[OsString], options: &Options) -> Result<Linked, LinkErro
         return Err(LinkError::Lld(if messages.is_empty() { silent() } else { messages }));
     }
     let bytes = fs::read(&rv32_path).map_err(LinkError::io("read", &rv32_path))?;
-    Ok(Linked { bytes, output, warnings: messages })
+    let alignments = alignments(&String::from_utf8_lossy(&result.stdout));
+    Ok(Linked { bytes, alignments, output, warnings: messages })
+}
+
+/// Reads lld's map. Each line has an address, a load address, a size, an alignment and a name,
+/// which is indented once for an input section and twice for a symbol.
+fn alignments(map: &str) -> BTreeMap<u32, u32> {
+    const NAME_COLUMN: usize = 33;
+    const INDENT: usize = 8;
+    let (mut alignments, mut is_loaded) = (BTreeMap::new(), false);
+    for (numbers, name) in map.lines().filter_map(|line| line.split_at_checked(NAME_COLUMN)) {
+        let numbers: Vec<_> = numbers.split_whitespace().collect();
+        let &[address, _, size, alignment] = &numbers[..] else { continue };
+        match name.len() - name.trim_start().len() {
+            0 => is_loaded = address != "0",
+            INDENT if is_loaded && size != "0" => {
+                let address = u32::from_str_radix(address, 16).ok();
+                alignments.extend(address.zip(alignment.parse().ok()));
+            }
+            _ => {}
+        }
+    }
+    alignments
 }
 
 /// The layout's script as one text, so that lld need not search for its parts.

@@ -9,7 +9,7 @@ use crate::{
     LinkError, Options,
     image::{Image, demangle},
     ir::{Body, FunctionId, ModeEffect, Reg, Summary},
-    machine::{self, Context, NoRoom, modes::Modes},
+    machine::{self, Context, NoRoom, annex, modes::Modes},
     optimise,
     print::Listing,
     program::{Code, Program},
@@ -96,15 +96,14 @@ pub fn compile(
             }
             Code::Routine(_) | Code::Unread => Summary::UNKNOWN,
             Code::Compiled(body) => {
-                let mut result = compiler.lower(id, body, true);
+                let mut result = compiler.lower(id, body, true).map(|()| std::mem::take(body));
                 if let Err(Stop::NoRoom) = result {
-                    // A frame that cannot grow holds what the compiler's own use of registers needs.
-                    *body = lifted[id].clone().expect("the function was lifted");
-                    keep_saved_registers(body);
-                    result = compiler.lower(id, body, false);
+                    result = compiler.lower_in_pinned_frame(program, &lifted, id);
                 }
-                result.map_err(|stop| compiler.error(id, stop))?;
-                body.summary
+                let body = result.map_err(|stop| compiler.error(id, stop))?;
+                let summary = body.summary;
+                program.functions[id].code = Code::Compiled(body);
+                summary
             }
         };
     }
@@ -149,6 +148,27 @@ impl Compiler<'_> {
             self.run(id, body, &[Schedule])?;
         }
         self.run(id, body, &[Allocate, Copies, Frame, Schedule])
+    }
+
+    /// Starts again from the `lifted` body, where the optimised one has outgrown its frame.
+    fn lower_in_pinned_frame(
+        &self,
+        program: &Program,
+        lifted: &[Option<Body>],
+        id: FunctionId,
+    ) -> Result<Body, Stop> {
+        let original = lifted[id].as_ref().expect("the function was lifted");
+        // The frame nearly always holds what the compiler's own use of registers needs.
+        let mut body = original.clone();
+        keep_saved_registers(&mut body);
+        let mut result = self.lower(id, &mut body, false);
+        let mut rooms = (5..16).map(|power| 1 << power);
+        while let (Err(Stop::NoRoom), Some(room)) = (&result, rooms.next()) {
+            let incoming = annex::incoming_bytes(program, lifted, id);
+            body = annex::add(original.clone(), incoming, room).ok_or(Stop::NoRoom)?;
+            result = self.optimise(id, &mut body).and_then(|()| self.lower(id, &mut body, true));
+        }
+        result.map(|()| body)
     }
 
     /// Runs each pass, and shows and checks what it leaves, as the options ask.

@@ -23,6 +23,8 @@ pub struct Function {
     pub name: String,
     /// Where it lies in the RV32 link. A builtin lies nowhere.
     pub span: std::ops::Range<u32>,
+    /// What its address must be a multiple of.
+    pub alignment: u32,
     pub is_global: bool,
     pub memory: Memory,
     pub code: Code,
@@ -57,6 +59,8 @@ pub struct Program {
     pub in_data: BTreeSet<FunctionId>,
     /// The RV32 addresses of the words that make up jump tables, with their functions.
     pub table_entries: BTreeMap<u32, FunctionId>,
+    /// The RV32 addresses of the words that hold one label less another, with those labels.
+    pub label_differences: BTreeMap<u32, (u32, u32)>,
 }
 
 impl Program {

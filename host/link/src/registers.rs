@@ -12,6 +12,9 @@ impl Reg {
     /// Points among the statics, so that one instruction reaches them.
     pub const STATICS: Self = Self(28);
 
+    /// Where the stack pointer moves at run time, this keeps the place of the spill slots.
+    pub const SPILL_BASE: Self = Self(50);
+
     /// The first virtual register that does not stand for an RV32 one.
     pub const FIRST_TEMPORARY: u32 = 128;
 
@@ -76,10 +79,6 @@ pub mod rv32 {
 
     pub const RA: Reg = Reg::rv32(1);
     pub const FRAME_POINTER: Reg = Reg::rv32(8);
-    /// a0 to a7.
-    pub const INTEGER_ARGUMENTS: Mask = span(10, 17);
-    /// a0 to a7 and fa0 to fa7.
-    pub const ARGUMENTS: Mask = INTEGER_ARGUMENTS | INTEGER_ARGUMENTS << 32;
     /// a0, a1, fa0 and fa1.
     pub const RESULTS: Mask = span(10, 11) | span(42, 43);
     /// s0 to s11 and fs0 to fs11.

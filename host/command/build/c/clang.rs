@@ -24,7 +24,14 @@ const TARGET: &str = "--target=riscv32 -march=rv32imf_zicond -mabi=ilp32f -mno-r
 
 /// What suits a small core. The program's own flags come later, and so have the last word.
 const DEFAULTS: &str = "-O2 -gline-tables-only -fno-math-errno -fno-exceptions -fno-rtti \
-    -fno-threadsafe-statics -fno-unwind-tables -fno-asynchronous-unwind-tables";
+    -fno-threadsafe-statics -fno-unwind-tables -fno-asynchronous-unwind-tables \
+    -fomit-frame-pointer";
+
+/// Undefined behaviour that the compiler can see stops the core, and does not run on into other
+/// code. The link asks the same of the code that it generates.
+const TRAPS: &str = "-mllvm -trap-unreachable -fsanitize=return -fsanitize-trap=return";
+/// Unoptimised, the compiler sees no null pointer, and a store through one would hit the vectors.
+const UNOPTIMISED_TRAPS: [&str; 2] = ["-fsanitize=null", "-fsanitize-trap=null"];
 
 /// The optimiser must not invent a call of `calloc` once it has dropped that function.
 const BUILTINS: &str = "-fno-builtin-calloc -fno-builtin-strdup";
@@ -79,8 +86,12 @@ impl Clang {
     /// Runs it with these arguments after the device's own, and returns whether it succeeded.
     pub fn run(&self, arguments: &[impl AsRef<OsStr>]) -> Result<bool> {
         let mut clang = Command::new(&self.path);
-        let flags = [TARGET, DEFAULTS, BUILTINS, ONE_THREAD, LENIENCE];
+        let flags = [TARGET, DEFAULTS, TRAPS, BUILTINS, ONE_THREAD, LENIENCE];
         clang.args(flags.iter().flat_map(|flags| flags.split(' ')));
+        let mut words = arguments.iter().map(|argument| argument.as_ref().as_encoded_bytes());
+        if words.rfind(|word| word.starts_with(b"-O")) == Some(b"-O0") {
+            clang.args(UNOPTIMISED_TRAPS);
+        }
         clang.arg("-stdlib++-isystem").arg(self.source.join(CXX_HEADERS));
         for folder in HEADERS {
             clang.arg("-idirafter").arg(self.source.join(folder));

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::time::{Duration, Instant};
 
-use eshmem_contract::mailbox::{TRAP, UNHANDLED_INTERRUPT_TRAP};
+use eshmem_contract::mailbox::{TRAP, UNHANDLED_INTERRUPT_TRAP, UNREACHABLE_TRAP};
 use eshmem_isa::{Control, Instruction, Special};
 pub(crate) use files::Files;
 
@@ -196,6 +196,11 @@ impl<'a> Relay<'a> {
                 let exception = self.unhandled_interrupt(pe, pc)?;
                 self.fault(pe, exception, 1);
                 return Ok(());
+            }
+            Some(Instruction::Trap { number: UNREACHABLE_TRAP }) if is_ours => {
+                let cause = "unreachable code was reached: a trap, or undefined behaviour such as \
+                             a null pointer or a missing return";
+                Err(Refusal::Fault(cause.to_owned()))
             }
             Some(Instruction::Trap { number }) => self.serve_newlib(pe, number),
             Some(Instruction::Control(Control::Bkpt | Control::Mbkpt)) => {

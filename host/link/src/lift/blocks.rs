@@ -1,12 +1,15 @@
 //! Cuts a function into basic blocks, and reads its calls and jumps.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use eshmem_isa::Control;
 
-use super::decode::{self, Transfer};
+use super::{
+    decode::{self, Transfer},
+    jumps::Labels,
+};
 use crate::{
-    image::Image,
+    image::{Image, Referent},
     ir::{Base, Block, Body, Builder, Call, Callee, FunctionId, Inst, Op, Operand, Reg},
     program::Program,
     registers::rv32,
@@ -23,12 +26,17 @@ struct Step {
     is_last_of_block: bool,
 }
 
-/// `labels` holds every code address that data points to, other than as a function.
+/// The end of a block that control must never reach.
+pub fn trap(origin: u32) -> [Inst; 2] {
+    [Op::Control(Control::Unimpl), Op::Unreachable].map(|op| Inst::new(op, &[], &[], origin))
+}
+
+/// Adds to `labels` those whose address the code takes.
 pub fn read(
     image: &Image,
     program: &Program,
     id: FunctionId,
-    labels: &BTreeSet<u32>,
+    labels: &mut Labels,
 ) -> Result<Body, String> {
     let span = program.functions[id].span.clone();
     let mut register_count = Reg::FIRST_TEMPORARY;
@@ -45,18 +53,17 @@ pub fn read(
         steps.insert(pc, Step { insts: builder.insts, targets, is_last_of_block });
         pc = next;
     }
-    // Running off the end follows only a call that never returns.
-    let insts = vec![Inst::new(Op::Unreachable, &[], &[], span.end.saturating_sub(4))];
+    let insts = trap(span.end.saturating_sub(4)).into();
     steps.insert(span.end, Step { insts, targets: Vec::new(), is_last_of_block: true });
 
-    let mut labels: BTreeSet<u32> = labels.range(span.start..=span.end).copied().collect();
     for argument in steps.values().flat_map(|step| &step.insts).flat_map(|inst| &inst.args) {
         if let &Operand::Address(Base::Code(address), _) = argument
             && program.function_at(*argument).is_none()
         {
-            labels.insert(address);
+            labels.taken.insert(address);
         }
     }
+    let labels = labels.all();
     let mut leaders = labels.clone();
     leaders.insert(span.start);
     for ((_, step), &next) in steps.iter().zip(steps.keys().skip(1)) {
@@ -116,7 +123,7 @@ impl Reader<'_> {
             Transfer::Indirect { link: 0, target } if target == rv32::RA.into() => {
                 end(Op::Return(0), &[], vec![])
             }
-            // Tracing tells a tail call from a jump through a table.
+            // It may yet prove to be a tail call.
             Transfer::Indirect { link: 0, target } => end(Op::JumpTable, &[target], vec![]),
             Transfer::Indirect { link: 1, target } => {
                 builder.emit(Op::Call(Call::to(Callee::Indirect)), &[], &[target]);
@@ -124,8 +131,7 @@ impl Reader<'_> {
             }
             // An undefined weak function.
             Transfer::Direct { target: 0, .. } => {
-                builder.emit(Op::Control(Control::Unimpl), &[], &[]);
-                builder.emit(Op::Unreachable, &[], &[]);
+                builder.insts.extend(trap(builder.origin));
                 Ok((next, Some(vec![])))
             }
             Transfer::Direct { link: 0, target } if self.span.contains(&target) => {
@@ -137,8 +143,11 @@ impl Reader<'_> {
                 if link == OUTLINE_LINK || (link == 0 && name.contains("OUTLINED_FUNCTION")) {
                     return Ok((next, self.copy_outlined(builder, target, depth)?));
                 }
+                // An empty last block has the address of the next function, but not its symbol.
+                let relocation = self.image.relocations.get(&pc);
+                let names_function = relocation.is_some_and(|r| r.referent == Referent::Function);
                 match (link, id.map(|id| Call::to(Callee::Direct(id)))) {
-                    (0, _) if target == self.span.end && next - pc == 4 => {
+                    (0, _) if target == self.span.end && next - pc == 4 && !names_function => {
                         end(Op::Jump, &[], vec![target])
                     }
                     (0, Some(call)) => end(Op::TailCall(call), &[], vec![]),

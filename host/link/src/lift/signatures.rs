@@ -49,7 +49,7 @@ pub fn infer(program: &mut Program) {
             }
         }
         for &id in &address_taken {
-            signatures.indirect.inputs |= signatures.direct[id].inputs & rv32::ARGUMENTS;
+            signatures.indirect.inputs |= signatures.direct[id].inputs;
             signatures.direct[id].outputs |= signatures.indirect.outputs;
         }
         if signatures == before {

@@ -1,12 +1,13 @@
-//! Follows stack addresses and jump tables through the registers, to find the stack's depth at
-//! each instruction and the targets of each jump through a register.
+//! Follows stack addresses through the registers, to find the stack's depth at each instruction.
+//!
+//! A compiler gives each instruction one depth, unless it keeps a frame pointer. So an edge that
+//! would give it a second is no edge: the call before it never returns, or the jump is a tail call.
 
 use std::collections::BTreeSet;
 
-use super::functions::JumpTable;
+use super::{blocks::trap, jumps};
 use crate::{
-    image::Image,
-    ir::{Base, BlockId, Body, Call, Callee, Inst, Op, Operand, Reg},
+    ir::{Block, BlockId, Body, FunctionId, Inst, Op, Operand, Reg},
     registers::{members, rv32},
 };
 
@@ -19,10 +20,6 @@ pub enum Known {
     Number(i32),
     /// The stack pointer at entry, plus this.
     Stack(i32),
-    /// It comes from the address of this jump table, by adding and loading.
-    Table(usize),
-    /// It is the address of some label.
-    Label,
 }
 
 /// What is known of the RV32 registers, and of the last temporary that was set.
@@ -59,16 +56,8 @@ impl State {
     }
 
     pub fn step(&mut self, inst: &Inst) {
-        self.step_with(inst, |_| Known::Nothing);
-    }
-
-    fn step_with(&mut self, inst: &Inst, address: impl Fn(Operand) -> Known) {
         use Known::*;
-        let argument = |index: usize| match inst.args.get(index) {
-            Some(&operand @ Operand::Address(..)) => address(operand),
-            Some(&operand) => self.get(operand),
-            None => Nothing,
-        };
+        let argument = |index: usize| inst.args.get(index).map_or(Nothing, |&a| self.get(a));
         let result = match (inst.op, argument(0), argument(1)) {
             (Op::Move, Untouched, _) => Nothing,
             (Op::Move, known, _) => known,
@@ -78,8 +67,6 @@ impl State {
                 Stack(a.wrapping_add(b))
             }
             (Op::SUB, Stack(a), Number(b)) => Stack(a.wrapping_sub(b)),
-            (Op::ADD | Op::Load(..), Table(table), _) | (Op::ADD, _, Table(table)) => Table(table),
-            (Op::ADD, Label, _) | (Op::ADD, _, Label) => Label,
             _ => Nothing,
         };
         let lost = match inst.op {
@@ -96,93 +83,105 @@ impl State {
         }
     }
 
-    /// Keeps what both states know, and says whether anything was lost.
+    /// Whether one instruction can run with both stacks.
+    fn agrees_with(&self, other: &Self) -> bool {
+        let frame_pointer = |state: &Self| match state.get(rv32::FRAME_POINTER.into()) {
+            Known::Stack(offset) if state.depth() != Some(0) => Some(offset),
+            _ => None,
+        };
+        self.depth() == other.depth()
+            || frame_pointer(self).is_some_and(|ours| frame_pointer(other) == Some(ours))
+    }
+
+    /// Keeps what both states know, and says whether anything changed. Of two that disagree it
+    /// keeps the shallower, since calls run with the whole frame open and may not return.
     fn meet(&mut self, other: &Self) -> bool {
-        let mut changed = false;
-        for (ours, theirs) in self.registers.iter_mut().zip(other.registers) {
-            if *ours != theirs && *ours != Known::Nothing {
-                (*ours, changed) = (Known::Nothing, true);
-            }
+        let before = self.registers;
+        if self.agrees_with(other) {
+            let pairs = self.registers.iter_mut().zip(other.registers);
+            pairs.filter(|(ours, theirs)| *ours != theirs).for_each(|(r, _)| *r = Known::Nothing);
+        } else if other.depth().unwrap_or(i32::MAX) < self.depth().unwrap_or(i32::MAX) {
+            self.registers = other.registers;
         }
-        changed
+        self.registers != before
+    }
+
+    fn after(mut self, block: &Block) -> Self {
+        block.insts.iter().for_each(|inst| self.step(inst));
+        Self { temporary: None, ..self }
     }
 }
 
-/// Completes the control flow, and returns the state at the start of each block that it reaches.
-pub fn trace(body: &mut Body, image: &Image, mut tables: Vec<JumpTable>) -> Vec<Option<State>> {
-    // A table ends where the next begins. But a pointer into one may be just another array's
-    // address less an offset, so only those count that a jump goes through.
-    if tables.len() > 1 {
-        let (_, starts) = follow(&mut body.clone(), image, &tables);
-        for table in &mut tables {
-            if let Some(next) = starts.range(table.address + 1..).next() {
-                table.labels.truncate((next - table.address) as usize / 4);
-            }
-        }
-    }
-    follow(body, image, &tables).0
-}
+/// The state at the start of each block that control reaches.
+type States = Vec<Option<State>>;
 
-/// Also returns the addresses of the tables that jumps go through.
-fn follow(
+/// Settles the edges that were in doubt. The `unproved` jumps may leave the function.
+pub fn trace(
     body: &mut Body,
-    image: &Image,
-    tables: &[JumpTable],
-) -> (Vec<Option<State>>, BTreeSet<u32>) {
-    let mut used = BTreeSet::new();
-    let labelled: Vec<(u32, BlockId)> =
-        body.blocks.iter().enumerate().filter_map(|(id, block)| Some((block.label?, id))).collect();
-    let address = |operand: Operand| {
-        let table = tables.iter().position(|t| image.data_address(operand) == Some(t.address));
-        let is_label = |&(label, _): &(u32, _)| operand == Operand::Address(Base::Code(label), 0);
-        table.map_or(
-            if labelled.iter().any(is_label) { Known::Label } else { Known::Nothing },
-            Known::Table,
-        )
-    };
+    function: FunctionId,
+    unproved: &[BlockId],
+) -> Result<States, String> {
+    // The worst case comes first: with the frame closed, a jump may still stay in the function.
+    if unproved.iter().any(|&id| !body.blocks[id].successors.is_empty()) {
+        let mut tried = body.clone();
+        if let Ok(states) = settle(&mut tried, function, unproved, &[]) {
+            *body = tried;
+            return Ok(states);
+        }
+    }
+    settle(body, function, unproved, unproved)
+}
 
+/// With the frame closed, the jumps in `leaving` are tail calls and nothing else.
+fn settle(
+    body: &mut Body,
+    function: FunctionId,
+    unproved: &[BlockId],
+    leaving: &[BlockId],
+) -> Result<States, String> {
+    let mut states = follow(body, leaving);
+    let mut is_changed = false;
+    for (id, state) in states.iter().enumerate() {
+        let block = &mut body.blocks[id];
+        let ends_in_call = matches!(&block.insts[..], [.., call, jump]
+            if matches!(call.op, Op::Call(_)) && jump.op == Op::Jump);
+        let is_in_doubt = ends_in_call || unproved.contains(&id);
+        let Some(state) = state.as_ref().filter(|_| is_in_doubt) else { continue };
+        let state = state.clone().after(block);
+        if ends_in_call {
+            if states[block.successors[0]].as_ref().is_some_and(|next| next.agrees_with(&state)) {
+                continue;
+            }
+            block.insts.pop();
+            block.insts.extend(trap(block.terminator().origin));
+            block.successors.clear();
+        } else if state.depth() != Some(0) {
+            continue;
+        } else if leaving.contains(&id) || block.successors.is_empty() {
+            jumps::make_tail_call(block);
+        } else {
+            jumps::decide_at_run_time(body, function, id);
+        }
+        is_changed = true;
+    }
+    if is_changed {
+        states = follow(body, &[]);
+    }
+    check(body, &states).map(|()| states)
+}
+
+fn follow(body: &Body, leaving: &[BlockId]) -> States {
     let mut entry = State { registers: [Known::Untouched; 64], temporary: None };
     entry.registers[2] = Known::Stack(0);
     let mut states = vec![None; body.blocks.len()];
     states[0] = Some(entry);
-    // An edge that leaves a call is taken last: if the callee never returns, it is no edge at all.
-    let mut pending = BTreeSet::from([(false, 0)]);
-    let mut unexplained = Vec::new();
-    while let Some((is_deferred, id)) = pending.pop_first() {
-        let block = &mut body.blocks[id];
-        let ends_in_call = matches!(&block.insts[..], [.., call, jump]
-            if matches!(call.op, Op::Call(_)) && jump.op == Op::Jump);
-        if ends_in_call && !is_deferred {
-            pending.insert((true, id));
+    let mut pending = BTreeSet::from([0]);
+    while let Some(id) = pending.pop_first() {
+        let block = &body.blocks[id];
+        let state: State = states[id].clone().expect("only reached blocks are pending");
+        let state = state.after(block);
+        if state.depth().is_some_and(|depth| depth < 0 || (depth == 0 && leaving.contains(&id))) {
             continue;
-        }
-        let mut state: State = states[id].clone().expect("only reached blocks are pending");
-        block.insts.iter().for_each(|inst| state.step_with(inst, address));
-        state.temporary = None;
-
-        if block.terminator().op == Op::JumpTable {
-            let all = labelled.iter().map(|&(_, id)| id);
-            block.successors = match state.get(block.terminator().args[0]) {
-                Known::Table(table) => {
-                    used.insert(tables[table].address);
-                    let listed = labelled.iter().filter(|(l, _)| tables[table].labels.contains(l));
-                    listed.map(|&(_, id)| id).collect()
-                }
-                Known::Label => all.collect(),
-                // A tail call has closed the frame first.
-                _ if state.depth() != Some(0) => all.collect(),
-                _ => {
-                    unexplained.push(id);
-                    std::mem::take(&mut block.successors)
-                }
-            };
-        }
-        if ends_in_call
-            && let Some(there) = states[block.successors[0]].as_ref().and_then(State::depth)
-            && state.depth().is_some_and(|here| here != there)
-        {
-            block.terminator_mut().op = Op::Unreachable;
-            block.successors.clear();
         }
         for &next in &block.successors {
             let changed = match &mut states[next] {
@@ -190,26 +189,32 @@ fn follow(
                 unreached => unreached.replace(state.clone()).is_none(),
             };
             if changed {
-                pending.insert((false, next));
-            }
-        }
-
-        // Labels that nothing else leads to must be the targets of the jumps left unexplained.
-        let is_missed = |&(_, id): &(u32, BlockId)| states[id].is_none() && id + 1 < states.len();
-        if pending.is_empty() && labelled.iter().any(is_missed) {
-            for id in unexplained.drain(..) {
-                if body.blocks[id].successors.len() < labelled.len() {
-                    body.blocks[id].successors = labelled.iter().map(|&(_, id)| id).collect();
-                    pending.insert((false, id));
-                }
+                pending.insert(next);
             }
         }
     }
+    states
+}
 
-    for block in body.blocks.iter_mut().filter(|block| block.successors.is_empty()) {
-        if block.terminator().op == Op::JumpTable {
-            block.terminator_mut().op = Op::TailCall(Call::to(Callee::Indirect));
+/// Every edge must keep the stack as it is, and every way out must leave it as it was found.
+fn check(body: &Body, states: &States) -> Result<(), String> {
+    for (block, state) in body.blocks.iter().zip(states) {
+        let Some(state) = state.clone().map(|state| state.after(block)) else { continue };
+        let agrees = |&next: &BlockId| states[next].as_ref().is_some_and(|s| s.agrees_with(&state));
+        let is_sound = match block.terminator().op {
+            Op::Return(_) | Op::TailCall(_) => state.depth() == Some(0),
+            Op::JumpTable if block.successors.is_empty() => false,
+            _ => {
+                state.depth().is_none_or(|depth| depth >= 0) && block.successors.iter().all(agrees)
+            }
+        };
+        if !is_sound {
+            let offset = block.terminator().origin.wrapping_sub(body.blocks[0].terminator().origin);
+            return Err(format!(
+                "its stack pointer cannot be followed past offset {offset:#x}; only compiled code \
+                 may move it, and no jump may leave a function whose frame is open"
+            ));
         }
     }
-    (states, used)
+    Ok(())
 }

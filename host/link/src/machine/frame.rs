@@ -28,7 +28,8 @@ pub fn build(body: &mut Body, context: &Context) -> Result<(), NoRoom> {
         || body.order.iter().filter(|&&id| returns[id]).flat_map(|&id| &body.blocks[id].insts);
     let written = returning().filter(|inst| !matches!(inst.op, Op::Enter(_)));
     let written = written.fold(0, |mask, inst| mask | defined(inst) | context.clobbers(inst.op));
-    let mut saved = written & CALLEE_SAVED;
+    let base = if spill_slots > 0 && body.frame.is_dynamic { Reg::SPILL_BASE } else { Reg::SP };
+    let mut saved = (written | base.bit()) & CALLEE_SAVED;
     let mut link = Reg::LR;
     if returning().any(|inst| matches!(inst.op, Op::Call(_))) {
         let named =
@@ -42,7 +43,7 @@ pub fn build(body: &mut Body, context: &Context) -> Result<(), NoRoom> {
     let pairs = saved & saved >> 1 & 0x5555_5555_5555_5555;
     let singles = saved & !pairs & !(pairs << 1);
     let needed = 4 * (saved.count_ones() + spill_slots) as i32;
-    if spill_slots > 0 && body.frame.is_dynamic {
+    if base != Reg::SP && body.insts().any(|inst| inst.defs.contains(&base)) {
         return Err(NoRoom);
     }
     resize(body, needed).ok_or(NoRoom)?;
@@ -67,11 +68,11 @@ pub fn build(body: &mut Body, context: &Context) -> Result<(), NoRoom> {
             _ => continue,
         };
         inst.op = op;
-        inst.args.splice(0..0, [Reg::SP.into(), Int(free[slot as usize])]);
+        inst.args.splice(0..0, [base.into(), Int(free[slot as usize])]);
     }
 
-    let frame = Saves { size: body.frame.size, saves, link };
-    let (heads, is_open) = open_region(body, &returns, saved == 0 && link == Reg::LR);
+    let frame = Saves { size: body.frame.size, saves, link, base };
+    let (heads, is_open) = open_region(body, &returns, base, saved == 0 && link == Reg::LR);
     for id in body.order.clone() {
         let block = &mut body.blocks[id];
         let (exit, origin) = (block.terminator().op, block.terminator().origin);
@@ -128,10 +129,16 @@ fn resize(body: &mut Body, needed: i32) -> Option<()> {
 
 /// The blocks that open the frame, and for each block whether it runs with the frame open.
 /// Where `is_cheap`, opening is one instruction and may be repeated.
-fn open_region(body: &Body, returns: &[bool], is_cheap: bool) -> (Vec<BlockId>, Vec<bool>) {
+fn open_region(
+    body: &Body,
+    returns: &[bool],
+    base: Reg,
+    is_cheap: bool,
+) -> (Vec<BlockId>, Vec<bool>) {
     let needs_frame = |&id: &BlockId| {
         body.blocks[id].insts.iter().any(|inst| {
             inst.reads(Reg::SP)
+                || inst.reads(base)
                 || (returns[id]
                     && (matches!(inst.op, Op::Call(_)) || defined(inst) & CALLEE_SAVED != 0))
         })
@@ -160,6 +167,8 @@ struct Saves {
     saves: Vec<(Size, Vec<Reg>, i32)>,
     /// Where the return address waits, if not on the stack.
     link: Reg,
+    /// What the spill slots are found from.
+    base: Reg,
 }
 
 impl Saves {
@@ -173,6 +182,9 @@ impl Saves {
             let mut args = vec![Reg::SP.into(), Int(*offset)];
             args.extend(registers.iter().map(|&register| Operand::Reg(register)));
             insts.push(Inst::new(Op::Store(*size, Indexing::Offset), &[], &args, origin));
+        }
+        if self.base != Reg::SP {
+            insts.push(Inst::new(Op::Move, &[self.base], &[Reg::SP.into()], origin));
         }
         if self.link != Reg::LR && may_return {
             insts.push(Inst::new(Op::Move, &[self.link], &[Reg::LR.into()], origin));

@@ -54,6 +54,7 @@ pub fn build(body: &Body, context: &Context) -> Vec<Node> {
         }
     }
     for node in &mut nodes {
+        node.forbidden |= if body.frame.is_dynamic { Reg::SPILL_BASE.bit() } else { 0 };
         node.neighbours.sort_unstable();
         node.neighbours.dedup();
     }

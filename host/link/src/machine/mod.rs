@@ -2,6 +2,7 @@
 
 pub mod addressing;
 pub mod allocate;
+pub mod annex;
 pub mod coalesce;
 pub mod constants;
 pub mod copies;

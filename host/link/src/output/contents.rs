@@ -53,13 +53,20 @@ pub fn sections<'a>(
         let mut bytes = Cow::Borrowed(section.bytes);
         let span =
             section.address..section.address + if is_loaded { bytes.len() as u32 } else { 0 };
-        for (&address, relocation) in image.relocations.range(span) {
+        let mut patch = |address: u32, value: u32| {
+            let at = (address - section.address) as usize;
+            bytes.to_mut()[at..at + 4].copy_from_slice(&value.to_le_bytes());
+        };
+        for (&address, relocation) in image.relocations.range(span.clone()) {
             let value = match (program.table_entries.get(&address), relocation.target) {
                 (Some(&id), Operand::Address(Base::Code(label), _)) => placed.label(id, label),
                 (_, target) => placed.address(target),
             };
-            let at = (address - section.address) as usize;
-            bytes.to_mut()[at..at + 4].copy_from_slice(&value.to_le_bytes());
+            patch(address, value);
+        }
+        for (&address, &(label, base)) in program.label_differences.range(span) {
+            let place = |label| placed.address(Operand::Address(Base::Code(label), 0));
+            patch(address, place(label).wrapping_sub(place(base)));
         }
         sections.push(Section {
             name: section.name,

@@ -2,7 +2,7 @@
 
 use eshmem_contract::mailbox;
 use eshmem_isa::{
-    Address, AluOp, Condition, FpuUnaryOp, Instruction, Register, Shift, Size, Special,
+    Address, AluOp, Condition, Control, FpuUnaryOp, Instruction, Register, Shift, Size, Special,
 };
 
 use super::item::{Item, access};
@@ -145,6 +145,10 @@ impl Emitter {
             (Op::WriteSpecial(special), _) => Instruction::MoveToSpecial { special, rn: last() },
             (Op::SetMode(mode), _) => {
                 Instruction::MoveToSpecial { special: Special::CONFIG, rn: mode.register().into() }
+            }
+            // This is half as long as UNIMPL, and no handler of the program's can swallow it.
+            (Op::Control(Control::Unimpl), _) => {
+                Instruction::Trap { number: mailbox::UNREACHABLE_TRAP }
             }
             (Op::Control(control), _) => Instruction::Control(control),
             (Op::Trap(_), _) => Instruction::Trap { number: mailbox::TRAP },

@@ -46,6 +46,7 @@ pub struct Chunk {
     pub owner: Owner,
     pub memory: Memory,
     pub slots: Vec<Slot>,
+    alignment: u32,
     pub address: u32,
     pub size: u32,
     labels: BTreeMap<BlockId, u32>,
@@ -99,17 +100,21 @@ fn chunks(program: &Program, context: &Context) -> Vec<Chunk> {
             length: item.lengths()[0],
         };
         let slots = code.into_iter().map(slot).collect();
-        Chunk { owner, memory, slots, address: 0, size: 0, labels: BTreeMap::new() }
+        Chunk { owner, memory, slots, alignment: 2, address: 0, size: 0, labels: BTreeMap::new() }
     };
     let entry = program.vectors[0].expect("lifting found the entry");
     let mut order = program.reachable();
     order.sort_by_key(|&id| id != entry);
-    let mut chunks = Vec::new();
+    let (mut chunks, address_taken) = (Vec::new(), program.address_taken());
     for id in order {
         let function = &program.functions[id];
         let code =
             function.body().map(|body| emit::emit(body, context.for_size)).unwrap_or_default();
-        chunks.push(chunk(Owner::Function(id), function.memory, code));
+        // All RV32 code is aligned to 4 bytes, which a program can rely on only through a pointer.
+        let is_kept = function.alignment > 4 || address_taken.contains(&id);
+        let least = function.routine().map_or(2, |routine| routine.alignment);
+        let alignment = if is_kept { function.alignment.max(least) } else { least };
+        chunks.push(Chunk { alignment, ..chunk(Owner::Function(id), function.memory, code) });
         for function in program.callees(id).into_iter().filter(|_| function.routine().is_some()) {
             let owner = Owner::Veneer(function);
             if program.functions[function].memory == Memory::Dram
@@ -127,7 +132,7 @@ fn chunks(program: &Program, context: &Context) -> Vec<Chunk> {
     let uses_statics =
         chunks.iter().flat_map(|c| &c.slots).any(|slot| matches!(slot.item, Item::Static { .. }));
     let mut startup = startup::items(context, uses_statics);
-    if program.functions[entry].routine().is_none_or(|routine| routine.alignment > 2) {
+    if program.functions[entry].routine().is_none() || chunks[0].alignment > 2 {
         startup.push(Item::Transfer { function: entry, is_call: false });
     }
     chunks.insert(
@@ -175,10 +180,9 @@ impl Placed<'_> {
     fn align_loops(&mut self) {
         let mut next = CODE_START;
         for chunk in self.chunks.iter_mut().filter(|chunk| chunk.memory == Memory::Sram) {
-            if let Owner::Function(id) = chunk.owner
-                && let Some(routine) = self.program.functions[id].routine()
-            {
-                next = next.next_multiple_of(routine.alignment) + chunk.size;
+            next = next.next_multiple_of(chunk.alignment);
+            if chunk.slots.is_empty() {
+                next += chunk.size;
                 continue;
             }
             let heads: BTreeSet<BlockId> = (chunk.slots.iter())
@@ -212,8 +216,7 @@ impl Placed<'_> {
                     Owner::Function(id) => self.program.functions[id].routine(),
                     _ => None,
                 };
-                chunk.address =
-                    next.next_multiple_of(routine.map_or(2, |routine| routine.alignment));
+                chunk.address = next.next_multiple_of(chunk.alignment);
                 next =
                     chunk.address + routine.map_or(0, |routine| routine.size.next_multiple_of(2));
                 for slot in &mut chunk.slots {
@@ -275,6 +278,8 @@ impl Placed<'_> {
                 Some((_, &id)) => self.label(id, address),
                 None => 0,
             },
+            Base::Start(id) => self.function(id),
+            Base::End(id) => self.chunk(Owner::Function(id)).map_or(0, |c| c.address + c.size),
             Base::Section(index) => self.sections[index],
             Base::PeTable => self.sram_end,
             Base::StackLimit => self.stack_limit,

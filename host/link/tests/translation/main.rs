@@ -20,7 +20,7 @@ fn seeds() -> std::ops::Range<u64> {
 
 #[test]
 fn random_programs_make_the_same_accesses_and_leave_the_same_state() {
-    let (mut accesses, mut refused) = (0, Vec::new());
+    let mut accesses = 0;
     for seed in seeds() {
         let layout = match seed % 16 {
             0 | 1 => Layout::AllInDram,
@@ -28,13 +28,8 @@ fn random_programs_make_the_same_accesses_and_leave_the_same_state() {
             _ => Layout::Sram,
         };
         let program = generator::program(seed);
-        match harness::compare(&program, layout, seed % 2 == 1, &format!("seed {seed}")) {
-            Ok(events) => accesses += events,
-            // A known limit: every register is busy, in a frame that cannot grow.
-            Err(error) if error.to_string().contains("frame has no room") => refused.push(seed),
-            Err(error) => panic!("seed {seed}: {error}"),
-        }
+        let events = harness::compare(&program, layout, seed % 2 == 1, &format!("seed {seed}"));
+        accesses += events.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     }
-    assert!(refused.len() <= seeds().count() / 500, "frames had no room at seeds {refused:?}");
     assert!(accesses > 100 * seeds().count(), "the programs do next to nothing");
 }

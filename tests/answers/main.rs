@@ -1,0 +1,9 @@
+//! Programs that once gave wrong answers, built at every level and run on the emulator.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod frames;
+mod jumps;
+mod levels;
+mod traps;
