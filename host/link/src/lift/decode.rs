@@ -302,6 +302,14 @@ fn floating(builder: &mut Builder, word: Word, integer_d: Reg) -> Option<()> {
         (0x60, rounding @ (0 | 2..=4 | 7), 0) => {
             (Op::Builtin(FloatRound), integer_d, vec![a, Int(rounding as i32 % 7)])
         }
+        (0x60, rounding @ (0 | 2..=4 | 7), 1) => {
+            // From 2^31 up, every float is whole already.
+            let cut = builder.value(Op::Builtin(FloatToUnsigned), &[a]);
+            let rounded = builder.value(Op::Builtin(FloatRound), &[a, Int(rounding as i32 % 7)]);
+            let small =
+                builder.value(Op::Select(Condition::Lt), &[rounded, Int(0), Int(0), rounded]);
+            (Op::Select(Condition::Lt), integer_d, vec![cut, Int(0), cut, small])
+        }
         // LLVM names another rounding only where the integer came from a float, and so is exact.
         (0x68, _, 0) => (Op::IntToFloat, d, vec![integer(word.rs1())]),
         (0x68, _, 1) if word.rounds_to_nearest() => {
