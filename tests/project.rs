@@ -45,6 +45,7 @@ fn bin() -> &'static Path {
 }
 
 const RING: [&str; 2] = ["PE 0 heard from PE 15\n", "PE 15 heard from PE 14\n"];
+const DERIVES_POD: &str = "tests/device_tests/derive_pod.rs";
 const PASSED: [&str; 2] = ["test tests::each_pe_hears_the_previous_one ... ok", "ok. 1 passed"];
 
 #[test]
@@ -66,9 +67,22 @@ fn plain_cargo_works_in_a_fresh_clone_of_a_new_project() {
     cargo("cargo clippy --all-targets -- -Dwarnings");
     cargo("cargo fmt --check");
 
+    fs::copy(repository(DERIVES_POD), clone.join("src/main.rs")).unwrap();
+    assert_has(&cargo("cargo run"), &["3.5\n"]);
+
     for file in ["Cargo.toml", "Cargo.lock", ".cargo/config.toml", "rust-toolchain.toml"] {
         let text = fs::read_to_string(clone.join(file)).unwrap();
         assert!(!text.contains("\"/"), "{file} holds a path of this machine");
+    }
+}
+
+#[test]
+fn a_single_file_derives_pod_at_every_level() {
+    for level in ["1", "2", "3", "s", "z"] {
+        assert_eq!(
+            succeed(eshmem().args(["run", "-n1", "--opt-level", level, DERIVES_POD])),
+            "3.5\n"
+        );
     }
 }
 

@@ -16,9 +16,10 @@ const FILES: [(&str, &str); 5] = [
 ];
 
 /// Crates that a program depends on, and folders that cargo puts beside it.
-const TAKEN: [&str; 10] = [
+const TAKEN: [&str; 11] = [
     "alloc",
     "build",
+    "bytemuck",
     "core",
     "crate",
     "deps",
