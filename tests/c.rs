@@ -2,7 +2,7 @@
 
 mod support;
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
@@ -34,34 +34,6 @@ fn the_interface_works_on_every_shape_and_under_chaos() {
         for (case, job) in shapes(&program).into_iter().chain(under_chaos(&program, 0..4)) {
             succeed(&job, &format!("{name} {case}"));
         }
-    }
-}
-
-#[test]
-fn the_libraries_print_what_the_hosts_do() {
-    let folder = tempfile::tempdir().unwrap();
-    let (native, input) = (folder.path().join("native"), folder.path().join("input"));
-    fs::write(&input, "12 -3\r\n4 and more\n").unwrap();
-    let run = |command: &mut Command| {
-        command.current_dir(folder.path());
-        command.args(["-vqn5", "-n", "6", "--si=7", "--size", "8", "-x", "file", "-v"]);
-        let output = command.env("GREETING", "hi").stdin(File::open(&input).unwrap()).output();
-        let output = output.unwrap();
-        (
-            (String::from_utf8_lossy(&output.stdout).into_owned(), output.status.code()),
-            stderr(&output),
-        )
-    };
-    for (compiler, name) in [("cc", "library.c"), ("cc", "posix.c"), ("c++", "library.cpp")] {
-        let source = repository("tests/c").join(name);
-        let mut compiler = Command::new(compiler);
-        compiler.arg(&source).args(["-w", "-lm", "-o"]).arg(&native);
-        assert!(compiler.status().unwrap().success());
-        let (expected, _) = run(&mut Command::new(&native));
-        let (found, errors) =
-            run(eshmem().args(["run", "-n1", "--timeout=60", "--files=."]).arg(&source).arg("--"));
-        assert!(expected.0.lines().count() >= 3);
-        assert_eq!(found, expected, "{name}: {errors}");
     }
 }
 

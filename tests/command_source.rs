@@ -72,7 +72,7 @@ fn a_built_file_runs_and_reports_its_panic() {
 fn building_never_overwrites_the_source() {
     let folder = folder();
     let (status, _, stderr) = eshmem(&folder, "build total.rs -o ./total.rs");
-    assert!(status == 1 && stderr.contains("is the source"), "{stderr}");
+    assert!(status == 1 && stderr.contains("is an input"), "{stderr}");
     assert_eq!(fs::read_to_string(folder.path().join("total.rs")).unwrap(), SOURCE);
 }
 

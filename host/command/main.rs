@@ -7,6 +7,8 @@ mod help;
 mod json;
 mod messages;
 mod new;
+mod output;
+mod overwrite;
 mod program;
 mod progress;
 mod run;

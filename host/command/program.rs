@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use eshmem_host::Program;
 
 use crate::build::{self, BuildOptions};
+use crate::overwrite;
 
 /// A program, and how to build it if it is source.
 #[derive(clap::Args)]
@@ -18,6 +19,10 @@ pub struct ProgramOptions {
 }
 
 impl ProgramOptions {
+    pub fn path(&self) -> &Path {
+        &self.program
+    }
+
     /// Reads the program, building it first if need be.
     pub fn open(&self) -> Result<Program> {
         self.open_exchanging(Vec::new())
@@ -39,8 +44,7 @@ impl ProgramOptions {
         let elf = build::build(&self.program, &self.build)?;
         let is_chosen = output.is_some();
         let output = output.unwrap_or_else(|| format!("{}.elf", self.name(&elf)).into());
-        let is_source = output.canonicalize().ok() == Some(self.program.canonicalize()?);
-        ensure!(!is_source, "{} is the source; give -o another file", output.display());
+        overwrite::ensure_safe(&[("-o", &output)], &[&self.program])?;
         // Reading first keeps the contents when the output is the built file itself.
         fs::read(&elf)
             .and_then(|contents| fs::write(&output, contents))

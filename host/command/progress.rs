@@ -12,25 +12,32 @@ const SILENCE: Duration = Duration::from_secs(1);
 const INTERVAL: Duration = Duration::from_millis(200);
 const ERASE_LINE: &str = "\r\x1b[K";
 
-struct Line {
+struct Line<'a> {
     is_shown: bool,
     last_output: Instant,
+    stderr: &'a mut (dyn Write + Send),
 }
 
 /// One of the command's streams. Writing to it takes the line away first.
-struct Stream<'a, W> {
-    sink: W,
-    line: &'a Mutex<Line>,
+struct Stream<'a, 'line> {
+    /// With none, it is standard error.
+    stdout: Option<&'a mut dyn Write>,
+    line: &'a Mutex<Line<'line>>,
 }
 
 /// Calls `run` with standard output and error, and shows progress if the latter is a terminal.
-pub fn show<T>(monitor: &Monitor, run: impl FnOnce(&mut dyn Write, &mut dyn Write) -> T) -> T {
+pub fn show<T>(
+    monitor: &Monitor,
+    stdout: &mut dyn Write,
+    stderr: &mut (dyn Write + Send),
+    run: impl FnOnce(&mut dyn Write, &mut dyn Write) -> T,
+) -> T {
     let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
     if !io::stderr().is_terminal() || is_dumb {
-        return run(&mut io::stdout(), &mut io::stderr());
+        return run(stdout, stderr);
     }
     let started = Instant::now();
-    let line = &Mutex::new(Line { is_shown: false, last_output: started });
+    let line = &Mutex::new(Line { is_shown: false, last_output: started, stderr });
     let (running, ended) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
@@ -41,14 +48,14 @@ pub fn show<T>(monitor: &Monitor, run: impl FnOnce(&mut dyn Write, &mut dyn Writ
                 let is_moving = std::mem::replace(&mut cycles, monitor.cycles()) != cycles;
                 if is_moving && line.last_output.elapsed() >= SILENCE {
                     line.is_shown = true;
-                    let _ = io::stderr().write_all(text(monitor, started.elapsed()).as_bytes());
+                    let _ = line.stderr.write_all(text(monitor, started.elapsed()).as_bytes());
                 }
             }
             lock(line).erase();
         });
         // A pipe may lead to the same terminal, so its output counts too.
-        let mut stdout = Stream { sink: io::stdout(), line };
-        let result = run(&mut stdout, &mut Stream { sink: io::stderr(), line });
+        let mut stdout = Stream { stdout: Some(stdout), line };
+        let result = run(&mut stdout, &mut Stream { stdout: None, line });
         drop(running);
         result
     })
@@ -63,28 +70,32 @@ fn text(monitor: &Monitor, elapsed: Duration) -> String {
     )
 }
 
-fn lock(line: &Mutex<Line>) -> MutexGuard<'_, Line> {
+fn lock<'a, 'line>(line: &'a Mutex<Line<'line>>) -> MutexGuard<'a, Line<'line>> {
     line.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Line {
+impl Line<'_> {
     fn erase(&mut self) {
         if std::mem::take(&mut self.is_shown) {
             // Progress is not worth failing a run for.
-            let _ = io::stderr().write_all(ERASE_LINE.as_bytes());
+            let _ = self.stderr.write_all(ERASE_LINE.as_bytes());
         }
     }
 }
 
-impl<W: Write> Write for Stream<'_, W> {
+impl Write for Stream<'_, '_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let mut line = lock(self.line);
         line.erase();
         line.last_output = Instant::now();
-        self.sink.write(bytes)
+        match &mut self.stdout {
+            Some(stdout) => stdout.write(bytes),
+            None => line.stderr.write(bytes),
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.sink.flush()
+        // Neither stream has a buffer.
+        Ok(())
     }
 }

@@ -14,8 +14,9 @@ use eshmem_observer::{Finding, Observer, Watch};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 
+use crate::output::Limit;
 use crate::program::ProgramOptions;
-use crate::{board, json, progress};
+use crate::{board, json, overwrite, progress};
 
 /// What to run, and how.
 #[derive(clap::Args)]
@@ -73,22 +74,24 @@ pub struct RunOptions {
 const FINDINGS_STATUS: u8 = 104;
 
 pub fn run(options: &RunOptions) -> Result<ExitCode> {
+    options.ensure_outputs_are_safe()?;
     let job = options.job()?;
-    for path in [&options.json, &options.trace, &options.report].into_iter().flatten() {
-        ensure_writable(path)?;
-    }
     let mut observer = options.observer(&job)?;
 
     let monitor = interruptible()?;
     let job = job.monitor(&monitor);
-    let outcome = if options.board {
-        job.run_with_stdin(&mut board::open()?, &mut io::stdout(), &mut io::stderr())?
+    let limit = Limit::new(options.timeout, &monitor);
+    let (mut stdout, mut stderr) = (limit.on(io::stdout())?, limit.on(io::stderr())?);
+    let mut outcome = if options.board {
+        job.run_with_stdin(&mut board::open()?, &mut stdout, &mut stderr)?
     } else {
-        progress::show(&monitor, |stdout, stderr| match &mut observer {
+        progress::show(&monitor, &mut stdout, &mut stderr, |stdout, stderr| match &mut observer {
             Some(observer) => job.run_with_stdin(observer, stdout, stderr),
             None => job.run_with_stdin(&mut job.emulator(), stdout, stderr),
         })?
     };
+    // A run whose last output was dropped is no success.
+    outcome.ending = limit.cut().filter(|_| outcome.success()).unwrap_or(outcome.ending);
     let findings = observer.as_mut().map(|it| it.findings().to_vec()).unwrap_or_default();
     let status = match outcome.status() {
         0 if !findings.is_empty() => FINDINGS_STATUS,
@@ -96,43 +99,43 @@ pub fn run(options: &RunOptions) -> Result<ExitCode> {
     };
 
     // Nobody may be reading standard error, and the status must still be the program's.
-    let _ = explain(&outcome, &findings, options.json.is_none());
+    let _ = explain(&mut stderr, &outcome, &findings, options.json.is_none());
     let findings = options.check.then_some(&findings[..]);
-    let mut written = save(&options.json, |out| json::write(out, &outcome, status, findings));
+    let mut written =
+        save(&limit, &options.json, |out| json::write(out, &outcome, status, findings));
     if let Some(observer) = &mut observer {
         written = written
-            .and(save(&options.trace, |out| observer.write_trace(out, &outcome)))
-            .and(save(&options.report, |out| observer.write_report(out, &outcome)));
+            .and(save(&limit, &options.trace, |out| observer.write_trace(out, &outcome)))
+            .and(save(&limit, &options.report, |out| observer.write_report(out, &outcome)));
     }
-    written.map(|()| status.into())
-}
-
-/// A long run should not be lost to a mistyped path, nor an old result to a run that fails.
-fn ensure_writable(path: &Path) -> Result<()> {
-    let existed = path.symlink_metadata().is_ok();
-    File::options().append(true).create(true).open(path).with_context(|| cannot_write(path))?;
-    if !existed {
-        std::fs::remove_file(path)?;
-    }
-    Ok(())
+    written?;
+    outcome.ending = limit.cut().unwrap_or(outcome.ending);
+    Ok(if status == 0 { outcome.status() } else { status }.into())
 }
 
 fn save(
+    limit: &Limit,
     path: &Option<PathBuf>,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
     File::create(path)
+        .and_then(|file| limit.on(file))
         .map(BufWriter::new)
         .and_then(|mut out| write(&mut out).and_then(|()| out.flush()))
-        .with_context(|| cannot_write(path))
-}
-
-fn cannot_write(path: &Path) -> String {
-    format!("cannot write {}", path.display())
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 impl RunOptions {
+    fn ensure_outputs_are_safe(&self) -> Result<()> {
+        let outputs =
+            [("--json", &self.json), ("--trace", &self.trace), ("--report", &self.report)];
+        let outputs = outputs.iter().filter_map(|&(option, path)| Some((option, path.as_deref()?)));
+        let mut inputs = vec![self.program.path(), Path::new("/dev/stdin")];
+        inputs.extend(self.set.iter().map(|(_, path)| path.as_path()));
+        overwrite::ensure_safe(&outputs.collect::<Vec<_>>(), &inputs)
+    }
+
     fn observer(&self, job: &Job) -> Result<Option<Observer>> {
         let (program, records) = (job.program(), self.trace.is_some() || self.report.is_some());
         ensure!(
@@ -178,8 +181,13 @@ fn read_input(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn explain(outcome: &Outcome, findings: &[Finding], shows_variables: bool) -> io::Result<()> {
-    let mut stderr = BufWriter::new(io::stderr().lock());
+fn explain(
+    stderr: impl Write,
+    outcome: &Outcome,
+    findings: &[Finding],
+    shows_variables: bool,
+) -> io::Result<()> {
+    let mut stderr = BufWriter::new(stderr);
     findings.iter().try_for_each(|finding| writeln!(stderr, "{finding}"))?;
     stderr.write_all(outcome.diagnosis().as_bytes())?;
     for pe in outcome.pes.iter().filter(|_| shows_variables) {

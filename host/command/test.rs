@@ -12,9 +12,9 @@ use eshmem_host::{Chip, Console, Job, Mesh, Monitor, Outcome, PeState, Program, 
 use eshmem_observer::{Observer, Watch};
 use libtest_mimic::{Arguments, Failed, Trial};
 
-use crate::board;
 use crate::build::{self, BuildOptions};
 use crate::run::{interruptible, parse_mesh, parse_pes, parse_seconds};
+use crate::{board, overwrite};
 
 const SHOWS: &str = "Show the output of tests that pass too";
 
@@ -67,6 +67,10 @@ pub fn run(mut options: TestOptions) -> Result<ExitCode> {
     };
     if let Some(filter) = options.program.take_if(is_filter) {
         options.libtest.filter = Some(filter.display().to_string());
+    }
+    if let Some(log) = &options.libtest.logfile {
+        let program = options.program.as_deref();
+        overwrite::ensure_safe(&[("--logfile", Path::new(log))], program.as_slice())?;
     }
     let elf_files = elf_files(options.program.as_deref(), &options.build)?;
     let mut monitor = Monitor::default();

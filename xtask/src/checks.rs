@@ -21,18 +21,32 @@ pub fn test(full: bool) -> Result<()> {
     check(if full { tests.args(["--", "--include-ignored"]) } else { &mut tests })
 }
 
-/// The C tests need clang. If it cannot be installed here, they fail and say what to install.
+/// The C and C++ tests need clang and its libc++. If those cannot be installed here, the tests fail
+/// and say what to install.
 fn install_clang() {
-    let is_there = |name: &String| Command::new(name).arg("--version").output().is_ok();
-    let mut names = (18..=22).map(|version| format!("clang-{version}"));
-    if std::env::var_os("ESHMEM_CLANG").is_some() || names.any(|name| is_there(&name)) {
+    if std::env::var_os("ESHMEM_CLANG").is_some() {
         return;
     }
+    // As in the command, the newest counts.
+    let found = (18..=22).rev().find_map(|version| Some((version, has_libcxx(version)?)));
+    let is_libcxx_chosen = std::env::var_os("ESHMEM_LIBCXX").is_some();
+    let packages = match found {
+        Some((_, has_libcxx)) if has_libcxx || is_libcxx_chosen => return,
+        Some((version, _)) => format!("libc++-{version}-dev"),
+        None => "clang-19 libc++-19-dev".into(),
+    };
     let apt = |arguments: &str| check(Command::new("apt-get").args(arguments.split(' ')));
-    let install = || apt("install --yes --quiet --no-install-recommends clang-19");
+    let install = || apt(&format!("install --yes --quiet --no-install-recommends {packages}"));
     if let Err(error) = apt("update --quiet").and_then(|()| install()) {
-        eprintln!("cannot install clang: {error:#}");
+        eprintln!("cannot install {packages}: {error:#}");
     }
+}
+
+/// Whether this version of clang finds libc++'s headers, if it is installed at all.
+fn has_libcxx(version: u32) -> Option<bool> {
+    let mut clang = Command::new(format!("clang-{version}"));
+    clang.args("-stdlib=libc++ -include __config -fsyntax-only -xc++ -".split(' '));
+    Some(clang.output().ok()?.status.success())
 }
 
 pub fn format(options: &[&str]) -> Result<()> {

@@ -26,7 +26,8 @@ c_functions! {
     }
 
     fn vasprintf(text: &mut *mut u8, format: *const c_char, arguments: VaList) -> c_int {
-        let size = vsnprintf(null_mut(), 0, format, arguments.clone()) as usize + 1;
+        let length @ 0.. = vsnprintf(null_mut(), 0, format, arguments.clone()) else { return -1 };
+        let size = length as usize + 1;
         *text = malloc(size);
         if text.is_null() { -1 } else { vsnprintf(*text, size, format, arguments) }
     }

@@ -1,5 +1,6 @@
 //! What the C library has the host do. These are [mailbox](crate::mailbox) requests: a [`Call`] in
-//! r0, operands in r1 to r3, and the answer in r0, where a failure is minus its `errno`.
+//! r0, operands in r1 to r3, and the answer in r0, where a failure is minus its `errno`. For
+//! the prints and scans it is -1, and the host sets the program's variable `errno`, if it has one.
 //!
 //! A *file* is a descriptor plus 1. Texts end in NUL. *Arguments* are an RV32 `va_list`: the address
 //! of words, among which a 64-bit value starts on an 8-byte boundary.
@@ -44,6 +45,10 @@ wire_enum! {
         /// Text, the address for 64 bits, base × 256 + [`Number`]: `strtol` and its kin. Answers how
         /// many bytes the number takes, with [`OUT_OF_RANGE`].
         Parse = 0x70,
+        /// A block, or 0: puts the text of a scan's first waiting `%m` conversion into the block,
+        /// and answers the size that the next one needs, or 0. Only a PE that has made this call
+        /// before may scan with `%m`.
+        Allocated = 0x71,
     }
 }
 

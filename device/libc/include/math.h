@@ -34,7 +34,9 @@ typedef double double_t;
 #define FP_SUBNORMAL 3
 #define FP_NORMAL 4
 
-#ifdef __cplusplus
+#if defined _LIBCPP_VERSION
+/* libc++ has its own. */
+#elif defined __cplusplus
 #define ESHMEM_CLASS(name) \
   extern "C++" template <class _Real> constexpr bool name(_Real __x) { \
     return __builtin_##name(__x + 0.0f); \

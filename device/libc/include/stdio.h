@@ -69,6 +69,8 @@ FILE *fdopen(int, const char *);
 #if defined _GNU_SOURCE || defined _POSIX_C_SOURCE || defined _XOPEN_SOURCE || \
     (!defined __STRICT_ANSI__ && __STDC_VERSION__ >= 199901L)
 ESHMEM_FORMAT(__printf__, 2, 3) int asprintf(char **, const char *, ...);
+ESHMEM_FORMAT(__printf__, 2, 3) int dprintf(int, const char *, ...);
+int vdprintf(int, const char *, va_list);
 int vasprintf(char **, const char *, va_list);
 ssize_t getline(char **, size_t *, FILE *);
 ssize_t getdelim(char **, size_t *, int, FILE *);

@@ -106,6 +106,14 @@ c_functions! {
         ask(Call::Print, [STDOUT, at(format), first_of(arguments)]) as c_int
     }
 
+    fn vdprintf(descriptor: c_int, format: Text, arguments: VaList) -> c_int {
+        vfprintf(descriptor.wrapping_add(1) as File, format, arguments)
+    }
+
+    fn dprintf(descriptor: c_int, format: Text, arguments: ...) -> c_int {
+        vdprintf(descriptor, format, arguments)
+    }
+
     fn vsnprintf(to: *mut u8, size: usize, format: Text, arguments: VaList) -> c_int {
         let buffer = [at(to), size];
         ask(Call::Format, [at(&buffer), at(format), first_of(arguments)]) as c_int

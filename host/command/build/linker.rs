@@ -78,9 +78,9 @@ fn link(arguments: &[OsString]) -> Result<()> {
         // The C that a build script compiled may call the C library.
         Err(LinkError::Lld(messages))
             if messages.contains("undefined symbol")
-                && let Ok(libc) = super::c::libc() =>
+                && let Ok(libraries) = super::c::libraries(&messages) =>
         {
-            for_lld.push(libc.into());
+            for_lld.extend(libraries);
             eshmem_link::link(&for_lld, &options)?
         }
         result => result?,

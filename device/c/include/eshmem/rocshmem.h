@@ -5,7 +5,9 @@
 /* Programs count on HIP's headers to bring these in. */
 #include <stdlib.h>
 #include <string.h>
+#if __has_include(<string>)
 #include <string>
+#endif
 
 namespace rocshmem {
 

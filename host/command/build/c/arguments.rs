@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use clap::ValueEnum;
 
 use crate::build::linker::Layout;
+use crate::overwrite;
 
 /// Flags of clang whose value is the next argument.
 const WITH_VALUE: &str = "-I -D -U -MF -MT -MQ -MJ -include -imacros -isystem -iquote -idirafter \
@@ -145,6 +146,44 @@ impl Arguments {
         !self.stops_before_link && self.inputs.iter().any(|input| input.path().is_some())
     }
 
+    pub fn ensure_outputs_are_safe(&self) -> Result<()> {
+        let program = self.output.as_deref().or(self.links().then_some(Path::new("a.out")));
+        let mut outputs: Vec<_> = program.map(|path| ("-o", path)).into_iter().collect();
+        for option in ["-MF", "-MJ"] {
+            outputs.extend(values(self.flags.iter(), option).last().map(|path| (option, path)));
+        }
+        let for_linker = || {
+            self.inputs.iter().filter_map(|input| match input {
+                Input::LinkerFlag(flag) => Some(flag),
+                _ => None,
+            })
+        };
+        let maps = values(for_linker(), "-Map").chain(values(for_linker(), "--Map"));
+        outputs.extend(maps.map(|path| ("-Map", path)));
+        outputs.retain(|&(_, path)| path != "-");
+
+        let folders = || values(for_linker(), "-L");
+        let archives = values(for_linker(), "-l").flat_map(|name| {
+            folders().map(move |folder| folder.join(format!("lib{}.a", name.display())))
+        });
+        let archives: Vec<_> = archives.collect();
+        let mut inputs: Vec<_> = self.inputs.iter().filter_map(Input::path).collect();
+        inputs.extend(archives.iter().map(PathBuf::as_path));
+        inputs.extend(["-include", "-imacros"].iter().flat_map(|it| values(self.flags.iter(), it)));
+        match self.flags.iter().any(|flag| flag == "-E") {
+            true => overwrite::ensure_apart(&outputs, &inputs),
+            false => overwrite::ensure_safe(&outputs, &inputs),
+        }
+    }
+
+    pub fn has_cxx_source(&self) -> bool {
+        self.inputs.iter().any(|input| match input {
+            Input::Source { language: Some(name), .. } => name.to_string_lossy().contains("c++"),
+            Input::Source { path, .. } => path.extension().is_some_and(|it| it != "c" && it != "i"),
+            _ => false,
+        })
+    }
+
     /// Whether the last `-O` asks for small code.
     pub fn optimises_for_size(&self) -> bool {
         let last = self.flags.iter().rfind(|flag| flag.as_encoded_bytes().starts_with(b"-O"));
@@ -189,6 +228,19 @@ impl Arguments {
         all.extend(file(source, language));
         all
     }
+}
+
+/// The paths that `option` takes among `flags`: joined to it, after an `=`, or in the next flag.
+fn values<'a>(
+    mut flags: impl Iterator<Item = &'a OsString>,
+    option: &str,
+) -> impl Iterator<Item = &'a Path> {
+    std::iter::from_fn(move || {
+        match flags.find_map(|flag| flag.to_str()?.strip_prefix(option))? {
+            "" => flags.next().map(Path::new),
+            joined => Some(Path::new(joined.strip_prefix('=').unwrap_or(joined))),
+        }
+    })
 }
 
 fn file(path: &Path, language: Option<&OsStr>) -> [OsString; 3] {

@@ -54,6 +54,8 @@ pub struct Clang {
     path: PathBuf,
     installed: SystemTime,
     source: PathBuf,
+    /// The folder of libc++'s headers, if they are installed.
+    libcxx: Option<PathBuf>,
 }
 
 impl Clang {
@@ -80,7 +82,25 @@ impl Clang {
         let installed = fs::metadata(&path)?.modified()?;
         // Starting clang is a good part of a small build, so each is asked only once.
         cache::entry("clang", (&path, installed), |folder| check(&path, folder))?;
-        Ok(Self { path, installed, source: kit::source()? })
+        Ok(Self { libcxx: find_libcxx(&path), path, installed, source: kit::source()? })
+    }
+
+    pub fn has_libcxx(&self) -> bool {
+        self.libcxx.is_some()
+    }
+
+    /// After a C++ source has failed to compile: says what to install, if that may be the reason.
+    pub fn advise_on_libcxx(&self) {
+        if self.has_libcxx() {
+            return;
+        }
+        let version = version(&self.path).unwrap_or_default();
+        let major = version.split('.').next().unwrap_or_default();
+        log::warn!(
+            "C++'s standard headers are libc++'s, and {} has none: install them (on Debian, `apt \
+             install libc++-{major}-dev`), or set ESHMEM_LIBCXX to their folder",
+            self.path.display()
+        );
     }
 
     /// Runs it with these arguments after the device's own, and returns whether it succeeded.
@@ -92,13 +112,31 @@ impl Clang {
         if words.rfind(|word| word.starts_with(b"-O")) == Some(b"-O0") {
             clang.args(UNOPTIMISED_TRAPS);
         }
-        clang.arg("-stdlib++-isystem").arg(self.source.join(CXX_HEADERS));
+        // Ours come first, since they replace some of libc++'s.
+        for folder in [&self.source.join(CXX_HEADERS)].into_iter().chain(&self.libcxx) {
+            clang.arg("-stdlib++-isystem").arg(folder);
+        }
         for folder in HEADERS {
             clang.arg("-idirafter").arg(self.source.join(folder));
         }
         let status = clang.args(arguments).status();
         Ok(status.with_context(|| format!("cannot start {}", self.path.display()))?.success())
     }
+}
+
+/// Each clang has its own release of libc++, installed under the same prefix.
+fn find_libcxx(clang: &Path) -> Option<PathBuf> {
+    let folder = match env::var_os("ESHMEM_LIBCXX") {
+        Some(folder) => folder.into(),
+        None => clang.canonicalize().ok()?.parent()?.with_file_name("include/c++/v1"),
+    };
+    folder.canonicalize().ok().filter(|folder| folder.join("__config").is_file())
+}
+
+fn version(clang: &Path) -> Result<String> {
+    let answer = Command::new(clang).arg("-dumpversion").output();
+    let answer = answer.with_context(|| format!("cannot start {}", clang.display()))?;
+    Ok(String::from_utf8_lossy(&answer.stdout).trim().into())
 }
 
 /// The `cc` crate only identifies the compiler. Its commands would add the environment's `CFLAGS`,
@@ -114,17 +152,14 @@ fn check(path: &Path, work: &Path) -> Result<()> {
         path.display()
     );
 
-    let answer = Command::new(path).arg("-dumpversion").output();
-    let answer = answer.with_context(|| format!("cannot start {}", path.display()))?;
-    let version = String::from_utf8_lossy(&answer.stdout);
-    let major = version.trim().split('.').next().and_then(|major| major.parse().ok());
+    let version = version(path)?;
+    let major = version.split('.').next().and_then(|major| major.parse().ok());
     ensure!(
         major.is_some_and(|major| VERSIONS.contains(&major)),
-        "C programs need clang {} to {}, and {} is version {}: {REMEDY}",
+        "C programs need clang {} to {}, and {} is version {version}: {REMEDY}",
         VERSIONS.start(),
         VERSIONS.end(),
-        path.display(),
-        version.trim()
+        path.display()
     );
     Ok(())
 }

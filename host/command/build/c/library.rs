@@ -66,6 +66,11 @@ impl Library {
         self.folder.join("constants-in-dram.o")
     }
 
+    /// What lets `scanf` allocate.
+    pub fn allocating_scanf(&self) -> PathBuf {
+        self.folder.join("allocating-scanf.o")
+    }
+
     /// rustc, for a device crate that may use `crates`, which are ours.
     pub fn rustc(&self, crates: &[&str]) -> Command {
         let mut rustc = self.toolchain.rustc();
@@ -127,6 +132,7 @@ impl Library {
         for (object, file, flag) in OBJECTS {
             compile(&source.join(file), flag, &self.folder.join(object))?;
         }
+        compile(&source.join("c/allocating_scanf.c"), "-w", &self.allocating_scanf())?;
         let answer = self.constants_in_dram().with_extension("c");
         fs::write(&answer, CONSTANTS_IN_DRAM)?;
         compile(&answer, "-w", &self.constants_in_dram())

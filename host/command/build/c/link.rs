@@ -12,6 +12,7 @@ use eshmem_link::{Layout, LinkError, Options, Report};
 
 use super::arguments::Arguments;
 use super::library::Library;
+use super::scanf;
 
 /// The SRAM to leave for the runtime's tables, on 16 PEs.
 const TABLES: u32 = 256;
@@ -51,7 +52,13 @@ pub fn link(
     let work = if is_special { tempfile::tempdir() } else { tempfile::tempdir_in(folder) };
     let work = work.with_context(cannot_write)?;
     let linked = work.path().join("program");
-    let attempt = |plan| attempt(library, &inputs, plan, &linked);
+    let attempt = |plan| match attempt(library, &inputs, plan, &linked) {
+        Ok(report) if scanf::may_allocate(&report.output) => {
+            let inputs = [&inputs[..], &[library.allocating_scanf().into()]].concat();
+            attempt(library, &inputs, plan, &linked)
+        }
+        result => result,
+    };
     let (plan, result) = match arguments.layout {
         Some(_) => (asked, attempt(asked)),
         None => first_that_fits(asked, attempt)?,

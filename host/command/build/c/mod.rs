@@ -2,9 +2,11 @@
 
 mod arguments;
 mod clang;
+mod cxx;
 mod library;
 mod link;
 mod rust;
+mod scanf;
 
 use std::ffi::OsString;
 use std::fs;
@@ -26,11 +28,16 @@ pub fn is_source(path: &Path) -> bool {
 /// `eshmem cc`.
 pub fn cc(arguments: &[OsString]) -> Result<ExitCode> {
     let arguments = Arguments::parse(arguments)?;
+    arguments.ensure_outputs_are_safe()?;
     if arguments.links() {
         build_program(&arguments)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let succeeded = Clang::find()?.run(&arguments.for_clang_alone())?;
+    let clang = Clang::find()?;
+    let succeeded = clang.run(&arguments.for_clang_alone())?;
+    if !succeeded && arguments.has_cxx_source() {
+        clang.advise_on_libcxx();
+    }
     Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -49,18 +56,19 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
     build_program(&arguments).map(|()| elf)
 }
 
-/// What a cargo project links for the C that its build script compiled.
-pub fn libc() -> Result<PathBuf> {
-    Ok(library::Library::ensure(&Clang::find()?)?.libc())
+/// What a cargo project links for the C and C++ that its build script compiled, given the messages
+/// of a link without it.
+pub fn libraries(messages: &str) -> Result<Vec<OsString>> {
+    let clang = Clang::find()?;
+    let mut arguments = vec![library::Library::ensure(&clang)?.libc().into()];
+    if cxx::is_missed_in(messages) && clang.has_libcxx() {
+        arguments.extend(cxx::archive(&clang)?);
+    }
+    Ok(arguments)
 }
 
 fn build_program(arguments: &Arguments) -> Result<()> {
     let output = arguments.output.as_deref().unwrap_or(Path::new("a.out"));
-    let target = output.canonicalize().ok();
-    for path in arguments.inputs.iter().filter_map(Input::path) {
-        let is_output = target.is_some() && path.canonicalize().ok() == target;
-        ensure!(!is_output, "{} is an input; give -o another file", path.display());
-    }
     let (clang, work) = (Clang::find()?, tempfile::tempdir()?);
     let (mut for_linker, mut rust_sources, mut has_failed) = (Vec::new(), Vec::new(), false);
     for (index, input) in arguments.inputs.iter().enumerate() {
@@ -80,6 +88,9 @@ fn build_program(arguments: &Arguments) -> Result<()> {
             Input::LinkerFlag(flag) => for_linker.push(flag.clone()),
         }
     }
+    if has_failed && arguments.has_cxx_source() {
+        clang.advise_on_libcxx();
+    }
     ensure!(!has_failed, "the build failed, for the reasons above");
 
     let library = library::Library::ensure(&clang)?;
@@ -87,5 +98,16 @@ fn build_program(arguments: &Arguments) -> Result<()> {
         [] => library.runtime(),
         _ => rust::with_runtime(&library, &rust_sources, work.path())?,
     };
-    link::link(&library, [for_linker, vec![runtime.into()]].concat(), arguments, output)
+    for_linker.push(runtime.into());
+    let link = |more: &[OsString]| {
+        link::link(&library, [&for_linker[..], more].concat(), arguments, output)
+    };
+    // Only a link can tell whether objects and archives hold C++.
+    if !(arguments.has_cxx_source() && clang.has_libcxx()) {
+        match link(&[]) {
+            Err(error) if cxx::is_missed_in(&error.to_string()) && clang.has_libcxx() => {}
+            result => return result,
+        }
+    }
+    link(&cxx::archive(&clang)?)
 }

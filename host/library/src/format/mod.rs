@@ -7,9 +7,6 @@ mod tests;
 
 use eshmem_contract::mailbox::Kind;
 
-/// The largest width or precision, which is `std::fmt`'s.
-const MAX_COUNT: usize = u16::MAX as usize;
-
 /// The most text that one print can make.
 const MAX_TEXT_BYTES: usize = 256 << 20;
 
@@ -51,8 +48,8 @@ pub(crate) struct Counts {
 pub(crate) enum FormatError {
     #[error("it printed a value that does not suit the placeholder `{0}`")]
     Unsuitable(String),
-    #[error("it printed with a width or precision over {MAX_COUNT}")]
-    CountTooBig,
+    #[error("it printed with a width or precision over {0}")]
+    CountTooBig(usize),
     #[error("it printed more than {} MiB at once", MAX_TEXT_BYTES >> 20)]
     TextTooBig,
 }
@@ -131,6 +128,6 @@ pub(crate) fn slice<'a>(
     Ok((text + "]").into_bytes())
 }
 
-fn checked_count(count: u32) -> Result<usize, FormatError> {
-    Some(count as usize).filter(|&count| count <= MAX_COUNT).ok_or(FormatError::CountTooBig)
+fn checked_count(count: u32, most: usize) -> Result<usize, FormatError> {
+    Some(count as usize).filter(|&count| count <= most).ok_or(FormatError::CountTooBig(most))
 }

@@ -5,6 +5,9 @@ use super::{Counts, FormatError, Integer, Value, checked_count};
 /// The digits of a double before its point or after it that can be other than zero.
 const MAX_EXACT_DIGITS: usize = 1100;
 
+/// The largest width or precision.
+const MAX_COUNT: usize = 1 << 24;
+
 /// What follows a `%`.
 pub(super) struct Conversion {
     is_left: bool,
@@ -30,14 +33,15 @@ impl Conversion {
         let (Some(width), Some(precision)) = (count(width, counts.width), precision) else {
             return Ok(None);
         };
+        let checked = |count| checked_count(count, MAX_COUNT);
         let plus = ["+", " "].into_iter().find(|&flag| flags.contains(flag));
         Ok(Some(Self {
             is_left: flags.contains('-') || width < 0,
             is_alternate: flags.contains('#'),
             pads_with_zeros: flags.contains('0'),
             plus: plus.unwrap_or(""),
-            width: checked_count(width.unsigned_abs())?,
-            precision: precision.try_into().ok().map(checked_count).transpose()?,
+            width: checked(width.unsigned_abs())?,
+            precision: precision.try_into().ok().map(checked).transpose()?,
             letter,
         }))
     }
@@ -57,7 +61,9 @@ impl Conversion {
                 (self.letter, self.is_alternate) = ('x', true);
                 self.format(value)?
             }
-            ('d' | 'i' | 'u' | 'o' | 'x' | 'X', Value::Integer(integer)) => self.integer(integer),
+            ('d' | 'i' | 'u' | 'o' | 'x' | 'X' | 'b' | 'B', Value::Integer(integer)) => {
+                self.integer(integer)
+            }
             (_, Value::Bool(truth)) => self.format(whole(truth.into()))?,
             (_, Value::Char(character)) => self.format(whole(u32::from(character).into()))?,
             (_, Value::F32(number)) if is_float => self.float(number.into()),
@@ -74,6 +80,8 @@ impl Conversion {
             'o' => ("", format!("{raw:o}")),
             'x' => (radix_mark("0x"), format!("{raw:x}")),
             'X' => (radix_mark("0X"), format!("{raw:X}")),
+            'b' => (radix_mark("0b"), format!("{raw:b}")),
+            'B' => (radix_mark("0B"), format!("{raw:b}")),
             // C widens a narrow unsigned value to an int, which keeps it positive.
             _ if !is_signed && bits < 32 => (self.plus, raw.to_string()),
             _ => (self.sign(integer.signed() < 0), integer.signed().unsigned_abs().to_string()),

@@ -4,7 +4,10 @@ use std::fmt::{self, Binary, Debug, Display, LowerExp, LowerHex, Octal, UpperExp
 
 use eshmem_contract::spec::{Count, Spec};
 
-use super::{Counts, FormatError, MAX_COUNT, Value, checked_count};
+use super::{Counts, FormatError, Value, checked_count};
+
+/// The largest width or precision, which is `std::fmt`'s.
+const MAX_COUNT: usize = u16::MAX as usize;
 
 /// One of the formatting traits' `fmt` methods.
 type Method<T> = fn(&T, &mut fmt::Formatter) -> fmt::Result;
@@ -24,7 +27,7 @@ impl<'a> Style<'a> {
         let resolve = |count, argument| match count {
             None => Ok(None),
             Some(Count::Fixed(count)) => Ok(Some(count.into())),
-            Some(_) => checked_count(argument).map(Some),
+            Some(_) => checked_count(argument, MAX_COUNT).map(Some),
         };
         let mut width = resolve(spec.width, counts.width)?;
         if spec.style == "p" {

@@ -139,8 +139,9 @@ fn pointers_have_32_bits() {
 #[test]
 fn impossible_prints_are_errors() {
     let huge = Counts { width: 65536, precision: 65535 };
-    assert_eq!(value(":1$", huge, Value::Bool(true)), Err(FormatError::CountTooBig));
-    assert_eq!(value("%*d", huge, Value::Bool(true)), Err(FormatError::CountTooBig));
+    assert_eq!(value(":1$", huge, Value::Bool(true)), Err(FormatError::CountTooBig(65535)));
+    let vast = Counts { width: 1 << 31, precision: 0 };
+    assert_eq!(value("%*d", vast, Value::Bool(true)), Err(FormatError::CountTooBig(1 << 24)));
     for placeholder in [":.*e", ":.*", "%.*e", "%#.*g", "%.*f"] {
         assert!(value(placeholder, huge, Value::F64(0.001)).unwrap().len() > 65535);
     }

@@ -38,7 +38,11 @@ pub(super) enum Errno {
     TooBig = 27,
     NoSpace = 28,
     NotSeekable = 29,
+    OutOfRange = 34,
     NotImplemented = 88,
+    /// `EILSEQ`.
+    NoCharacter = 138,
+    Overflow = 139,
 }
 
 impl From<io::Error> for Errno {

@@ -1,5 +1,8 @@
 //! Serves the C library of programs built by eshmem.
 
+mod arguments;
+mod float;
+mod input;
 mod number;
 mod print;
 mod scan;
@@ -22,6 +25,8 @@ const TEXT_STEP: u32 = 32;
 pub(super) struct State {
     /// By PE and file.
     streams: HashMap<(usize, u32), streams::Stream>,
+    /// By PE, for those that can allocate.
+    unallocated: HashMap<usize, scan::Unallocated>,
     pub environment: HashMap<Vec<u8>, Vec<u8>>,
 }
 
@@ -52,8 +57,8 @@ impl From<ChipError> for Failure {
     }
 }
 
-fn fault(cause: String) -> Failure {
-    Refusal::Fault(cause).into()
+fn fault(cause: impl Into<String>) -> Failure {
+    Refusal::Fault(cause.into()).into()
 }
 
 /// One PE's call in progress.
@@ -87,20 +92,16 @@ impl Relay<'_> {
 impl Caller<'_, '_> {
     fn call(&mut self, call: Call, [first, second, third]: [u32; 3]) -> Result<u32, Failure> {
         match call {
-            Call::Print => {
-                let text = self.format(second, third)?;
-                self.write(first, &text)
+            Call::Print | Call::Format => {
+                let printed = self.print(call, first, second, third);
+                self.with_errno(printed)
             }
-            Call::Format => {
-                let (buffer, size) = (self.word(first)?, self.word(first.wrapping_add(4))?);
-                let text = self.format(second, third)?;
-                if let Some(room) = size.checked_sub(1) {
-                    self.store_text(buffer, &text[..text.len().min(room as usize)])?;
-                }
-                Ok(text.len() as u32)
+            Call::Scan => {
+                let scanned = self.scan_file(first, second, third);
+                self.with_errno(scanned)
             }
-            Call::Scan => self.scan_file(first, second, third),
             Call::ScanText => self.scan_text(first, second, third),
+            Call::Allocated => self.allocated(first),
             Call::PutLine => {
                 let text = self.text(second)?;
                 self.write(first, &[&text[..], b"\n"].concat())
@@ -144,11 +145,45 @@ impl Caller<'_, '_> {
             }
             Call::Parse => {
                 let kind = Number::from_number(third & 0xFF).ok_or(Errno::Invalid)?;
-                let parsed = number::parse(&self.text(first)?, kind, third >> 8);
+                let base = third >> 8;
+                if base == 1 || base > 36 {
+                    self.set_errno(Errno::Invalid)?;
+                }
+                // Or a loop over the numbers of a long text would read all of it for each.
+                let text = self.text_until(first, number::ends_in)?;
+                let parsed = number::parse(&text, kind, base);
                 self.store(second, &parsed.bits.to_le_bytes())?;
                 Ok(parsed.length as u32 | if parsed.is_out_of_range { OUT_OF_RANGE } else { 0 })
             }
         }
+    }
+
+    /// Serves [`Call::Print`] or [`Call::Format`].
+    fn print(&mut self, call: Call, to: u32, format: u32, first: u32) -> Result<u32, Failure> {
+        let mut text = Vec::new();
+        let formatted = self.format(format, first, &mut text);
+        if call == Call::Print {
+            self.write(to, &text)?;
+        } else if let Some(room) = self.word(to.wrapping_add(4))?.checked_sub(1) {
+            let buffer = self.word(to)?;
+            self.store_text(buffer, &text[..text.len().min(room as usize)])?;
+        }
+        formatted.map(|()| text.len() as u32)
+    }
+
+    /// Turns a failure into -1 and `errno`. Doing that here spares every program the code for it.
+    fn with_errno(&mut self, answer: Result<u32, Failure>) -> Result<u32, Failure> {
+        match answer {
+            Err(Failure::Errno(errno)) => self.set_errno(errno).map(|()| u32::MAX),
+            answer => answer,
+        }
+    }
+
+    /// A program that never reads `errno` has none.
+    fn set_errno(&mut self, errno: Errno) -> Result<(), Failure> {
+        let symbols = self.relay.pes[self.pe].program.symbols();
+        let variable = symbols.iter().find(|symbol| symbol.name == "errno" && symbol.size == 4);
+        variable.map_or(Ok(()), |it| self.store(it.address, &(errno as u32).to_le_bytes()))
     }
 
     fn load(&mut self, address: u32, length: u32) -> Result<Vec<u8>, Failure> {
@@ -161,16 +196,27 @@ impl Caller<'_, '_> {
     }
 
     fn text(&mut self, address: u32) -> Result<Vec<u8>, Failure> {
-        self.text_up_to(address, usize::MAX)
+        self.text_until(address, |_| false)
     }
 
     /// The bytes before a NUL, which need not come within the first `most`.
     fn text_up_to(&mut self, address: u32, most: usize) -> Result<Vec<u8>, Failure> {
+        let mut text = self.text_until(address, |start| start.len() >= most)?;
+        text.truncate(most);
+        Ok(text)
+    }
+
+    /// The bytes before a NUL, or a start of them that `is_enough`.
+    fn text_until(
+        &mut self,
+        address: u32,
+        is_enough: impl Fn(&[u8]) -> bool,
+    ) -> Result<Vec<u8>, Failure> {
         if address == 0 {
-            return Err(fault("it gave the C library a null pointer for a string".into()));
+            return Err(fault("it gave the C library a null pointer for a string"));
         }
         let mut text = Vec::new();
-        while text.len() < most {
+        while !is_enough(&text) {
             let next = address.wrapping_add(text.len() as u32);
             let room = Region::of(next).end().saturating_sub(next);
             let bytes = self.load(next, room.clamp(1, TEXT_STEP.max(text.len() as u32)))?;
@@ -179,7 +225,6 @@ impl Caller<'_, '_> {
                 break;
             }
         }
-        text.truncate(most);
         Ok(text)
     }
 
@@ -194,32 +239,15 @@ impl Caller<'_, '_> {
     fn store_text(&mut self, address: u32, text: &[u8]) -> Result<(), Failure> {
         self.store(address, &[text, b"\0"].concat())
     }
-
-    /// The next of the arguments at `*next`, which has 4 or 8 bytes.
-    fn argument(&mut self, next: &mut u32, size: u32) -> Result<Vec<u8>, Failure> {
-        let address = next.wrapping_add(size - 1) & !(size - 1);
-        *next = address.wrapping_add(size);
-        self.load(address, size)
-    }
-
-    fn word_argument(&mut self, next: &mut u32) -> Result<u32, Failure> {
-        let address = std::mem::replace(next, next.wrapping_add(4));
-        self.word(address)
-    }
 }
 
 fn outside_memory(address: u32) -> Failure {
     fault(format!("it gave the C library a pointer, {address:#x}, to memory that is not there"))
 }
 
-/// Takes the length modifier off `format`, and returns the bytes of an integer that has it.
-fn integer_size(format: &mut &[u8]) -> u32 {
-    match take_while(format, |byte| b"hlLqjzt".contains(&byte)) {
-        b"hh" => 1,
-        b"h" => 2,
-        b"ll" | b"L" | b"q" | b"j" => 8,
-        _ => 4,
-    }
+/// Takes `wanted` off `text`, if it comes first.
+fn skip(text: &mut &[u8], wanted: u8) -> bool {
+    text.strip_prefix(&[wanted]).map(|rest| *text = rest).is_some()
 }
 
 fn take_while<'a>(text: &mut &'a [u8], wanted: impl Fn(u8) -> bool) -> &'a [u8] {

@@ -2,6 +2,7 @@
 
 use eshmem_contract::c_library::Number;
 
+use super::float::{self, Format};
 use super::{is_space, take_while};
 
 /// The number at the start of a text.
@@ -18,8 +19,13 @@ pub fn parse(text: &[u8], kind: Number, base: u32) -> Parsed {
     take_while(&mut rest, is_space);
     let is_negative = rest.starts_with(b"-");
     skip_any(&mut rest, &["+", "-"]);
+    let mut signed = |format: Format| {
+        let (bits, is_out_of_range) = format.take(&mut rest)?;
+        Some((if is_negative { bits | format.sign_bit() } else { bits }, is_out_of_range))
+    };
     let parsed = match kind {
-        Number::F32 | Number::F64 => float(&mut rest, kind, is_negative),
+        Number::F32 => signed(float::SINGLE),
+        Number::F64 => signed(float::DOUBLE),
         _ => magnitude(&mut rest, base).map(|magnitude| integer(magnitude, kind, is_negative)),
     };
     let length = text.len() - rest.len();
@@ -31,14 +37,21 @@ pub fn parse(text: &[u8], kind: Number, base: u32) -> Parsed {
 }
 
 /// Takes the first of `words` that `text` starts with, in either case.
-fn skip_any(text: &mut &[u8], words: &[&str]) -> bool {
+pub fn skip_any(text: &mut &[u8], words: &[&str]) -> bool {
     let starts = |word: &&&str| {
         text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()))
     };
     words.iter().find(starts).map(|word| *text = &text[word.len()..]).is_some()
 }
 
-fn magnitude(text: &mut &[u8], base: u32) -> Option<i128> {
+/// Whether `start`, which more text follows, already holds all of its first number.
+pub fn ends_in(mut start: &[u8]) -> bool {
+    take_while(&mut start, is_space);
+    start.iter().any(|byte| !byte.is_ascii_alphanumeric() && !b"+-._()".contains(byte))
+}
+
+/// Takes an integer with no sign off `text`. With base 0, its prefix gives the base.
+pub fn magnitude(text: &mut &[u8], base: u32) -> Option<i128> {
     let has_prefix = matches!(**text, [b'0', b'x' | b'X', digit, ..] if digit.is_ascii_hexdigit());
     let base = match base {
         0 | 16 if has_prefix => {
@@ -69,29 +82,4 @@ fn integer(magnitude: i128, kind: Number, is_negative: bool) -> (u64, bool) {
         _ => value,
     };
     (fitted as u64, fitted != value)
-}
-
-fn float(text: &mut &[u8], kind: Number, is_negative: bool) -> Option<(u64, bool)> {
-    let whole = *text;
-    let digits = |text: &mut &[u8]| take_while(text, |byte| byte.is_ascii_digit()).to_vec();
-    let mut mantissa = Vec::new();
-    if !skip_any(text, &["infinity", "inf", "nan"]) {
-        mantissa = digits(text);
-        if skip_any(text, &["."]) {
-            mantissa.extend(digits(text));
-        }
-        let mut exponent = *text;
-        if skip_any(&mut exponent, &["e+", "e-", "e"]) && !digits(&mut exponent).is_empty() {
-            *text = exponent;
-        }
-    }
-    let number = str::from_utf8(&whole[..whole.len() - text.len()]).ok()?;
-    let number = if is_negative { format!("-{number}") } else { number.to_owned() };
-    let (bits, value) = match kind {
-        Number::F32 => number.parse().map(|value: f32| (value.to_bits().into(), value.into())),
-        _ => number.parse().map(|value: f64| (value.to_bits(), value)),
-    }
-    .ok()?;
-    let is_finite_and_not_zero = mantissa.iter().any(|&digit| digit != b'0');
-    Some((bits, is_finite_and_not_zero && (value == 0.0 || value.is_infinite())))
 }

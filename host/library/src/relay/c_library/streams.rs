@@ -46,9 +46,11 @@ impl Caller<'_, '_> {
         }
         streams.get_mut(&key).ok_or_else(|| {
             fault(match file {
-                0 => "it used a null FILE pointer: fopen works only in the folder that --files names",
+                0 => {
+                    "it used a null FILE pointer: fopen works only in the folder that --files names"
+                }
                 _ => "it used a FILE pointer that is not open",
-            }.into())
+            })
         })
     }
 
