@@ -12,6 +12,7 @@ __eshmem_launch = 0x28;
 
 /* The link stage gives these their values. */
 __eshmem_pe_table = 0;
+__eshmem_pe_bases = 0;
 __eshmem_stack_limit = 0;
 __eshmem_dram_free = 0;
 

@@ -2,7 +2,6 @@
 //!
 //! They are atomic or opaque to the compiler, never plain or volatile, so that a race is defined.
 
-use core::arch::asm;
 use core::mem::{MaybeUninit, transmute_copy};
 use core::ptr::with_exposed_provenance_mut;
 use core::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering, fence};
@@ -67,21 +66,6 @@ pub unsafe fn store<T: Pod>(address: usize, value: T) {
             _ => copy(address, address_of(&value), size_of::<T>()),
         }
     }
-}
-
-/// Reads a word that start-up has set. Unlike a plain load, the optimiser may keep it across
-/// stores, and take it out of loops.
-///
-/// # Safety
-/// A word lies at `address`. Whichever of its bits the caller uses have their final values.
-#[inline(always)]
-pub unsafe fn load_fixed(address: usize) -> usize {
-    let word;
-    // SAFETY: the caller's promise.
-    unsafe {
-        asm!("lw {}, 0({})", lateout(reg) word, in(reg) address, options(pure, nomem, nostack));
-    }
-    word
 }
 
 /// A [`store`] that is issued after every access before it.

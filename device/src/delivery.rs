@@ -4,18 +4,19 @@
 //! writes to another arrive in order. So to learn that they have arrived, a PE sends a fresh token
 //! after them and reads it back until it sees it.
 //!
-//! Each PE has a word in the host's table: its base address in the top 12 bits, and below them
-//! what this PE knows about it. One load thus gives both. The words of PEs with unconfirmed
+//! Each PE has a word in the host's table: its base address in the upper half, which never
+//! changes, and in the lower half what this PE knows about it. The words of PEs with unconfirmed
 //! writes form a list, so `quiet` visits no others.
 
-use core::cell::Cell;
+use core::ptr::with_exposed_provenance_mut;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use eshmem_contract::launch::PE_STATE_SIZE;
 use eshmem_contract::memory::CORE_ID_SHIFT;
 
-use crate::access::{address_of, load_fixed, ordering_point, poll, store_last};
-use crate::per_core::{Fixed, PerCore};
+use crate::access::{address_of, ordering_point, poll, store_last};
+use crate::fixed::{self, fixed};
+use crate::per_core::PerCore;
 use crate::{Pe, dram, lock, pe, session};
 
 const BASE: usize = usize::MAX << CORE_ID_SHIFT;
@@ -23,17 +24,16 @@ const BASE: usize = usize::MAX << CORE_ID_SHIFT;
 const WRITTEN: usize = 1 << 0;
 /// Such a write came after the last atomic, so gaining the PE's atomic guard does not confirm it.
 const PUT: usize = 1 << 1;
-/// The address of the next word in the list, or 0 in a word that is not in it.
-const LINK: usize = 0x7FFC;
+/// The next word's offset plus [`FIRST_LINK`], or 0 in a word that is not in the list.
+const LINK: usize = 0x1FFC;
 const END_OF_LIST: usize = 4;
-const TOKEN_SHIFT: u32 = 16;
+const FIRST_LINK: usize = 8;
+const TOKEN_SHIFT: u32 = 13;
 /// The program has a direct pointer, so it may have written at any time.
-const PINNED: usize = 1 << 17;
+const PINNED: usize = 1 << 14;
 
 static LIST: PerCore<usize> = PerCore::new(END_OF_LIST);
-static OWN_BASE: Fixed = Fixed::new();
 static ANY_PINNED: PerCore<bool> = PerCore::new(false);
-pub static INBOXES: Inboxes = Inboxes { first: Fixed::new(), own: Fixed::new() };
 /// The [`Attempt`] that has just failed, while every write to its PE has arrived.
 static FAILED_SWAP: PerCore<usize> = PerCore::new(NO_ATTEMPT);
 const NO_ATTEMPT: usize = 0;
@@ -56,13 +56,6 @@ pub struct Inbox {
     pub share: u16,
 }
 
-/// Where the inboxes are. Assembly loads both addresses at once.
-#[repr(C, align(8))]
-pub struct Inboxes {
-    first: Fixed,
-    own: Fixed,
-}
-
 const _: () = assert!(size_of::<usize>() + size_of::<Inbox>() == PE_STATE_SIZE as usize);
 
 #[inline(always)]
@@ -73,13 +66,13 @@ fn table() -> usize {
 /// The local address of the [`Inbox`] that PE number `writer` writes.
 #[inline(always)]
 pub fn inbox(writer: usize) -> usize {
-    INBOXES.first.get() + writer * size_of::<Inbox>()
+    fixed().first_inbox + writer * size_of::<Inbox>()
 }
 
 /// The local address of the [`Inbox`] that this PE writes in every other.
 #[inline(always)]
 pub fn own_inbox() -> usize {
-    INBOXES.own.get()
+    fixed().own_inbox
 }
 
 /// The state for each PE. The host finds the start of the heap by it.
@@ -88,28 +81,19 @@ pub const BYTES_PER_PE: usize = size_of::<usize>() + size_of::<Inbox>();
 /// The first address after the state that grows with the PE count.
 #[inline]
 pub fn end() -> usize {
-    (table() + pe::count() * BYTES_PER_PE + 7) & !7
-}
-
-/// Makes this PE reach itself by local addresses, which are faster and keep their order.
-#[inline]
-pub fn start() {
-    OWN_BASE.set(Route::to(Pe::me()).0.replace(0));
-    let inboxes = table() + pe::count() * size_of::<usize>();
-    INBOXES.first.set(inboxes);
-    INBOXES.own.set(inboxes + Pe::me().number() * size_of::<Inbox>());
+    (inbox(pe::count()) + 7) & !7
 }
 
 /// This core's global base address, which is unique to it and never 0.
 #[inline(always)]
 pub fn own_base() -> usize {
-    OWN_BASE.get()
+    fixed().own_base
 }
 
 /// The base of `pe`'s global addresses, also where `pe` is this one.
 #[inline(always)]
 pub fn global_base(pe: Pe) -> usize {
-    as_global(Route::to(pe).base())
+    as_global(Route::to(pe).fixed_base())
 }
 
 #[inline(always)]
@@ -118,50 +102,48 @@ pub fn as_global(base: usize) -> usize {
     if base == 0 { own } else { base }
 }
 
-/// A PE's word in the table.
-#[derive(Clone, Copy)]
-pub struct Route(&'static Cell<usize>);
-
-impl PartialEq for Route {
-    #[inline(always)]
-    fn eq(&self, other: &Self) -> bool {
-        core::ptr::eq(self.0, other.0)
-    }
-}
+/// A PE's word in the table, by its address.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Route(usize);
 
 impl Route {
     #[inline(always)]
     pub fn to(pe: Pe) -> Self {
-        // SAFETY: the table has a word for every `Pe`.
-        unsafe { Self::at(table() + pe.number() * size_of::<usize>()) }
-    }
-
-    /// # Safety
-    /// `address` is that of a word in the table, which only this module writes.
-    #[inline(always)]
-    unsafe fn at(address: usize) -> Self {
-        // SAFETY: the caller's promise.
-        Self(unsafe { &*core::ptr::with_exposed_provenance(address) })
+        Self(table() + pe.number() * size_of::<usize>())
     }
 
     /// The compiler would narrow a plain load to a byte, which takes two cycles longer.
     #[inline(always)]
     fn word(self) -> usize {
-        // SAFETY: no other core writes the table.
-        unsafe { self.0.as_ptr().read_volatile() }
+        // SAFETY: the table has a word for every PE, and no other core writes it.
+        unsafe { with_exposed_provenance_mut::<usize>(self.0).read_volatile() }
+    }
+
+    /// Writes the lower half of `word`.
+    #[inline(always)]
+    fn set(self, word: usize) {
+        // SAFETY: as in `word`.
+        unsafe { with_exposed_provenance_mut::<u16>(self.0).write(word as u16) }
     }
 
     /// What to add to a local address to reach the PE, for writes that their reader waits for.
     #[inline(always)]
     pub fn base(self) -> usize {
-        // SAFETY: these bits never change after start-up.
-        unsafe { load_fixed(address_of(self.0)) & BASE }
+        self.word() & BASE
+    }
+
+    /// [`base`](Self::base), for operations that a program may repeat on one PE. The load is
+    /// slower, but the optimiser may take it out of loops.
+    #[inline(always)]
+    pub fn fixed_base(self) -> usize {
+        // SAFETY: the offset is that of a PE's word.
+        unsafe { fixed::base(self.0 - table()) }
     }
 
     /// The base for a write that `quiet` has to deliver.
     #[inline(always)]
     pub fn for_put(self) -> usize {
-        let base = self.base();
+        let base = self.fixed_base();
         if self.word() & PUT == 0 {
             core::hint::cold_path();
             self.mark(WRITTEN | PUT);
@@ -178,7 +160,7 @@ impl Route {
             route.mark(WRITTEN);
         }
 
-        let base = self.base();
+        let base = self.fixed_base();
         if (self.word() ^ WRITTEN) & (WRITTEN | PUT) != 0 {
             core::hint::cold_path();
             prepare(self);
@@ -201,25 +183,25 @@ impl Route {
     /// The base for writes that the runtime will never hear of.
     pub fn pin(self) -> usize {
         ANY_PINNED.set(true);
-        self.0.update(|word| word | PINNED);
+        self.set(self.word() | PINNED);
         self.for_put()
     }
 
     #[inline(never)]
     fn mark(self, marks: usize) {
         forget_failed_swap();
-        let word = self.0.get();
+        let word = self.word();
         if word & LINK != 0 {
             core::hint::cold_path();
-            return self.0.set(word | marks);
+            return self.set(word | marks);
         }
-        self.0.set(word | LIST.replace(address_of(self.0)) | marks);
+        self.set(word | LIST.replace(self.0 - table() + FIRST_LINK) | marks);
     }
 
     #[inline(always)]
     #[role(Internal)]
     fn confirmed(self, mark: usize) -> usize {
-        let base = self.base();
+        let base = self.fixed_base();
         if self.word() & mark != 0 {
             core::hint::cold_path();
             self.confirm();
@@ -232,8 +214,8 @@ impl Route {
     #[role(Internal)]
     pub fn confirm(self) {
         self.confirm_stores();
-        if !(ANY_PINNED.get() && self.0.get() & PINNED != 0) {
-            self.0.update(|word| word & !(WRITTEN | PUT));
+        if !(ANY_PINNED.get() && self.word() & PINNED != 0) {
+            self.set(self.word() & !(WRITTEN | PUT));
         }
     }
 
@@ -248,8 +230,8 @@ impl Route {
     #[inline(always)]
     #[role(Internal)]
     pub fn confirm_with(self, send: impl FnOnce(usize, u8)) {
-        let word = self.0.get() ^ 1 << TOKEN_SHIFT;
-        self.0.set(word);
+        let word = self.word() ^ 1 << TOKEN_SHIFT;
+        self.set(word);
         let token = (word >> TOKEN_SHIFT) as u8 & 1;
         let slot = (word & BASE) + own_inbox() + core::mem::offset_of!(Inbox, token);
         send(slot, token);
@@ -266,7 +248,7 @@ pub struct Attempt(usize);
 impl Attempt {
     #[inline(always)]
     pub fn new(route: Route, hash: usize) -> Self {
-        Self(hash << 16 | address_of(route.0))
+        Self(hash << 16 | route.0)
     }
 
     /// The PE's base, if the attempt has just failed and a plain read would be up to date.
@@ -279,7 +261,7 @@ impl Attempt {
 
     #[inline(always)]
     pub fn note_failure(self, route: Route) {
-        let word = route.0.get();
+        let word = route.word();
         FAILED_BASE.store(word & BASE, Relaxed);
         FAILED_SWAP.set(if word & WRITTEN == 0 { self.0 } else { NO_ATTEMPT });
     }
@@ -318,14 +300,13 @@ pub fn quiet_data() {
 fn confirm_listed() {
     let mut next = LIST.replace(END_OF_LIST);
     loop {
-        // SAFETY: the list holds only words of the table.
-        let route = unsafe { Route::at(next) };
-        let word = route.0.get();
+        let route = Route(table() + next - FIRST_LINK);
+        let word = route.word();
         next = word & LINK;
         if word & WRITTEN != 0 {
             route.confirm_stores();
         }
-        route.0.update(|word| word & !(LINK | WRITTEN | PUT));
+        route.set(route.word() & !(LINK | WRITTEN | PUT));
         if ANY_PINNED.get() && word & PINNED != 0 {
             route.mark(WRITTEN | PUT);
         }

@@ -36,6 +36,7 @@
 //! can therefore give a wrong number, but never undefined behaviour.
 
 #![no_std]
+#![feature(linkage)]
 
 // The macros name this crate from inside it too.
 extern crate self as eshmem;
@@ -52,6 +53,7 @@ mod collective;
 mod context;
 mod delivery;
 mod dram;
+mod fixed;
 mod heap;
 mod lock;
 pub mod message;

@@ -16,12 +16,13 @@ use crate::access::{self, address_of};
 use crate::atomic_guard::Guard;
 use crate::chip::test_and_set;
 use crate::delivery::{self, Route};
-use crate::per_core::{Fixed, PerCore};
-use crate::{Pe, Sym, Symmetric, pe};
+use crate::fixed::fixed;
+use crate::per_core::PerCore;
+use crate::{Pe, Sym, Symmetric};
 
 module_role!(Synchronising, Lock);
 
-/// Homes are the first PEs, as many as a power of two up to this.
+/// Homes are the first PEs, as many as a power of two up to this. The start routine counts them.
 const MOST_HOMES: usize = 16;
 const HELD: u32 = 1;
 const NOBODY: u32 = 0;
@@ -33,19 +34,10 @@ static QUEUE_LINKS: [Sym<u32>; 2] = unsafe { crate::symmetric::symmetric_zeroed(
 static SUCCESSOR: &Sym<u32> = &QUEUE_LINKS[0];
 static HANDED_OVER: &Sym<u32> = &QUEUE_LINKS[1];
 
-/// Whether a release may not have reached each home. The next release need not wait for it.
+/// Whether a release, or a change to a queue, may not have reached each home. The next release need not wait for it.
 static RELEASED: [PerCore<bool>; MOST_HOMES] = [const { PerCore::new(false) }; MOST_HOMES];
 /// Not 0 if any of those is set.
 static ANY_RELEASED: PerCore<usize> = PerCore::new(0);
-/// The bits of a lock's address that pick its home.
-static HOME_BITS: Fixed = Fixed::new();
-
-#[inline(always)]
-pub fn start() {
-    let half = pe::count().min(MOST_HOMES) / 2;
-    let smeared = half | half >> 1;
-    HOME_BITS.set((smeared | smeared >> 2) * size_of::<Lock>());
-}
 
 /// A symmetric lock that PEs get in the order in which they ask for it.
 #[repr(C, align(4))]
@@ -100,7 +92,15 @@ impl Lock {
             return tell(word & 0xFFFF, HANDED_OVER, 1);
         }
         // SAFETY: every PE has this `Lock` at this address.
-        unsafe { access::store_last(Route::to(home).base() + address_of(&self.held), 0u16) };
+        unsafe { access::store_last(Route::to(home).fixed_base() + address_of(&self.held), 0u16) };
+        // SAFETY: it is this lock's home.
+        unsafe { self.note_write_to(home) };
+    }
+
+    /// # Safety
+    /// `home` is a lock's home.
+    #[inline(always)]
+    unsafe fn note_write_to(&self, home: Pe) {
         // SAFETY: there are no more homes.
         unsafe { RELEASED.get_unchecked(home.number()) }.set(true);
         ANY_RELEASED.set(address_of(self));
@@ -109,7 +109,7 @@ impl Lock {
     #[inline(always)]
     fn home(&self) -> Pe {
         // SAFETY: the bits make a number below the PE count.
-        unsafe { Pe::new_unchecked((address_of(self) & HOME_BITS.get()) / size_of::<Self>()) }
+        unsafe { Pe::new_unchecked((address_of(self) & fixed().home_bits) / size_of::<Self>()) }
     }
 
     #[inline(always)]
@@ -147,7 +147,9 @@ impl Lock {
             }
             guard.release();
             if is_last {
-                return;
+                // The program may forget the guard and free the lock, which must wait for that.
+                // SAFETY: it is this lock's home.
+                return unsafe { self.note_write_to(self.home()) };
             }
             break;
         }
@@ -177,7 +179,7 @@ pub fn note_release() {
     #[inline(never)]
     fn note() {
         ANY_RELEASED.set(0);
-        for number in 0..HOME_BITS.get() / size_of::<Lock>() + 1 {
+        for number in 0..fixed().home_bits / size_of::<Lock>() + 1 {
             // SAFETY: these are the homes.
             unsafe {
                 if RELEASED.get_unchecked(number).take() {

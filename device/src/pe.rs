@@ -1,13 +1,11 @@
 //! PE numbers, and where each PE lies on the mesh.
 
-use core::arch::asm;
 use core::fmt;
-use core::mem::offset_of;
 
-use eshmem_contract::launch::{self, Launch};
 use eshmem_contract::memory::CORE_ID_SHIFT;
 
 use crate::delivery;
+use crate::fixed::fixed;
 use crate::panic::fail;
 use crate::print::Piece;
 use crate::print::value::HostValue;
@@ -21,22 +19,10 @@ module_role!(Accessor);
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pe(usize);
 
-/// A word of the launch block. Unlike a plain load, the optimiser may keep it across stores.
-#[inline(always)]
-fn launch_word<const OFFSET: usize>() -> usize {
-    let word;
-    // SAFETY: the host fills the block in before any core starts, and nothing changes it.
-    unsafe {
-        asm!("lw {}, {}(x0)", out(reg) word, const launch::ADDRESS as usize + OFFSET,
-            options(pure, nomem, nostack));
-    }
-    word
-}
-
 /// How many PEs run the program.
 #[inline(always)]
 pub fn count() -> usize {
-    let count = launch_word::<{ offset_of!(Launch, pe_count) }>();
+    let count = fixed().pe_count;
     // SAFETY: the host starts at least one PE. Saying so spares `% n_pes` its panic.
     unsafe { core::hint::assert_unchecked(count != 0) };
     count
@@ -56,7 +42,7 @@ impl Pe {
 
     #[inline(always)]
     pub(crate) fn me() -> Self {
-        let number = launch_word::<{ offset_of!(Launch, pe) }>();
+        let number = fixed().pe;
         // SAFETY: this PE exists. Saying so spares C's routines their check of it.
         unsafe { core::hint::assert_unchecked(number < count()) };
         Self(number)

@@ -9,6 +9,9 @@ pub const ADDRESS: u32 = 0x28;
 /// in PE order: that PE's global base address. The heap follows the table.
 pub const PE_TABLE_SYMBOL: &str = "__eshmem_pe_table";
 
+/// A second name of that table, for the part of it that the runtime declares constant.
+pub const PE_BASES_SYMBOL: &str = "__eshmem_pe_bases";
+
 /// The bytes that the runtime keeps there for each PE, the host's word included.
 pub const PE_STATE_SIZE: u32 = 12;
 

@@ -9,7 +9,8 @@ use super::rendezvous::{Bytes, mismatch};
 use crate::access::copy_bytes;
 use crate::chip::copy::copy;
 use crate::chip::routine;
-use crate::delivery::{__eshmem_pe_table, INBOXES, Inbox, inbox};
+use crate::delivery::{__eshmem_pe_table, Inbox, inbox};
+use crate::fixed::{FIXED, Fixed};
 use crate::team::{Members, Ring};
 
 /// Copies `source`, moved on by `step` bytes for each rank, to `start` in every destination.
@@ -53,6 +54,7 @@ const DOUBLEWORDS: usize = 0;
 const ANY_BLOCKS: usize = 1;
 
 const _: () = assert!(size_of::<Inbox>() == 8 && offset_of!(Inbox, delivered) == 4);
+const _: () = assert!(offset_of!(Fixed, first_inbox) == 16);
 
 routine! {
     /// `end` is that of the inboxes, and `expected` is the offer without its address. It returns 0,
@@ -61,11 +63,11 @@ routine! {
         offer: usize, from: usize, length: usize, step: usize, start: usize, end: usize,
         pace: usize, expected: usize
     ) -> usize;
-    symbols [__eshmem_pe_table, INBOXES, copy]
+    symbols [__eshmem_pe_table, FIXED, copy]
     // r16 and r17 are the first inbox and this PE's. r20 and r21 are the next PE's word and inbox,
     // and r18 is its base.
     "    mov r16, %low(symbol1)"
-    "    ldrd r16, [r16]"
+    "    ldrd r16, [r16, #2]"
     "    mov r20, %low(symbol0)"
     "    mov r19, #0"
     "    movt r19, #0xfff0"

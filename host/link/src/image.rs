@@ -188,7 +188,7 @@ impl<'a> Image<'a> {
     /// What a symbol plus an addend stands for, whatever the final layout is.
     fn locate(&self, symbol: &object::Symbol, addend: i32) -> Result<Operand, LinkError> {
         let boundary = match symbol.name()? {
-            launch::PE_TABLE_SYMBOL => Some(Base::PeTable),
+            launch::PE_TABLE_SYMBOL | launch::PE_BASES_SYMBOL => Some(Base::PeTable),
             launch::STACK_LIMIT_SYMBOL => Some(Base::StackLimit),
             launch::DRAM_FREE_SYMBOL => Some(Base::DramFree),
             _ => None,
