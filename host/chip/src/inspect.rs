@@ -1,9 +1,11 @@
 //! What a model of the chip can tell, and silicon cannot.
 
-use eshmem_emulator::{Emulator, Poll, StackBounds};
+use eshmem_emulator::{Emulator, HostAccess, Poll, StackBounds};
 
-/// A look inside the cores, which adds backtraces and catches deadlocks and stack overflows. None
-/// of it changes a cycle.
+/// A look inside the cores, which adds backtraces and catches deadlocks and stack overflows.
+///
+/// A chip that gives this has a clock that stands still between waits. So it also lets the host
+/// account for its own time.
 pub trait Inspect {
     /// Makes a stack overflow a fault on `core`, until the next reset.
     fn guard_stack(&mut self, core: usize, bounds: StackBounds);
@@ -20,6 +22,12 @@ pub trait Inspect {
 
     /// The core that has set the lock at a global `address`, if that is known.
     fn last_setter(&self, address: u32) -> Option<usize>;
+
+    /// The cycles that a board's host would take for `length` bytes at a global `address`.
+    fn access_cycles(&self, access: HostAccess, address: u32, length: usize) -> u64;
+
+    /// Moves the clock of a chip that is [stuck](crate::Event::Stuck).
+    fn skip(&mut self, cycles: u64);
 }
 
 impl Inspect for Emulator {
@@ -41,5 +49,13 @@ impl Inspect for Emulator {
 
     fn last_setter(&self, address: u32) -> Option<usize> {
         Emulator::last_setter(self, address)
+    }
+
+    fn access_cycles(&self, access: HostAccess, address: u32, length: usize) -> u64 {
+        Emulator::access_cycles(self, access, address, length)
+    }
+
+    fn skip(&mut self, cycles: u64) {
+        Emulator::skip(self, cycles);
     }
 }

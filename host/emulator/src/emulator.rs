@@ -5,7 +5,7 @@ use crate::mesh::{OFFSET_MASK, Target};
 use crate::{AccessError, Counters, Detail, Fault, Mesh};
 
 /// No run goes past this cycle, so that sums of cycles cannot overflow.
-const END_OF_TIME: u64 = 1 << 60;
+pub(crate) const END_OF_TIME: u64 = 1 << 60;
 
 /// How to emulate.
 #[derive(Clone, Debug, Default)]

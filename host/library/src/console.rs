@@ -5,6 +5,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use crate::Monitor;
+use crate::relay::Limits;
 
 /// How soon a wait for input notices that the run is to end.
 const INPUT_PATIENCE: Duration = Duration::from_millis(50);
@@ -22,9 +23,30 @@ pub struct Console<'a> {
     pub stderr: &'a mut dyn Write,
 }
 
+/// A console that a running job can keep.
+pub(crate) struct Streams<'a> {
+    pub stdin: Box<dyn Read + 'a>,
+    pub stdout: Box<dyn Write + 'a>,
+    pub stderr: Box<dyn Write + 'a>,
+}
+
+impl Streams<'_> {
+    /// This process's own.
+    pub fn standard(limits: &Limits) -> Self {
+        let stdin = Box::new(TimedStdin::new(limits.time, &limits.monitor));
+        Self { stdin, stdout: Box::new(io::stdout()), stderr: Box::new(io::stderr()) }
+    }
+}
+
+impl<'a, 'console: 'a> From<Console<'console>> for Streams<'a> {
+    fn from(Console { stdin, stdout, stderr }: Console<'console>) -> Self {
+        Self { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr) }
+    }
+}
+
 /// One stream that all the PEs write to, a whole line at a time.
 pub(crate) struct Lines<'a> {
-    sink: &'a mut dyn Write,
+    sink: Box<dyn Write + 'a>,
     /// The start of each PE's next line.
     held: Vec<Vec<u8>>,
     /// The PE whose unfinished line is the last thing in the sink.
@@ -32,7 +54,7 @@ pub(crate) struct Lines<'a> {
 }
 
 impl<'a> Lines<'a> {
-    pub fn new(sink: &'a mut dyn Write, pes: usize) -> Self {
+    pub fn new(sink: Box<dyn Write + 'a>, pes: usize) -> Self {
         Self { sink, held: vec![Vec::new(); pes], open: None }
     }
 
@@ -75,18 +97,19 @@ impl<'a> Lines<'a> {
 }
 
 /// This process's standard input, which gives up at a deadline or when the run is interrupted.
-pub(crate) struct TimedStdin<'a> {
+pub(crate) struct TimedStdin {
     deadline: Option<Instant>,
-    monitor: &'a Monitor,
+    monitor: Monitor,
 }
 
-impl<'a> TimedStdin<'a> {
-    pub fn new(timeout: Option<Duration>, monitor: &'a Monitor) -> Self {
-        Self { deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)), monitor }
+impl TimedStdin {
+    pub fn new(timeout: Option<Duration>, monitor: &Monitor) -> Self {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        Self { deadline, monitor: monitor.clone() }
     }
 }
 
-impl Read for TimedStdin<'_> {
+impl Read for TimedStdin {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let (sender, receiver) = mpsc::channel();
         let mut bytes = vec![0; buffer.len()];

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::{ChipError, MeshError};
+use crate::{ChipError, MeshError, Outcome};
 
 /// Why a job cannot start, go on, or give a result.
 #[allow(missing_docs)]
@@ -55,10 +55,42 @@ pub enum Error {
     NotCollected { name: String },
     #[error("the {size} bytes of `{name}` cannot be read as `{wanted}`")]
     WrongType { name: String, size: usize, wanted: &'static str },
+    #[error("`{name}` has {length} such elements, and the access needs {end}")]
+    OutOfBounds { name: String, end: usize, length: usize },
+    #[error("`{name}` is not a queue to the {to}; declare it alike for the host and the kernel")]
+    NotAQueue { name: String, to: &'static str },
+    #[error("an item of `{name}` has {size} bytes, and `{given}` has {given_size}")]
+    WrongItem { name: String, size: usize, given: &'static str, given_size: usize },
+    #[error(
+        "the queues of {pes} PEs need {needed} bytes of shared DRAM, and the program leaves {free}; \
+         give them fewer or smaller items"
+    )]
+    NoRoomForQueues { pes: usize, needed: u64, free: u32 },
+    /// There is a diagnosis if no PE can go on without the host.
+    #[error(
+        "`{name}` of PE {pe} stays full; take the PE's results before sending it more{}",
+        below(diagnosis.as_deref().unwrap_or_default())
+    )]
+    QueueFull { name: String, pe: usize, diagnosis: Option<String> },
+    #[error("`{name}` of PE {pe} has been closed, so nothing more can be sent")]
+    QueueClosed { name: String, pe: usize },
+    #[error("PE {pe} has exited with status {status}, so nothing more passes through `{name}`")]
+    PeExited { name: String, pe: usize, status: i32 },
+    #[error("timed out waiting for {waiting_for}")]
+    TimedOut { waiting_for: String },
+    #[error("the host waits for {waiting_for}, which can never come{}", below(diagnosis))]
+    Stuck { waiting_for: String, diagnosis: String },
+    #[error("the job has ended with status {}{}", .0.status(), below(&.0.diagnosis()))]
+    Ended(Box<Outcome>),
     #[error("cannot write the program's output")]
     Output(#[source] io::Error),
     #[error(transparent)]
     Chip(#[from] ChipError),
+}
+
+/// A diagnosis, as the further lines of a message.
+fn below(diagnosis: &str) -> String {
+    diagnosis.lines().flat_map(|line| ["\n", line]).collect()
 }
 
 fn suggest(similar: &[String]) -> String {

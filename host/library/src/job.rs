@@ -1,19 +1,19 @@
 //! How to run a program.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use bytemuck::Pod;
 use eshmem_emulator::{Detail, Emulator, Options};
 
-use crate::console::TimedStdin;
+use crate::console::{Streams, TimedStdin};
+use crate::loader::{self, Plan};
 use crate::memory::{Core, Region};
 use crate::relay::{Files, Limits, Relay};
-use crate::{Chip, Console, Error, Mesh, Monitor, Outcome, Program, Symbol, loader};
+use crate::{Board, Chip, ChipError, Console, Error, Mesh, Monitor, Outcome, Program, RunningJob};
 
 /// A program with its PEs, input and limits. It can run any number of times.
 #[derive(Clone, Debug)]
@@ -26,6 +26,7 @@ pub struct Job {
     chaos: Option<u64>,
     weak_dram: bool,
     arguments: Vec<String>,
+    other_arguments: BTreeMap<usize, Vec<String>>,
     environment: Vec<(Vec<u8>, Vec<u8>)>,
     inputs: Vec<Input>,
     collected: Vec<String>,
@@ -64,6 +65,7 @@ impl Job {
             chaos: None,
             weak_dram: false,
             arguments: Vec::new(),
+            other_arguments: BTreeMap::new(),
             environment: Vec::new(),
             inputs: Vec::new(),
             collected: Vec::new(),
@@ -101,6 +103,16 @@ impl Job {
     /// Adds arguments, which follow the program's name.
     pub fn arguments(mut self, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.arguments.extend(arguments.into_iter().map(Into::into));
+        self
+    }
+
+    /// Gives one PE these arguments instead.
+    pub fn arguments_on(
+        mut self,
+        pe: usize,
+        all: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.other_arguments.insert(pe, all.into_iter().map(Into::into).collect());
         self
     }
 
@@ -156,9 +168,9 @@ impl Job {
         self
     }
 
-    /// Runs on the emulator, with this process's standard input, output and error.
+    /// Runs on the [usual chip](Self::chip), with this process's standard input, output and error.
     pub fn run(&self) -> Result<Outcome, Error> {
-        self.run_with_stdin(&mut self.emulator(), &mut io::stdout(), &mut io::stderr())
+        self.start()?.finish()
     }
 
     /// Runs on `chip` with this process's standard input, which cannot hold it past its limits.
@@ -181,6 +193,15 @@ impl Job {
         Ok(Captured { outcome, stdout, stderr })
     }
 
+    /// This job's [emulator](Self::emulator), or this machine's own chip if `ESHMEM_BOARD` is 1.
+    pub fn chip(&self) -> Result<Box<dyn Chip>, Error> {
+        Ok(if std::env::var_os("ESHMEM_BOARD").is_some_and(|value| value == "1") {
+            Box::new(Board::open().map_err(ChipError::from)?)
+        } else {
+            Box::new(self.emulator())
+        })
+    }
+
     /// An emulator with this job's [`mesh`](Self::mesh), [`chaos`](Self::chaos) and
     /// [`weak_dram`](Self::weak_dram).
     pub fn emulator(&self) -> Emulator {
@@ -198,34 +219,69 @@ impl Job {
 
     /// Resets `chip` and runs on it. The mesh is the chip's own.
     pub fn run_on(&self, chip: &mut dyn Chip, console: Console) -> Result<Outcome, Error> {
+        self.start_with(chip, console)?.finish()
+    }
+
+    /// Starts it on the [usual chip](Self::chip), with this process's standard streams.
+    pub fn start(&self) -> Result<RunningJob<'static>, Error> {
+        self.start_on(self.chip()?)
+    }
+
+    /// Resets `chip`, which may be a borrowed one, and starts there.
+    pub fn start_on<'a>(&self, chip: impl Chip + 'a) -> Result<RunningJob<'a>, Error> {
+        start_all(self.load(Box::new(chip), Streams::standard(&self.limits))?)
+    }
+
+    /// Likewise, with streams of your own.
+    pub fn start_with<'a, 'console: 'a>(
+        &self,
+        chip: impl Chip + 'a,
+        console: Console<'console>,
+    ) -> Result<RunningJob<'a>, Error> {
+        start_all(self.load_on(chip, console)?)
+    }
+
+    /// Likewise, but leaves it to the caller to [start each PE](RunningJob::start_pe).
+    pub fn load_on<'a, 'console: 'a>(
+        &self,
+        chip: impl Chip + 'a,
+        console: Console<'console>,
+    ) -> Result<RunningJob<'a>, Error> {
+        self.load(Box::new(chip), console.into())
+    }
+
+    fn load<'a>(
+        &self,
+        mut chip: Box<dyn Chip + 'a>,
+        streams: Streams<'a>,
+    ) -> Result<RunningJob<'a>, Error> {
         let mesh = chip.mesh();
         let programs = self.programs(mesh)?;
         let inputs = self.inputs.iter().map(|Input { pe, name, bytes }| {
             find(&programs, *pe, |program| loader::input_address(program, mesh, name, bytes.len()))
         });
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
-        let outputs = self
-            .collected
-            .iter()
-            .map(|name| find(&programs, None, |program| loader::variable(program, mesh, name)));
-        let outputs = outputs.collect::<Result<Vec<_>, _>>()?;
+        let collected = self.collected.iter().map(|name| {
+            let look_up = |program| loader::variable(program, mesh, name).cloned();
+            Ok((name.clone(), find(&programs, None, look_up)?))
+        });
+        let collected = collected.collect::<Result<_, Error>>()?;
         let files = Files::new(self.folder.as_deref())?;
+        let arguments = |pe| &self.other_arguments.get(&pe).unwrap_or(&self.arguments)[..];
+        let plan = Plan::new(mesh, programs.iter().copied().zip((0..).map(arguments)).collect())?;
 
         log::debug!("loading {} into {} PEs", self.program.name(), programs.len());
-        loader::load(chip, &programs, &self.arguments)?;
+        plan.load_all(&mut chip)?;
         for (input, mut places) in self.inputs.iter().zip(inputs) {
             places.dedup_by(|a, b| a.1 == b.1 && Region::of(a.1) != Region::Local);
             for (index, address) in places {
-                Core { chip, index }.write(address, &input.bytes)?;
+                Core { chip: &mut chip, index }.write(address, &input.bytes)?;
             }
         }
-        let relay = Relay::new(chip, &programs, console, files);
-        let mut outcome = relay.with_environment(&self.environment).run(&self.limits)?;
-        log::debug!("ended after {} cycles: {:?}", outcome.cycles, outcome.ending);
-        for (name, places) in self.collected.iter().zip(outputs) {
-            collect(chip, name, &places, &mut outcome)?;
-        }
-        Ok(outcome)
+        let relay = Relay::new(chip, programs.len(), streams, files, self.limits.clone());
+        let mut relay = relay.with_environment(&self.environment);
+        programs.iter().enumerate().for_each(|(pe, program)| relay.set_program(pe, program));
+        Ok(RunningJob::new(relay, plan.queues, collected))
     }
 
     /// How many PEs it runs on a chip with this mesh, if they fit.
@@ -238,19 +294,26 @@ impl Job {
         &self.program
     }
 
+    /// The program of PE `pe`.
+    pub fn program_of(&self, pe: usize) -> &Program {
+        self.other_programs.get(&pe).unwrap_or(&self.program)
+    }
+
     /// Each PE's program.
     fn programs(&self, mesh: Mesh) -> Result<Vec<&Program>, Error> {
         let (pes, cores) = (self.pe_count(mesh), mesh.cores());
-        let named = self.other_programs.keys().copied();
+        let named = self.other_programs.keys().chain(self.other_arguments.keys()).copied();
         match named.chain(self.inputs.iter().filter_map(|input| input.pe)).max() {
             _ if pes == 0 => Err(Error::NoPes),
             _ if pes > cores => Err(Error::TooManyPes { pes, cores }),
             Some(pe) if pe >= pes => Err(Error::NoSuchPe { pe, pes }),
-            _ => Ok((0..pes)
-                .map(|pe| self.other_programs.get(&pe).unwrap_or(&self.program))
-                .collect()),
+            _ => Ok((0..pes).map(|pe| self.program_of(pe)).collect()),
         }
     }
+}
+
+fn start_all(mut job: RunningJob) -> Result<RunningJob, Error> {
+    (0..job.pes()).try_for_each(|pe| job.start_pe(pe)).map(|()| job)
 }
 
 /// Looks a variable up for one PE or for all. Not every program of a job need have it.
@@ -268,25 +331,4 @@ fn find<'a, T>(
         }
     }
     unknown.filter(|_| found.is_empty()).map_or(Ok(found), Err)
-}
-
-/// Reads a variable from each PE. One with a global address is read once and shared.
-fn collect(
-    chip: &mut dyn Chip,
-    name: &str,
-    places: &[(usize, &Symbol)],
-    outcome: &mut Outcome,
-) -> Result<(), Error> {
-    let mut shared: HashMap<_, Arc<[u8]>> = HashMap::new();
-    for &(index, &Symbol { address, size, .. }) in places {
-        let bytes = match shared.get(&(address, size)) {
-            Some(bytes) => Arc::clone(bytes),
-            None => Core { chip, index }.read(address, size.into())?.unwrap_or_default().into(),
-        };
-        if Region::of(address) != Region::Local {
-            shared.insert((address, size), Arc::clone(&bytes));
-        }
-        outcome.pes[index].variables.insert(name.to_owned(), bytes);
-    }
-    Ok(())
 }

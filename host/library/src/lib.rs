@@ -18,6 +18,7 @@
 //! ```
 //!
 //! [`Job::run`] and [`Job::capture`] use the emulator. [`Job::run_on`] takes any [`Chip`].
+//! [`Job::start`] gives a [`RunningJob`], which the host can talk to.
 
 mod console;
 mod diagnosis;
@@ -30,12 +31,14 @@ mod monitor;
 mod outcome;
 mod program;
 mod relay;
+mod running;
 
 pub use bytemuck::{Pod, Zeroable};
 pub use console::Console;
 pub use diagnosis::name_pes;
 pub use error::{Error, ProgramError};
-pub use eshmem_chip::{Chip, ChipError, Counters, Event, Exception, Inspect};
+pub use eshmem_board::{Board, BoardError};
+pub use eshmem_chip::{Chip, ChipError, Counters, Event, Exception, HostAccess, Inspect};
 pub use eshmem_chip::{Mesh, MeshError, Poll, StackBounds};
 pub use job::{Captured, Job};
 pub use monitor::Monitor;
@@ -43,6 +46,8 @@ pub use outcome::{Ending, Location, Outcome, PeOutcome, PeState};
 pub use program::{
     Author, Backtrace, Contents, Footprint, Frame, Program, Section, SramMap, Symbol, Usage,
 };
+
+pub use running::{RunningJob, ToHost, ToMesh};
 
 /// The first release's name for [`SramMap`].
 #[doc(hidden)]

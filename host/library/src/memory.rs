@@ -48,7 +48,7 @@ pub(crate) struct Core<'a> {
 }
 
 impl Core<'_> {
-    fn global(&self, address: u32) -> u32 {
+    pub fn global(&self, address: u32) -> u32 {
         match Region::of(address) {
             Region::Local => self.chip.mesh().core_id(self.index) << CORE_ID_SHIFT | address,
             _ => address,
@@ -91,6 +91,14 @@ impl Core<'_> {
     /// Raises the interrupt whose vector is at address 0.
     pub fn start(&mut self) -> Result<(), ChipError> {
         self.write(Special::ILATST.offset(), &1_u32.to_le_bytes())
+    }
+
+    /// Stops it, and puts its registers back as after a reset of the chip.
+    pub fn reset(&mut self) -> Result<(), ChipError> {
+        self.set_halted(true)?;
+        self.write(Special::RESETCORE.offset(), &1_u32.to_le_bytes())?;
+        self.write(Special::RESETCORE.offset(), &0_u32.to_le_bytes())?;
+        self.set_halted(false)
     }
 
     pub fn set_halted(&mut self, is_halted: bool) -> Result<(), ChipError> {

@@ -43,6 +43,8 @@ pub enum Ending {
     OutOfCycles,
     /// Its [monitor](crate::Job::monitor) stopped it.
     Interrupted,
+    /// The host [stopped](crate::RunningJob::stop) it.
+    Stopped,
 }
 
 /// One PE's part of an [`Outcome`].
@@ -131,7 +133,7 @@ impl Outcome {
     pub fn status(&self) -> u8 {
         let failing = self.pes.iter().filter_map(PeOutcome::exit).find(|&status| status != 0);
         let status = match self.ending {
-            Ending::Exited => failing.unwrap_or(0),
+            Ending::Exited | Ending::Stopped => failing.unwrap_or(0),
             Ending::GlobalExit { status, .. } => status,
             Ending::Panic { .. } => 101,
             Ending::Fault { .. } => 102,

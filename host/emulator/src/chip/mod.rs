@@ -79,6 +79,8 @@ pub(crate) struct Chip {
     pub halted: Vec<usize>,
     pub faults: VecDeque<(usize, Fault)>,
     pub journal: journal::Journal,
+    /// Whether time passes even when nothing can happen.
+    pub runs_when_stuck: bool,
     /// The core that a survey last found going on, and so looks at first.
     last_seen_live: usize,
     agenda: Agenda,
@@ -125,6 +127,7 @@ impl Chip {
             faults: VecDeque::new(),
             agenda: Agenda::new(FIRST_ROUTER + (NETWORKS + 3) * cores),
             journal: journal::Journal::new(options.detail != Detail::Nothing),
+            runs_when_stuck: false,
             last_seen_live: 0,
             code: Code::new(options.detail != Detail::Nothing),
             chaos: Chaos::new(options),
@@ -164,7 +167,7 @@ impl Chip {
             [Part::Timers(0), Part::Core(0), Part::Dma(0)].map(|part| self.number(part));
         let mut is_checked = false;
         while self.halted.is_empty() && self.faults.is_empty() {
-            if self.agenda.scheduled() != self.ticking {
+            if self.agenda.scheduled() != self.ticking || self.runs_when_stuck {
                 is_checked = false;
             } else if !std::mem::replace(&mut is_checked, true) && !self.may_timer_interrupt() {
                 return false;

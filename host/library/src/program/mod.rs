@@ -33,6 +33,7 @@ pub struct Program {
 }
 
 /// What the host needs of an ELF file.
+#[derive(Default)]
 pub(crate) struct Image {
     pub file: Vec<u8>,
     /// By address, with no overlap.
@@ -126,6 +127,16 @@ impl Program {
             Ok(image) => Ok(Self { name, image: Arc::new(image) }),
             Err(source) => Err(Error::Program { name, source }),
         }
+    }
+
+    /// What a core holds before anything is loaded.
+    pub(crate) fn blank() -> Self {
+        Self { name: "no program".to_owned(), image: Arc::default() }
+    }
+
+    /// Whether the two are clones.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.image, &other.image)
     }
 
     /// Changes its name, which messages use and which it gets as its first argument.

@@ -1,5 +1,7 @@
 //! Serves the requests of programs built by eshmem.
 
+use std::sync::Arc;
+
 use eshmem_contract::c_library::Call;
 use eshmem_contract::mailbox::{Kind, PRINT_SLICE, PRINT_VALUE, Request, Stream};
 use eshmem_contract::piece::Piece;
@@ -7,17 +9,19 @@ use eshmem_isa::Special;
 
 use super::{Refusal, Relay};
 use crate::format::{self, Counts, Value};
+use crate::program::Image;
 use crate::{Ending, Error, PeState};
 
 /// How much of a panic's message is kept.
 const MAX_PANIC_BYTES: usize = 64 << 10;
 
-impl<'a> Relay<'a> {
+impl Relay<'_> {
     pub(super) fn serve_mailbox(&mut self, pe: usize) -> Result<(), Refusal> {
         let [code, r1, r2, r3] = self.core(pe).operands()?;
         if let Some(call) = Call::from_number(code) {
             return self.serve_c_library(pe, call, [r1, r2, r3]);
         }
+        let image = Arc::clone(&self.pes[pe].program.image);
         match Request::from_number(code) {
             Some(Request::Exit) => self.finish(pe, PeState::Exited(r1 as i32)),
             Some(Request::GlobalExit) => {
@@ -42,11 +46,11 @@ impl<'a> Relay<'a> {
                 let text = self.operand_bytes(pe, r2, r3.into())?;
                 self.print(pe, stream, &text)?;
             }
-            Some(Request::PrintText) => self.print_piece(pe, self.piece(pe, r1)?, &[])?,
+            Some(Request::PrintText) => self.print_piece(pe, piece(&image, r1)?, &[])?,
             Some(Request::SetCounts) => self.pes[pe].counts = Counts { width: r1, precision: r2 },
             None => {
                 let text = self.format(pe, [code, r1, r2, r3])?;
-                self.print_piece(pe, self.piece(pe, r1)?, &text)?;
+                self.print_piece(pe, piece(&image, r1)?, &text)?;
             }
         }
         // No request has the number 0, so a board can tell that the next one is new.
@@ -57,6 +61,7 @@ impl<'a> Relay<'a> {
     /// The text for the placeholder of a print with a value or a slice.
     fn format(&mut self, pe: usize, [code, r1, r2, r3]: [u32; 4]) -> Result<Vec<u8>, Refusal> {
         let kind = |base| Kind::from_number(code.wrapping_sub(base));
+        let image = Arc::clone(&self.pes[pe].program.image);
         let counts = std::mem::take(&mut self.pes[pe].counts);
         let text = match (kind(PRINT_VALUE), kind(PRINT_SLICE)) {
             (Some(kind), _) => {
@@ -67,23 +72,16 @@ impl<'a> Relay<'a> {
                         (u64::from(r3) << 32 | u64::from(r2)).to_le_bytes()[..size].into()
                     }
                 };
-                format::value(self.piece(pe, r1)?.placeholder, counts, Value::new(kind, &bytes))
+                format::value(piece(&image, r1)?.placeholder, counts, Value::new(kind, &bytes))
             }
             (_, Some(kind)) if let Some(size) = format::size_of_kind(kind) => {
                 let bytes = self.operand_bytes(pe, r2, u64::from(r3) * size as u64)?;
                 let values = bytes.chunks(size).map(|bytes| Value::new(kind, bytes));
-                format::slice(self.piece(pe, r1)?.placeholder, counts, values)
+                format::slice(piece(&image, r1)?.placeholder, counts, values)
             }
             _ => return Err(bad(&format!("has the unknown number {code:#x}"))),
         };
         text.map_err(|problem| Refusal::Fault(problem.to_string()))
-    }
-
-    fn piece(&self, pe: usize, offset: u32) -> Result<Piece<'a>, Refusal> {
-        let image = &self.pes[pe].program.image;
-        let pieces = image.runtime.as_ref().map(|runtime| &image.file[runtime.pieces.clone()]);
-        let piece = pieces.and_then(|pieces| Piece::decode(pieces.get(offset as usize..)?));
-        piece.ok_or_else(|| bad("names text that is not in the ELF file"))
     }
 
     fn operand_bytes(&mut self, pe: usize, address: u32, length: u64) -> Result<Vec<u8>, Refusal> {
@@ -111,6 +109,12 @@ impl<'a> Relay<'a> {
         };
         written.map_err(|error| Refusal::Host(Error::Output(error)))
     }
+}
+
+fn piece(image: &Image, offset: u32) -> Result<Piece<'_>, Refusal> {
+    let pieces = image.runtime.as_ref().map(|runtime| &image.file[runtime.pieces.clone()]);
+    let piece = pieces.and_then(|pieces| Piece::decode(pieces.get(offset as usize..)?));
+    piece.ok_or_else(|| bad("names text that is not in the ELF file"))
 }
 
 fn bad(problem: &str) -> Refusal {

@@ -4,34 +4,23 @@ mod c_library;
 mod files;
 mod mailbox;
 mod newlib;
+mod progress;
 mod waits;
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use eshmem_contract::mailbox::{TRAP, UNHANDLED_INTERRUPT_TRAP, UNREACHABLE_TRAP};
 use eshmem_isa::{Control, Instruction, Special};
 pub(crate) use files::Files;
+pub(crate) use progress::{Host, Limits};
 
-use crate::console::Lines;
+use crate::console::{Lines, Streams};
 use crate::format::Counts;
 use crate::memory::Core;
-use crate::{Backtrace, Monitor, Outcome, PeOutcome, PeState, Program};
-use crate::{Chip, ChipError, Console, Counters, Ending, Error, Event, Exception};
-
-/// Cycles of one PE between two looks at the host's clock.
-const SLICE_CYCLES: u64 = 1 << 22;
-
-/// While no PE needs the host, the looks for a deadlock grow this many slices apart.
-const MOST_SLICES_UNCHECKED: u64 = 32;
-
-/// Once one PE has ended the run, the others go on until none has needed the host for this long.
-/// So their output is not lost, and a panic that they all have coming is seen in all of them.
-const QUIET_CYCLES: u64 = 200_000;
-
-/// The longest that they go on for.
-const GRACE_CYCLES: u64 = 5_000_000;
+use crate::{Backtrace, Mesh, Outcome, PeOutcome, PeState, Program};
+use crate::{Chip, ChipError, Counters, Ending, Error, Exception};
 
 /// What raises each interrupt.
 const INTERRUPTS: [&str; 10] = [
@@ -47,35 +36,44 @@ const INTERRUPTS: [&str; 10] = [
     "user",
 ];
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Limits {
-    pub monitor: Monitor,
-    pub time: Option<Duration>,
-    pub cycles: Option<u64>,
-}
-
 /// A run in progress.
 pub(crate) struct Relay<'a> {
-    chip: &'a mut dyn Chip,
-    pes: Vec<Pe<'a>>,
+    chip: Box<dyn Chip + 'a>,
+    pes: Vec<Pe>,
     unfinished: usize,
-    stdin: &'a mut dyn Read,
+    stdin: Box<dyn Read + 'a>,
     stdout: Lines<'a>,
     stderr: Lines<'a>,
     files: Files,
     c_library: c_library::State,
-    /// The chip's clock when the first PE started.
+    limits: Limits,
+    /// The chip's clock and the host's when the job was loaded.
     start: u64,
+    loaded_at: Instant,
+    quiet: progress::Quiet,
+    is_shut_down: bool,
     /// What has ended the run and when, while the other PEs have their grace.
     ending: Option<(Ending, u64)>,
 }
 
-struct Pe<'a> {
-    program: &'a Program,
+struct Pe {
+    program: Program,
     finished: Option<(PeState, Option<Counters>)>,
     backtrace: Backtrace,
     panic_message: Vec<u8>,
     counts: Counts,
+}
+
+impl Pe {
+    fn new(program: Program) -> Self {
+        Self {
+            program,
+            finished: None,
+            backtrace: Backtrace::default(),
+            panic_message: Vec::new(),
+            counts: Counts::default(),
+        }
+    }
 }
 
 /// Why a TRAP was not served.
@@ -92,29 +90,30 @@ impl From<ChipError> for Refusal {
 }
 
 impl<'a> Relay<'a> {
-    pub fn new<'console: 'a>(
-        chip: &'a mut dyn Chip,
-        programs: &[&'a Program],
-        console: Console<'console>,
+    /// A relay for `pes` PEs that have no programs yet.
+    pub fn new(
+        chip: Box<dyn Chip + 'a>,
+        pes: usize,
+        streams: Streams<'a>,
         files: Files,
+        limits: Limits,
     ) -> Self {
-        let pes = programs.iter().map(|&program| Pe {
-            program,
-            finished: None,
-            backtrace: Backtrace::default(),
-            panic_message: Vec::new(),
-            counts: Counts::default(),
-        });
+        let blank =
+            || Pe { finished: Some((PeState::Exited(0), None)), ..Pe::new(Program::blank()) };
         Self {
             start: chip.now(),
+            loaded_at: Instant::now(),
             chip,
-            pes: pes.collect(),
-            unfinished: programs.len(),
-            stdin: console.stdin,
-            stdout: Lines::new(console.stdout, programs.len()),
-            stderr: Lines::new(console.stderr, programs.len()),
+            pes: std::iter::repeat_with(blank).take(pes).collect(),
+            unfinished: 0,
+            stdin: streams.stdin,
+            stdout: Lines::new(streams.stdout, pes),
+            stderr: Lines::new(streams.stderr, pes),
             files,
             c_library: c_library::State::default(),
+            limits,
+            quiet: progress::Quiet::default(),
+            is_shut_down: false,
             ending: None,
         }
     }
@@ -125,59 +124,57 @@ impl<'a> Relay<'a> {
         self
     }
 
-    /// Runs the loaded PEs. Whatever happens, they end up halted with their output written.
-    pub fn run(mut self, limits: &Limits) -> Result<Outcome, Error> {
-        let outcome = self.serve_until_end(limits).and_then(|ending| self.outcome(ending));
-        let halted = (0..self.pes.len()).try_for_each(|pe| self.core(pe).set_halted(true));
-        let written = self.stdout.release_all().and(self.stderr.release_all());
-        let outcome = outcome?;
-        halted?;
-        written.map_err(Error::Output)?;
+    /// Takes note of what has been loaded into a PE.
+    pub fn set_program(&mut self, pe: usize, program: &Program) {
+        let former = std::mem::replace(&mut self.pes[pe], Pe::new(program.clone()));
+        self.unfinished += usize::from(former.finished.is_some());
+        self.guard_stack(pe);
+    }
+
+    pub fn start(&mut self, pe: usize) -> Result<(), ChipError> {
+        self.note_progress();
+        self.core(pe).start()
+    }
+
+    pub fn chip(&mut self) -> &mut dyn Chip {
+        &mut *self.chip
+    }
+
+    pub fn mesh(&self) -> Mesh {
+        self.chip.mesh()
+    }
+
+    pub fn program(&self, pe: usize) -> &Program {
+        &self.pes[pe].program
+    }
+
+    pub fn exit_status(&self, pe: usize) -> Option<i32> {
+        if let Some((PeState::Exited(status), _)) = self.pes[pe].finished {
+            Some(status)
+        } else {
+            None
+        }
+    }
+
+    /// Ends the run for good.
+    pub fn end(&mut self, ending: Ending) -> Result<Outcome, Error> {
+        let outcome = self.outcome(ending)?;
+        self.shut_down()?;
         if !outcome.success() {
             self.stderr.end_line().map_err(Error::Output)?;
         }
         Ok(outcome)
     }
 
-    fn serve_until_end(&mut self, limits: &Limits) -> Result<Ending, Error> {
-        let started = Instant::now();
-        self.guard_stacks();
-        (0..self.pes.len()).try_for_each(|pe| self.core(pe).start())?;
-        let slice = SLICE_CYCLES / self.pes.len() as u64;
-        let (mut last_served, mut quiet_slices) = (0, 0_u64);
-        let ending = loop {
-            let mut last_cycle = limits.cycles.unwrap_or(u64::MAX);
-            if let Some((_, ended)) = self.ending {
-                last_cycle = last_cycle.min(ended + GRACE_CYCLES).min(last_served + QUIET_CYCLES);
-            }
-            let budget = last_cycle.saturating_sub(self.cycles());
-            limits.monitor.update(self.cycles(), self.unfinished);
-            if self.unfinished == 0 {
-                break Ending::Exited;
-            } else if limits.monitor.is_interrupted() {
-                break Ending::Interrupted;
-            } else if budget == 0 {
-                break Ending::OutOfCycles;
-            } else if limits.time.is_some_and(|limit| started.elapsed() >= limit) {
-                break Ending::TimedOut;
-            }
-            match self.chip.wait(budget.min(slice))? {
-                Event::Halted(cores) => cores.into_iter().try_for_each(|pe| self.serve(pe))?,
-                Event::Fault(pe, exception) => self.fault(pe, exception, 0),
-                Event::Stuck => break Ending::Stuck,
-                _ => {
-                    quiet_slices += 1;
-                    let is_due = quiet_slices.is_power_of_two()
-                        || quiet_slices.is_multiple_of(MOST_SLICES_UNCHECKED);
-                    if is_due && self.is_deadlocked() {
-                        break Ending::Stuck;
-                    }
-                    continue;
-                }
-            }
-            (last_served, quiet_slices) = (self.cycles(), 0);
-        };
-        Ok(self.ending.map_or(ending, |(first, _)| first))
+    /// Halts the PEs and writes the rest of their output, each whatever becomes of the other.
+    pub fn shut_down(&mut self) -> Result<(), Error> {
+        if std::mem::replace(&mut self.is_shut_down, true) {
+            return Ok(());
+        }
+        let halted = (0..self.pes.len()).try_for_each(|pe| self.core(pe).set_halted(true));
+        let written = self.stdout.release_all().and(self.stderr.release_all());
+        halted?;
+        written.map_err(Error::Output)
     }
 
     /// Serves a core that has halted.
@@ -270,13 +267,14 @@ impl<'a> Relay<'a> {
         self.ending.get_or_insert((ending, now));
     }
 
-    fn outcome(&mut self, ending: Ending) -> Result<Outcome, Error> {
+    /// How the run has gone so far.
+    pub fn outcome(&mut self, ending: Ending) -> Result<Outcome, Error> {
         let (mesh, cycles) = (self.chip.mesh(), self.cycles());
         let inside = self.chip.inspect().filter(|_| self.unfinished > 0);
         let polls = inside.map(|inside| inside.polls()).unwrap_or_default();
         let pes = (0..self.pes.len()).map(|pe| {
-            let (mut backtrace, mut wait) = (std::mem::take(&mut self.pes[pe].backtrace), None);
-            let (state, counters) = match self.pes[pe].finished.take() {
+            let (mut backtrace, mut wait) = (self.pes[pe].backtrace.clone(), None);
+            let (state, counters) = match self.pes[pe].finished.clone() {
                 Some(finished) => finished,
                 None => {
                     let pc = self.core(pe).special(Special::PC)?;
@@ -298,11 +296,11 @@ impl<'a> Relay<'a> {
         Ok(Outcome { ending, mesh, cycles, pes: pes.collect::<Result<_, Error>>()? })
     }
 
-    fn core(&mut self, index: usize) -> Core<'_> {
-        Core { chip: self.chip, index }
+    pub fn core(&mut self, index: usize) -> Core<'_> {
+        Core { chip: &mut *self.chip, index }
     }
 
-    fn cycles(&self) -> u64 {
+    pub fn cycles(&self) -> u64 {
         self.chip.now() - self.start
     }
 }

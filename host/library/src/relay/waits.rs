@@ -13,18 +13,19 @@ use crate::{Author, Backtrace, Ending, Frame};
 const CLOCK_INTERRUPT: u32 = 4;
 
 impl Relay<'_> {
-    pub(super) fn guard_stacks(&mut self) {
-        let Some(inside) = self.chip.inspect() else { return };
-        for (pe, state) in self.pes.iter().enumerate() {
-            if let Some(layout) = state.program.layout(self.pes.len()) {
-                inside.guard_stack(pe, layout.stack_bounds());
-            }
+    pub(super) fn guard_stack(&mut self, pe: usize) {
+        let map = self.pes[pe].program.layout(self.pes.len());
+        if let Some((inside, map)) = self.chip.inspect().zip(map) {
+            inside.guard_stack(pe, map.stack_bounds());
         }
     }
 
-    pub(super) fn is_deadlocked(&mut self) -> bool {
+    pub fn is_deadlocked(&mut self) -> bool {
         let vector = format!("{VECTOR_SYMBOL_PREFIX}{CLOCK_INTERRUPT}");
-        let has_clock = self.pes[0].program.symbols().iter().any(|symbol| symbol.name == vector);
+        let mut programs: Vec<_> = self.pes.iter().map(|pe| &pe.program).collect();
+        programs.dedup_by(|a, b| a.is(b));
+        let has_clock =
+            programs.iter().flat_map(|it| it.symbols()).any(|symbol| symbol.name == vector);
         let clock = u32::from(has_clock) << CLOCK_INTERRUPT;
         let Some(inside) = self.chip.inspect() else { return false };
         let is_asleep = |(pe, state): (usize, &super::Pe)| {
@@ -90,7 +91,7 @@ impl Relay<'_> {
 
     /// What a PE in an endless loop waits for. Its own variables tell more than the runtime's.
     fn wait(&mut self, pe: usize, polls: &[Poll]) -> (Option<Backtrace>, Wait) {
-        let (program, mesh) = (self.pes[pe].program, self.chip.mesh());
+        let (program, mesh) = (self.pes[pe].program.clone(), self.chip.mesh());
         let layout = program.layout(self.pes.len());
         let split = |poll: &Poll| match mesh.index_of(poll.address >> CORE_ID_SHIFT) {
             Some(owner) => (Some(owner), poll.address % (1 << CORE_ID_SHIFT)),

@@ -181,7 +181,8 @@ impl Caller<'_, '_> {
 
     /// A program that never reads `errno` has none.
     fn set_errno(&mut self, errno: Errno) -> Result<(), Failure> {
-        let symbols = self.relay.pes[self.pe].program.symbols();
+        let program = self.relay.program(self.pe).clone();
+        let symbols = program.symbols();
         let variable = symbols.iter().find(|symbol| symbol.name == "errno" && symbol.size == 4);
         variable.map_or(Ok(()), |it| self.store(it.address, &(errno as u32).to_le_bytes()))
     }

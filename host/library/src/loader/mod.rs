@@ -1,11 +1,15 @@
 //! Puts programs and their input on a chip. No core starts before all are loaded, since the
 //! first thing that one does may be to write to another.
 
-use std::sync::Arc;
+mod queue;
+
+use std::mem::offset_of;
 
 use eshmem_contract::launch::{self, Launch};
 use eshmem_contract::memory::{CORE_ID_SHIFT, DRAM_BASE, SRAM_SIZE};
+use eshmem_contract::queue::Header;
 use eshmem_isa::Register;
+pub(crate) use queue::Queue;
 
 use crate::memory::{self, Core, Region, little_endian};
 use crate::program::{Runtime, Segment};
@@ -16,34 +20,104 @@ const WORKGROUP_SECTIONS: &[&str] = &["workgroup_cfg", "workgroup_config"];
 const EXTERNAL_MEMORY_SECTIONS: &[&str] = &["ext_mem_cfg", "external_mem_config"];
 const LOADER_SECTIONS: &[&str] = &["loader_cfg"];
 
-/// Resets the chip and loads `programs[pe]` into each PE.
-pub(crate) fn load(
-    chip: &mut dyn Chip,
-    programs: &[&Program],
-    arguments: &[String],
-) -> Result<(), Error> {
-    let mut distinct = programs.to_vec();
-    distinct.dedup_by(|a, b| Arc::ptr_eq(&a.image, &b.image));
-    for program in &distinct {
-        check(program, chip.mesh(), programs.len())?;
-    }
-    let argv = Argv::new(&distinct, arguments, programs.len())?;
+/// Where everything of a job goes. Making it finds each mistake before the chip is touched.
+pub(crate) struct Plan<'a> {
+    /// Each PE's.
+    programs: Vec<&'a Program>,
+    argv: Vec<Argv>,
+    pub queues: Vec<Vec<Queue>>,
+    /// The first byte of DRAM that is left to the programs.
+    dram_free: u32,
+}
 
-    chip.reset()?;
-    for (index, program) in programs.iter().enumerate() {
-        let core = &mut Core { chip, index };
+impl<'a> Plan<'a> {
+    /// `pes` has each PE's program and arguments.
+    pub fn new(mesh: Mesh, pes: Vec<(&'a Program, &[String])>) -> Result<Self, Error> {
+        let programs: Vec<_> = pes.iter().map(|&(program, _)| program).collect();
+        let distinct = distinct(&programs);
+        distinct.iter().try_for_each(|program| check(program, mesh, pes.len()))?;
+        if distinct.iter().all(|program| program.image.runtime.is_none())
+            && let Some((program, _)) = pes.iter().find(|(_, arguments)| !arguments.is_empty())
+        {
+            return Err(Error::ArgumentsNotTaken { name: program.name().to_owned() });
+        }
+
+        let mut free = u64::from(end_of_dram_image(&distinct).next_multiple_of(8));
+        let argv = pes.iter().map(|&(program, arguments)| Argv::new(program, arguments, &mut free));
+        let argv = argv.collect::<Result<_, _>>()?;
+        let first_ring = free;
+        let queues = programs.iter().map(|program| Queue::allocate_all(program, &mut free));
+        let queues = queues.collect::<Result<_, _>>()?;
+        if free > Region::Dram.end().into() {
+            let (needed, free) = (free - first_ring, Region::Dram.end() - first_ring as u32);
+            return Err(Error::NoRoomForQueues { pes: pes.len(), needed, free });
+        }
+        Ok(Self { programs, argv, queues, dram_free: free as u32 })
+    }
+
+    /// Resets the chip and loads every PE.
+    pub fn load_all(&self, chip: &mut dyn Chip) -> Result<(), Error> {
+        chip.reset()?;
+        (0..self.programs.len()).try_for_each(|index| self.load_core(&mut Core { chip, index }))?;
+        load_shared_segments(chip, &distinct(&self.programs))
+    }
+
+    pub fn load_one(&self, chip: &mut dyn Chip, index: usize) -> Result<(), Error> {
+        self.load_core(&mut Core { chip, index })?;
+        load_shared_segments(chip, &[self.programs[index]])
+    }
+
+    fn load_core(&self, core: &mut Core) -> Result<(), ChipError> {
+        let program = self.programs[core.index];
         core.write(0, &sram_image(program))?;
         match &program.image.runtime {
-            Some(runtime) => write_launch(core, runtime, programs.len(), &argv)?,
+            Some(runtime) => self.write_launch(core, runtime),
             None => {
                 // The eSDK's loader and Adapteva's simulator do this, and programs count on it.
                 core.write(Register::new(0).offset(), &[0; 4 * 64])?;
-                write_esdk_configuration(core, program, programs.len())?;
+                write_esdk_configuration(core, program, self.programs.len())
             }
         }
     }
-    load_shared_segments(chip, &distinct)?;
-    Ok(Core { chip, index: 0 }.write(argv.address, &argv.bytes)?)
+
+    fn write_launch(&self, core: &mut Core, runtime: &Runtime) -> Result<(), ChipError> {
+        let (mesh, argv, pes) = (core.chip.mesh(), &self.argv[core.index], self.programs.len());
+        let launch = Launch {
+            pe: core.index as u32,
+            pe_count: pes as u32,
+            columns: mesh.columns(),
+            argument_count: argv.count,
+            arguments: argv.address,
+            dram_free: self.dram_free,
+        };
+        let Launch { pe, pe_count, columns, argument_count, arguments, dram_free } = launch;
+        let words = [pe, pe_count, columns, argument_count, arguments, dram_free];
+        core.write(launch::ADDRESS, &little_endian(words))?;
+        for queue in &self.queues[core.index] {
+            core.write(queue.header + offset_of!(Header, ring) as u32, &queue.ring.to_le_bytes())?;
+        }
+        let bases = (0..pes).map(|pe| mesh.core_id(pe) << CORE_ID_SHIFT);
+        core.write(runtime.pe_table, &little_endian(bases))?;
+        core.write(argv.address, &argv.bytes)
+    }
+}
+
+fn distinct<'a>(programs: &[&'a Program]) -> Vec<&'a Program> {
+    let mut distinct: Vec<&Program> = Vec::new();
+    for program in programs {
+        if !distinct.iter().any(|known| known.is(program)) {
+            distinct.push(program);
+        }
+    }
+    distinct
+}
+
+fn end_of_dram_image(programs: &[&Program]) -> u32 {
+    let runtimes = programs.iter().filter_map(|program| program.image.runtime.as_ref());
+    let segments = programs.iter().flat_map(|program| &program.image.segments);
+    let in_dram = segments.filter(|segment| Region::of(segment.address) == Region::Dram);
+    let ends = in_dram.map(|segment| segment.address + segment.size);
+    ends.chain(runtimes.map(|runtime| runtime.dram_free)).fold(DRAM_BASE, u32::max)
 }
 
 fn check(program: &Program, mesh: Mesh, pes: usize) -> Result<(), Error> {
@@ -133,67 +207,29 @@ fn load_shared_segments(chip: &mut dyn Chip, programs: &[&Program]) -> Result<()
 struct Argv {
     address: u32,
     count: u32,
-    /// The bytes from one PE's copy to the next.
-    stride: u32,
     bytes: Vec<u8>,
 }
 
 impl Argv {
-    fn new(programs: &[&Program], arguments: &[String], pes: usize) -> Result<Self, Error> {
-        let name = programs[0].name();
-        let runtimes = programs.iter().filter_map(|program| program.image.runtime.as_ref());
-        let Some(declared_free) = runtimes.map(|runtime| runtime.dram_free).max() else {
-            return match arguments {
-                [] => Ok(Self::default()),
-                _ => Err(Error::ArgumentsNotTaken { name: name.to_owned() }),
-            };
-        };
-        let segments = programs.iter().flat_map(|program| &program.image.segments);
-        let in_dram = segments.filter(|segment| Region::of(segment.address) == Region::Dram);
-        let free = in_dram.map(|s| s.address + s.size).fold(declared_free, u32::max);
-        let address = free.next_multiple_of(8);
-
-        let count = 1 + arguments.len();
-        let (mut offsets, mut strings) = (Vec::new(), Vec::new());
-        for argument in [name].into_iter().chain(arguments.iter().map(String::as_str)) {
-            offsets.push(4 * (count + 1) + strings.len());
+    /// It takes DRAM from `free` up.
+    fn new(program: &Program, arguments: &[String], free: &mut u64) -> Result<Self, Error> {
+        if program.image.runtime.is_none() {
+            return Ok(Self::default());
+        }
+        let (address, count) = (*free as u32, 1 + arguments.len());
+        let (mut pointers, mut strings) = (Vec::new(), Vec::new());
+        for argument in [program.name()].into_iter().chain(arguments.iter().map(String::as_str)) {
+            pointers.push(address.wrapping_add((4 * (count + 1) + strings.len()) as u32));
             strings.extend(argument.bytes().chain([0]));
         }
-        let stride = (4 * (count + 1) + strings.len()).next_multiple_of(8);
-        if stride.saturating_mul(pes) > (Region::Dram.end() - address) as usize {
+        let mut bytes = [little_endian(pointers.into_iter().chain([0])), strings].concat();
+        bytes.resize(bytes.len().next_multiple_of(8), 0);
+        *free += bytes.len() as u64;
+        if *free > Region::Dram.end().into() {
             return Err(Error::NoRoomForArguments);
         }
-        let mut bytes = Vec::new();
-        for pe in 0..pes {
-            let pointers = offsets.iter().map(|offset| address + (pe * stride + offset) as u32);
-            bytes.extend(little_endian(pointers.chain([0])));
-            bytes.extend(&strings);
-            bytes.resize((pe + 1) * stride, 0);
-        }
-        Ok(Self { address, count: count as u32, stride: stride as u32, bytes })
+        Ok(Self { address, count: count as u32, bytes })
     }
-}
-
-fn write_launch(
-    core: &mut Core,
-    runtime: &Runtime,
-    pes: usize,
-    argv: &Argv,
-) -> Result<(), ChipError> {
-    let mesh = core.chip.mesh();
-    let launch = Launch {
-        pe: core.index as u32,
-        pe_count: pes as u32,
-        columns: mesh.columns(),
-        argument_count: argv.count,
-        arguments: argv.address + core.index as u32 * argv.stride,
-        dram_free: argv.address + argv.bytes.len() as u32,
-    };
-    let Launch { pe, pe_count, columns, argument_count, arguments, dram_free } = launch;
-    let words = [pe, pe_count, columns, argument_count, arguments, dram_free];
-    core.write(launch::ADDRESS, &little_endian(words))?;
-    let bases = (0..pes).map(|pe| mesh.core_id(pe) << CORE_ID_SHIFT);
-    core.write(runtime.pe_table, &little_endian(bases))
 }
 
 /// Fills in the blocks that the eSDK's loader would, in a program that has them. The workgroup
