@@ -43,55 +43,34 @@ extern crate self as eshmem;
 #[macro_use(module_role, role)]
 extern crate eshmem_macros;
 
-mod access;
-mod arguments;
-mod atomic;
-mod atomic_guard;
-mod buffer;
+// The layers, from the bottom up, are chip, transport, algorithm and api. Each uses only those
+// below it: see `docs/architecture.md`.
+mod algorithm;
+mod api;
 mod chip;
-mod collective;
-mod context;
-mod delivery;
-mod dram;
-mod fixed;
-mod heap;
-mod lock;
-pub mod message;
-mod number;
-mod panic;
-mod pe;
-mod per_core;
-mod print;
-mod session;
-mod shmem;
-mod signal;
-mod start;
-mod strided;
-mod symmetric;
-mod team;
-pub mod timer;
-mod transfer;
-mod wait;
-mod wall_clock;
+mod transport;
 
-pub use atomic::Atomic;
-pub use buffer::{Destination, Element};
+pub use algorithm::heap::{OutOfMemory, Placement};
+pub use api::atomic::Atomic;
+pub use api::buffer::{Destination, Element};
+pub use api::context::Context;
+pub use api::heap::{Local, Shared};
+pub use api::lock::{Lock, LockGuard};
+pub use api::on_chip::direct::Direct;
+pub use api::on_chip::dram::Dram;
+pub use api::session::Session;
+pub use api::shmem::{Shmem, ThreadLevel};
+pub use api::signal::{Signal, SignalOp};
+pub use api::strided::Strides;
+pub use api::symmetric::{Sym, Symmetric};
+pub use api::team::Team;
+pub use api::wait::WaitSet;
+pub use api::{message, timer};
 pub use bytemuck::{Pod, Zeroable};
-pub use chip::{MulAdd, SquareRoot};
-pub use context::Context;
-pub use dram::Dram;
+pub use chip::float::{MulAdd, SquareRoot};
 pub use eshmem_macros::{host_printf, main, test};
-pub use heap::{Local, OutOfMemory, Placement, Shared};
-pub use lock::{Lock, LockGuard};
-pub use number::{Integer, Number, op};
-pub use pe::Pe;
-pub use session::Session;
-pub use shmem::{Shmem, ThreadLevel};
-pub use signal::{Signal, SignalOp};
-pub use strided::Strides;
-pub use symmetric::{Direct, Sym, Symmetric};
-pub use team::Team;
-pub use wait::WaitSet;
+pub use transport::number::{Integer, Number, op};
+pub use transport::pe::Pe;
 
 /// What most programs use: `use eshmem::prelude::*;`.
 pub mod prelude {
@@ -108,21 +87,26 @@ pub mod __private {
     pub use eshmem_macros::{explain_by_number, module_role, print_to, role};
 
     pub use crate::__fail as fail;
-    pub use crate::access::ordering_point;
-    pub use crate::chip::copy::copy;
-    pub use crate::collective::barrier::small_barrier_all;
-    pub use crate::dram::{InDram, confirm_dram, take_dram_share, zeroed_in_dram};
-    pub use crate::heap::{
-        LongFreeList, allocate_symmetric_bytes, symmetric_top, take_private_bytes,
+    pub use crate::algorithm::collective::small_barrier_all;
+    pub use crate::algorithm::heap::{
+        LongFreeList, allocate as allocate_symmetric_bytes, take_dram_share, take_private_bytes,
+        top as symmetric_top,
     };
-    pub use crate::panic::stop_at;
-    pub use crate::per_core::PerCore;
-    pub use crate::print::value::{FormatOnDevice, FormatOnHost, Printed};
-    pub use crate::print::{Piece, printf, write_formatted};
-    pub use crate::session::{start_get, start_put, unscoped_session};
-    pub use crate::shmem::SHMEM;
-    pub use crate::start::{ExitStatus, LAUNCH};
-    pub use crate::symmetric::{symmetric_from, symmetric_zeroed};
-    pub use crate::transfer::{get_bytes, put_bytes};
-    pub use crate::wall_clock::sleep_nanoseconds;
+    pub use crate::api::on_chip::dram::{InDram, zeroed_in_dram};
+    pub use crate::api::session::unscoped_session;
+    pub use crate::api::shmem::SHMEM;
+    pub use crate::api::start::ExitStatus;
+    pub use crate::api::symmetric::{symmetric_from, symmetric_zeroed};
+    pub use crate::chip::access::ordering_point;
+    pub use crate::chip::address::{LocalAddress, address_of};
+    pub use crate::chip::copy::copy;
+    pub use crate::chip::mailbox::LAUNCH;
+    pub use crate::chip::panic::stop_at;
+    pub use crate::chip::per_core::PerCore;
+    pub use crate::chip::print::piece::Piece;
+    pub use crate::chip::print::value::{FormatOnDevice, FormatOnHost, Printed};
+    pub use crate::chip::print::{printf, write_formatted};
+    pub use crate::chip::wall_clock::sleep_nanoseconds;
+    pub use crate::transport::mesh::dram::confirm_dram;
+    pub use crate::transport::{Backend, Transport};
 }

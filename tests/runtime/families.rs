@@ -73,7 +73,7 @@ fn a_quiet_that_does_not_wait_fails_the_ordering_test() {
                 .unwrap();
         }
     }
-    let delivery = copy.path().join("device/src/delivery.rs");
+    let delivery = copy.path().join("device/src/transport/mesh/route.rs");
     let source = fs::read_to_string(&delivery).unwrap();
     assert!(source.contains("seen == token"));
     fs::write(delivery, source.replace("seen == token", "seen == token || true")).unwrap();

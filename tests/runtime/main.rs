@@ -8,6 +8,7 @@ mod examples;
 mod families;
 mod figures;
 mod history;
+mod layers;
 mod misuse;
 mod pins;
 mod printing;

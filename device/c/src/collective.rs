@@ -2,7 +2,7 @@
 
 use core::ffi::c_int;
 
-use eshmem::__private::{SHMEM, copy, fail, module_role};
+use eshmem::__private::{SHMEM, address_of, copy, fail, module_role};
 use eshmem::Sym;
 use eshmem_contract::memory::SRAM_SIZE;
 
@@ -52,7 +52,7 @@ entries! {
             let data = if is_root { cells(from, bytes) } else { destination::<u8>(to, bytes) };
             team.broadcast_slice(data, root as usize);
             if is_root && fills_root && to != from {
-                copy(to.expose_provenance(), from.expose_provenance(), bytes);
+                copy(address_of(to), address_of(from), bytes);
             }
         }
     }
@@ -66,15 +66,15 @@ entries! {
     fn fcollect(handle: Handle, to: Address, from: Address, bytes: usize) {
         let team = team(handle);
         if bytes != 0 {
-            let to = destination::<u8>(to, 0).as_ptr().expose_provenance();
-            team.fcollect_blocks(to, from.expose_provenance(), bytes);
+            let to = address_of(destination::<u8>(to, 0));
+            team.fcollect_blocks(to, address_of(from), bytes);
         }
     }
 
     fn alltoall(handle: Handle, to: Address, from: Address, bytes: usize) {
         if bytes != 0 {
-            let to = destination::<u8>(to, 0).as_ptr().expose_provenance();
-            team(handle).alltoall_blocks(to, from.expose_provenance(), bytes);
+            let to = address_of(destination::<u8>(to, 0));
+            team(handle).alltoall_blocks(to, address_of(from), bytes);
         }
     }
 

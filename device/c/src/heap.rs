@@ -4,15 +4,16 @@
 //! So each block's size is in a record at the other end of free SRAM.
 
 use core::cell::Cell;
-use core::ptr::{null, with_exposed_provenance, with_exposed_provenance_mut};
+use core::ptr::{null, with_exposed_provenance_mut};
 
 use eshmem::__private::{
-    PerCore, SHMEM, allocate_symmetric_bytes, fail, module_role, role, take_private_bytes,
+    LocalAddress, PerCore, SHMEM, address_of, allocate_symmetric_bytes, fail, module_role, role,
+    take_private_bytes,
 };
 use eshmem::{Placement, Shared, Sym, eprintln};
 
 use crate::Address;
-use crate::malloc::out_of_memory;
+use crate::errno::out_of_memory;
 
 module_role!(Internal);
 
@@ -52,16 +53,16 @@ fn find(block: Address) -> (&'static Link, &'static Record) {
 impl Record {
     #[inline(always)]
     fn block(&self) -> Shared<Sym<u8>> {
-        let (start, bytes) = (self.start.get().into(), self.bytes.get().into());
+        let (start, bytes) = (LocalAddress::new(self.start.get().into()), self.bytes.get().into());
         // SAFETY: these are of a block that no handle owns.
         unsafe { Shared::from_parts(start, bytes, Placement::ANYWHERE) }
     }
 
     #[inline(always)]
-    fn keep(&self, start: usize, bytes: usize) -> Address {
-        self.start.set(start as u16);
+    fn keep(&self, start: LocalAddress, bytes: usize) -> Address {
+        self.start.set(start.get() as u16);
         self.bytes.set(bytes as u16);
-        with_exposed_provenance(start)
+        start.pointer()
     }
 }
 
@@ -126,7 +127,7 @@ entries! {
         let (_, record) = find(block);
         let mut block = record.block();
         match block.resize(bytes) {
-            Ok(()) => record.keep(block.as_ptr().expose_provenance(), bytes),
+            Ok(()) => record.keep(address_of(block.as_ptr()), bytes),
             Err(_) => refuse(bytes, GRAIN),
         }
     }

@@ -44,6 +44,7 @@ mod atomic;
 mod collective;
 mod cxx;
 mod environment;
+mod errno;
 mod heap;
 mod malloc;
 mod process;

@@ -7,27 +7,16 @@ use core::ptr::{null_mut, with_exposed_provenance_mut};
 use eshmem::__private::{LongFreeList, PerCore, SHMEM, fail, take_dram_share};
 use eshmem_contract::memory::{DRAM_SIZE, SRAM_SIZE};
 
+use crate::errno::{EINVAL, ENOMEM, out_of_memory};
+
 const GRAIN: usize = 8;
 /// Up to this size, a block takes SRAM however little is left.
 const SMALL: usize = 64;
 /// What larger blocks leave for a symmetric heap that is in use.
 const SYMMETRIC_RESERVE: usize = 4096;
-const EINVAL: c_int = 22;
-const ENOMEM: c_int = 12;
 
 static DRAM_HOLES: LongFreeList = LongFreeList::new();
 static HAS_DRAM_SHARE: PerCore<bool> = PerCore::new(false);
-
-unsafe extern "C" {
-    static mut errno: c_int;
-}
-
-/// Leaves the cause of a failed allocation for `perror`.
-#[inline(always)]
-pub fn out_of_memory() {
-    // SAFETY: a PE has one thread.
-    unsafe { errno = ENOMEM };
-}
 
 /// What lies just before a block: the range that was taken for it.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use core::ops::{Add, Mul, Sub};
 
-use eshmem::__private::{copy, module_role};
+use eshmem::__private::{address_of, copy, module_role};
 use eshmem::{Pod, Sym, op};
 
 use crate::collective::destination;
@@ -18,7 +18,7 @@ unsafe fn in_place<'a, T: Pod>(to: Address, from: Address, count: usize) -> &'a 
     unsafe {
         let data = destination(to, count);
         if to != from {
-            copy(to.expose_provenance(), from.expose_provenance(), size_of_val(data));
+            copy(address_of(to), address_of(from), size_of_val(data));
         }
         data
     }

@@ -2,7 +2,7 @@
 
 use core::ffi::c_int;
 
-use eshmem::__private::{SHMEM, copy, get_bytes, put_bytes, start_get, start_put};
+use eshmem::__private::{Backend, SHMEM, Transport, address_of, copy};
 use eshmem::{Pod, Signal, Strides, Sym};
 use eshmem_contract::memory::DRAM_BASE;
 
@@ -57,23 +57,23 @@ impl Shape {
 
 entries! {
     fn put(to: Address, from: Address, bytes: usize, number: c_int) {
-        put_bytes(to.expose_provenance(), from.expose_provenance(), bytes, pe(number));
+        Backend::put(address_of(to), address_of(from), bytes, pe(number));
     }
 
     fn get(to: Address, from: Address, bytes: usize, number: c_int) {
-        get_bytes::<true>(to.expose_provenance(), from.expose_provenance(), bytes, holder(from, number));
+        Backend::get::<true>(address_of(to), address_of(from), bytes, holder(from, number));
     }
 
     fn put_nbi(to: Address, from: Address, bytes: usize, number: c_int) {
-        start_put(to.expose_provenance(), from.expose_provenance(), bytes, pe(number));
+        Backend::start_put(address_of(to), address_of(from), bytes, pe(number));
     }
 
     fn get_nbi(to: Address, from: Address, bytes: usize, number: c_int) {
-        start_get::<true>(to.expose_provenance(), from.expose_provenance(), bytes, holder(from, number));
+        Backend::start_get::<true>(address_of(to), address_of(from), bytes, holder(from, number));
     }
 
     fn copy(to: Address, from: Address, bytes: usize) {
-        copy(to.expose_provenance(), from.expose_provenance(), bytes);
+        copy(address_of(to), address_of(from), bytes);
     }
 
     fn signal(signal: Address, value: u64, adds: bool, number: c_int) {

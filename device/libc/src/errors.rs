@@ -2,9 +2,6 @@
 
 use core::ffi::{c_char, c_int};
 
-use crate::Text;
-use crate::stdio::{STDERR, at, print};
-
 pub const EINVAL: c_int = 22;
 pub const ERANGE: c_int = 34;
 
@@ -29,12 +26,5 @@ c_functions! {
             _ => c"Unknown error",
         };
         message.as_ptr()
-    }
-
-    fn perror(prefix: Text) {
-        if !prefix.is_null() && *prefix != 0 {
-            print(STDERR, c"%s: ", &[at(prefix)]);
-        }
-        print(STDERR, c"%s\n", &[at(strerror(errno))]);
     }
 }

@@ -9,7 +9,7 @@ use core::ptr::null_mut;
 use eshmem_contract::c_library::{Call, END_OF_FILE, FAILED};
 
 use crate::Text;
-use crate::errors::errno;
+use crate::errors::{errno, strerror};
 
 type File = usize;
 
@@ -90,6 +90,13 @@ unsafe fn transfer(call: Call, file: File, address: usize, size: usize, count: u
 }
 
 c_functions! {
+    fn perror(prefix: Text) {
+        if !prefix.is_null() && *prefix != 0 {
+            print(STDERR, c"%s: ", &[at(prefix)]);
+        }
+        print(STDERR, c"%s\n", &[at(strerror(errno))]);
+    }
+
     fn vfprintf(file: File, format: Text, arguments: VaList) -> c_int {
         ask(Call::Print, [file, at(format), first_of(arguments)]) as c_int
     }

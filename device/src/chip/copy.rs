@@ -1,18 +1,68 @@
 //! The bulk copy behind put, get and the collectives.
+//!
+//! Here and above, a copy's ends are *valid* if all its bytes may be read at the source and written
+//! at the destination, with no Rust reference in the way.
 
-use super::routine;
+use super::address::Address;
+use super::instruction::{load_double, routine, store_double};
+
+/// Copies `length` bytes in rising order, in the widest units that the alignments allow.
+///
+/// The compiler cannot see into it, so racing with it gives wrong bytes and nothing worse.
+/// It is a lone doubleword store, which DRAM must not get over and over at one address, only
+/// for 8 bytes that are aligned at both ends.
+///
+/// # Safety
+/// Both ends are valid.
+#[inline(always)]
+pub unsafe fn copy<To, From>(to: Address<To>, from: Address<From>, length: usize) {
+    // SAFETY: both ends are valid, and the routine touches nothing else.
+    unsafe { copy_routine(to.get(), from.get(), length) }
+}
+
+/// [`copy`], but one aligned doubleword moves inline: a call would take twice as long.
+///
+/// # Safety
+/// Both ends are valid.
+#[inline(always)]
+pub unsafe fn copy_bytes(to: Address<impl Copy>, from: Address<impl Copy>, length: usize) {
+    // SAFETY: both ends are valid, and the closure runs only for 8 aligned bytes.
+    unsafe { copy_bytes_with(to, from, length, |double| store_double(to, double)) }
+}
+
+/// [`copy_bytes`], with `store` to write the one doubleword.
+///
+/// # Safety
+/// Both ends are valid.
+#[inline(always)]
+pub unsafe fn copy_bytes_with(
+    to: Address<impl Copy>,
+    from: Address<impl Copy>,
+    length: usize,
+    store: impl FnOnce(u64),
+) {
+    // Each of these is 0 for one aligned doubleword, so that one branch tests both.
+    let misalignment = (to.get() | from.get()) % 8;
+    let other_length = length ^ 8;
+    if (misalignment | other_length) == 0 {
+        // SAFETY: the source is valid, and is 8 aligned bytes.
+        store(unsafe { load_double(from) });
+    } else {
+        // The shortest copy is the one that a taken branch would slow the most.
+        core::hint::cold_path();
+        // SAFETY: both ends are valid.
+        unsafe { copy(to, from, length) };
+    }
+}
 
 routine! {
-    /// Copies `length` bytes in rising order, in the widest units that the alignments allow.
+    /// [`copy`], for calls from assembly.
     ///
-    /// The compiler cannot see into it, so racing with it gives wrong bytes and nothing worse.
-    /// It is a lone doubleword store, which DRAM must not get over and over at one address, only
-    /// for 8 bytes that are aligned at both ends.
     /// Other routines rely on its changing no register above r7 but r12.
     ///
     /// # Safety
-    /// Both ranges are mapped, and no Rust reference forbids the accesses.
-    pub fn copy(to: usize, from: usize, length: usize);
+    /// Both ends are valid.
+    pub fn copy_routine(to: usize, from: usize, length: usize);
     symbols []
     "again:"
     "    orr r3, r0, r1"

@@ -3,8 +3,7 @@
 use core::ffi::c_int;
 
 use eshmem::__private::module_role;
-use eshmem::message::Communicator;
-use eshmem::message::raw::{Buffer, Mode, Round, Schedule};
+use eshmem::message::raw::{Buffer, Mode, RawCommunicator, Round, Schedule};
 
 use super::point_to_point::{exchange, packed, receive, send};
 use crate::base::error::{Error, Result, ensure};
@@ -16,14 +15,14 @@ module_role!(Collective);
 pub type BlockOf<'a> = &'a dyn Fn(usize) -> Result<Buffer>;
 
 #[inline(always)]
-pub fn check_root(members: &Communicator, root: c_int) -> Result<usize> {
+pub fn check_root(members: &RawCommunicator, root: c_int) -> Result<usize> {
     ensure((root as usize) < members.size(), Error::Root)?;
     Ok(root as usize)
 }
 
 /// The members in their context for collectives, and the next one's tag.
 #[inline(always)]
-pub fn begin(members: &Communicator) -> (Communicator, u32) {
+pub fn begin(members: &RawCommunicator) -> (RawCommunicator, u32) {
     (members.for_collectives(), members.next_collective())
 }
 
@@ -67,7 +66,7 @@ unsafe fn copy(to: Buffer, from: Buffer) -> Result {
 /// `own` is readable, and the root's `blocks` are writable.
 #[inline(never)]
 pub unsafe fn gather(
-    members: &Communicator,
+    members: &RawCommunicator,
     own: Option<Buffer>,
     blocks: BlockOf,
     root: c_int,
@@ -100,7 +99,7 @@ pub unsafe fn gather(
 /// The root's `blocks` are readable, and `own` is writable.
 #[inline(never)]
 pub unsafe fn scatter(
-    members: &Communicator,
+    members: &RawCommunicator,
     blocks: BlockOf,
     own: Option<Buffer>,
     root: c_int,
@@ -133,7 +132,7 @@ pub unsafe fn scatter(
 /// The `outgoing` blocks are readable, and the `incoming` ones readable and writable.
 #[inline(never)]
 pub unsafe fn all_to_all(
-    members: &Communicator,
+    members: &RawCommunicator,
     outgoing: Option<BlockOf>,
     incoming: BlockOf,
 ) -> Result {
@@ -169,7 +168,11 @@ pub unsafe fn all_to_all(
 ///
 /// # Safety
 /// `own` is readable, and the `blocks` are readable and writable.
-pub unsafe fn all_gather(members: &Communicator, own: Option<Buffer>, blocks: BlockOf) -> Result {
+pub unsafe fn all_gather(
+    members: &RawCommunicator,
+    own: Option<Buffer>,
+    blocks: BlockOf,
+) -> Result {
     let own = own.map_or_else(|| blocks(members.rank()), Ok)?;
     // SAFETY: every outgoing block is `own`, which is readable.
     unsafe { all_to_all(members, Some(&|_| Ok(own)), blocks) }

@@ -1,11 +1,9 @@
 //! New communicators, each with an id that sets its messages apart; and the barrier at the end.
 
 use core::ffi::c_int;
-use core::ptr::with_exposed_provenance_mut;
 
-use eshmem::__private::{PerCore, SHMEM};
-use eshmem::message::Communicator;
-use eshmem::message::raw::{Buffer, Envelope, Mode};
+use eshmem::__private::{PerCore, SHMEM, address_of};
+use eshmem::message::raw::{Buffer, Envelope, Mode, RawCommunicator};
 
 use super::collective::all_gather;
 use super::point_to_point::{receive, send};
@@ -52,7 +50,7 @@ pub unsafe fn create(parent: &Comm, pes: impl Iterator<Item = u16> + Clone) -> R
             };
             let id = agree_on_id(pes, rank);
             ensure(id < Envelope::CONTEXTS / 2, Error::NoMemory)?;
-            parent.child(Communicator::listed(id, rank, pes), group)
+            parent.child(RawCommunicator::listed(id, rank, pes), group)
         }
     }
 
@@ -66,7 +64,7 @@ pub fn split(parent: &Comm, color: c_int, key: c_int) -> Result<CommHandle> {
     ensure(color >= 0 || color == UNDEFINED, Error::Argument)?;
     let (rank, size) = (parent.members.rank(), parent.members.size());
     let scratch = Scratch::new(size * size_of::<Entry>())?;
-    let all = with_exposed_provenance_mut::<Entry>(scratch.address());
+    let all = scratch.address().pointer::<Entry>();
     let block_of =
         |rank| Ok(Buffer::dense(scratch.address() + rank * size_of::<Entry>(), size_of::<Entry>()));
     // SAFETY: `scratch` has an entry for each rank.
@@ -96,9 +94,8 @@ pub fn split(parent: &Comm, color: c_int, key: c_int) -> Result<CommHandle> {
 }
 
 #[inline(always)]
-fn everyone() -> Communicator {
-    // SAFETY: that many PEs exist, and this one's number is below their count.
-    unsafe { Communicator::leading(SETUP_ID, SHMEM.my_pe().number(), SHMEM.n_pes()) }
+fn everyone() -> RawCommunicator {
+    RawCommunicator::of_all(SETUP_ID)
 }
 
 /// An id that no member has used. The greatest travels up the ranks, and then down again.
@@ -108,7 +105,7 @@ fn everyone() -> Communicator {
 #[inline(never)]
 unsafe fn agree_on_id(pes: &[u16], rank: usize) -> u32 {
     let (mut id, mut heard) = (NEXT_ID.get(), 0u32);
-    let word = |value: *mut u32| Buffer::dense(value.expose_provenance(), size_of::<u32>());
+    let word = |value: *mut u32| Buffer::dense(address_of(value), size_of::<u32>());
     let (before, after) = (pes.get(rank.wrapping_sub(1)), pes.get(rank + 1));
     for (from, to) in [(before, after), (after, before)] {
         if let Some(&from) = from {

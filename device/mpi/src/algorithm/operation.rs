@@ -5,9 +5,8 @@ use core::ffi::c_int;
 use core::ops::Deref;
 use core::ptr::NonNull;
 
-use eshmem::__private::PerCore;
+use eshmem::__private::{PerCore, address_of};
 use eshmem::message::raw::{self, Buffer, Collective, Mode, Request, Schedule};
-use eshmem_contract::memory::SRAM_SIZE;
 
 use super::point_to_point::{Peer, packed, send};
 use super::reduce::{Call, Workspace};
@@ -201,7 +200,7 @@ impl Operation {
             Comm::release(self.comm);
             self.datatype.release();
         }
-        let is_in_sram = self.0.addr().get() < SRAM_SIZE as usize;
+        let is_in_sram = address_of(self.0.as_ptr()).is_in_sram();
         if self.kind == Kind::Collective {
             let whole = self.0.cast::<CollectiveRecord>().as_ptr();
             // SAFETY: `start_collective` wrote the workspace, and only this drops it.

@@ -2,8 +2,7 @@
 
 use core::ffi::c_int;
 
-use eshmem::message::Communicator;
-use eshmem::message::raw::{self, Buffer, Envelope, Mode, Request, Shape};
+use eshmem::message::raw::{self, Buffer, Envelope, Mode, RawCommunicator, Request, Shape};
 
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::Scratch;
@@ -14,7 +13,7 @@ use crate::object::status::StatusOut;
 pub type Peer = Option<(usize, u32)>;
 
 #[inline(always)]
-pub fn destination(members: &Communicator, rank: c_int, tag: c_int) -> Result<Peer> {
+pub fn destination(members: &RawCommunicator, rank: c_int, tag: c_int) -> Result<Peer> {
     ensure(tag >= 0, Error::Tag)?;
     match rank {
         _ if (rank as usize) < members.size() => Ok(Some((rank as usize, tag as u32))),
@@ -24,7 +23,7 @@ pub fn destination(members: &Communicator, rank: c_int, tag: c_int) -> Result<Pe
 }
 
 #[inline(always)]
-pub fn source(members: &Communicator, rank: c_int, tag: c_int) -> Result<Peer> {
+pub fn source(members: &RawCommunicator, rank: c_int, tag: c_int) -> Result<Peer> {
     const _: () = assert!(ANY_TAG as u32 == Envelope::ANY_TAG);
     ensure(tag >= ANY_TAG, Error::Tag)?;
     match rank {
@@ -38,11 +37,11 @@ pub fn source(members: &Communicator, rank: c_int, tag: c_int) -> Result<Peer> {
 /// # Safety
 /// `to` is a member's rank, and `data` is readable.
 #[inline(always)]
-pub unsafe fn send(members: &Communicator, data: Buffer, to: usize, tag: u32, mode: Mode) {
+pub unsafe fn send(members: &RawCommunicator, data: Buffer, to: usize, tag: u32, mode: Mode) {
     /// It takes the buffer in pieces, which travel in registers.
     #[inline(never)]
     unsafe fn send(
-        members: &Communicator,
+        members: &RawCommunicator,
         address: Address,
         bytes: usize,
         shape: *const Shape,
@@ -63,7 +62,7 @@ pub unsafe fn send(members: &Communicator, data: Buffer, to: usize, tag: u32, mo
 /// `buffer` is writable.
 #[inline(always)]
 pub unsafe fn receive(
-    members: &Communicator,
+    members: &RawCommunicator,
     buffer: Buffer,
     from: usize,
     tag: u32,
@@ -72,7 +71,7 @@ pub unsafe fn receive(
     /// It takes the buffer in pieces, which travel in registers.
     #[inline(never)]
     unsafe fn receive(
-        members: &Communicator,
+        members: &RawCommunicator,
         address: Address,
         bytes: usize,
         shape: *const Shape,
@@ -97,7 +96,7 @@ pub unsafe fn receive(
 /// `buffer` writable.
 #[inline(never)]
 pub unsafe fn exchange(
-    members: &Communicator,
+    members: &RawCommunicator,
     data: Buffer,
     to: Peer,
     buffer: Buffer,
@@ -145,7 +144,7 @@ pub unsafe fn packed(data: Buffer) -> Result<(Buffer, Scratch)> {
 
 /// Whether there is a message from `from`.
 pub fn probe(
-    members: &Communicator,
+    members: &RawCommunicator,
     from: Peer,
     may_wait: bool,
     status: StatusOut,

@@ -3,7 +3,7 @@
 use core::cell::Cell;
 use core::ffi::c_int;
 
-use eshmem::__private::module_role;
+use eshmem::__private::{address_of, module_role};
 use eshmem::message::raw::{Buffer, Mode, Reduction, Schedule};
 
 use super::collective::{begin, check_root, run, scatter};
@@ -69,9 +69,9 @@ impl Workspace {
             (lowest as usize, item.saturating_add(to_last_item.unsigned_abs()))
         };
         // The items keep their alignment.
-        let skew = own.address.wrapping_add(lowest) % ALIGNMENT;
+        let skew = own.address.wrapping_add(lowest).get() % ALIGNMENT;
         let each = span.saturating_add(skew + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-        let mut start = (&raw mut self.small).expose_provenance();
+        let mut start = address_of(&raw mut self.small);
         if each > SMALL_BYTES {
             self.block = Scratch::new(each.saturating_mul(wanted))?;
             start = self.block.address();
@@ -102,7 +102,7 @@ impl Call {
         let origin = if self.from == IN_PLACE { self.to } else { self.from };
         let own = self.datatype.buffer(origin, self.count)?;
         let combine = self.combine.ok_or(Error::Operator)?;
-        let offset = own.address.wrapping_sub(origin);
+        let offset = own.address.distance_from(origin);
         workspace.combination = Combination::new(self.operator, self.count, self.datatype, offset);
         let operator = (&raw const workspace.combination).expose_provenance();
         Ok((own, Reduction { own: own.address, spare: [BOTTOM; 2], combine, operator }))
@@ -207,7 +207,7 @@ impl Call {
         let own = self.datatype.buffer(self.from, self.count)?;
         let mut room = Workspace::NONE;
         if members.rank() == 0 {
-            let offset = own.address.wrapping_sub(self.from);
+            let offset = own.address.distance_from(self.from);
             self.to = room.spares(&self, &own, 1)?[0].wrapping_sub(offset);
         }
         self.reduce(Some(0), comm)?;

@@ -5,10 +5,10 @@ use core::ffi::{c_char, c_int};
 use crate::base::UNDEFINED;
 use crate::base::argument::{InOut, Out, array, counted, give_text, required};
 use crate::base::error::{Error, Result, ensure};
+use crate::object::datatype::blocks::Blocks;
+use crate::object::datatype::blocks::Unit::{Bytes, Extents};
 use crate::object::datatype::construct::{Contents, Dimension};
-use crate::object::datatype::properties::Unit::{Bytes, Extents};
-use crate::object::datatype::properties::{Blocks, LOWER, UPPER};
-use crate::object::datatype::{Combiner, Datatype, List};
+use crate::object::datatype::{Combiner, Datatype, LOWER, List, UPPER};
 use crate::object::name::Name;
 use crate::object::status::Status;
 

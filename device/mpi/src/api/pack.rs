@@ -37,7 +37,8 @@ functions! {
     ) in comm {
         comm.get()?;
         let buffer = datatype.buffer(to, count)?;
-        // SAFETY: the program lends the items, and `size` bytes at `from`, inside which `next` stays.
+        // SAFETY: the program lends the items, and `size` bytes at `from`, inside which `next`
+        // stays.
         unsafe { buffer.fill_from(next(from, size, position, buffer.bytes)?) }
     }
 

@@ -1,6 +1,6 @@
 //! The library's own memory, which comes from C's `malloc`.
 
-use core::ptr::with_exposed_provenance_mut;
+use eshmem::__private::address_of;
 
 use super::error::{Error, Result, ensure};
 use super::{Address, BOTTOM};
@@ -16,14 +16,14 @@ unsafe extern "C" {
 pub fn allocate<T>(bytes: usize) -> Result<*mut T> {
     let block = malloc(bytes);
     ensure(block != BOTTOM, Error::NoMemory)?;
-    Ok(with_exposed_provenance_mut(block))
+    Ok(block.pointer())
 }
 
 /// # Safety
 /// `block` is null, or came from [`allocate`] and is not used again.
 pub unsafe fn deallocate<T>(block: *const T) {
     // SAFETY: `allocate` takes its blocks from `malloc`, and `free` ignores null.
-    unsafe { free(block.expose_provenance()) }
+    unsafe { free(address_of(block)) }
 }
 
 /// A block that is freed when it is dropped, or none.
@@ -33,7 +33,7 @@ impl Scratch {
     pub const NONE: Self = Self(BOTTOM);
 
     pub fn new(bytes: usize) -> Result<Self> {
-        Ok(Self(allocate::<u8>(bytes)?.expose_provenance()))
+        Ok(Self(address_of(allocate::<u8>(bytes)?)))
     }
 
     #[inline(always)]

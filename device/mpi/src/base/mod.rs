@@ -7,8 +7,10 @@ pub mod state;
 
 use core::ffi::c_int;
 
+use eshmem::__private::LocalAddress;
+
 /// An address in the program's memory: C's `void *`.
-pub type Address = usize;
+pub type Address = LocalAddress;
 
 pub const SUCCESS: c_int = 0;
 pub const UNDEFINED: c_int = -32766;
@@ -16,5 +18,5 @@ pub const ANY_SOURCE: c_int = -1;
 pub const ANY_TAG: c_int = -1;
 pub const PROC_NULL: c_int = -2;
 /// `MPI_BOTTOM`, and C's `NULL`.
-pub const BOTTOM: Address = 0;
-pub const IN_PLACE: Address = usize::MAX;
+pub const BOTTOM: Address = Address::NULL;
+pub const IN_PLACE: Address = Address::new(usize::MAX);

@@ -2,8 +2,7 @@
 
 use core::cell::Cell;
 
-use eshmem::__private::SHMEM;
-use eshmem::message::Communicator;
+use eshmem::message::raw::RawCommunicator;
 
 use super::grid::Grid;
 use super::group::Group;
@@ -12,7 +11,7 @@ use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{allocate, deallocate};
 use crate::base::state::is_running;
 
-/// The world's id is 0.
+const WORLD_ID: u32 = 0;
 pub const SELF_ID: u32 = 1;
 
 /// `MPI_Errhandler`: a predefined one, or else the address of the program's function.
@@ -20,7 +19,7 @@ pub type Handler = usize;
 pub const ERRORS_ARE_FATAL: Handler = 1;
 
 pub struct Comm {
-    pub members: Communicator,
+    pub members: RawCommunicator,
     pub handler: Cell<Handler>,
     /// The program's handle counts as one, and so does each request.
     references: Cell<usize>,
@@ -47,18 +46,22 @@ static mut SELF: Comm = Comm::unstarted();
 pub unsafe fn start() {
     // SAFETY: `CommHandle::get` gives no reference to either until the library is running.
     unsafe {
-        SELF.members = Communicator::alone(SELF_ID);
-        WORLD.members = SHMEM.communicator();
+        SELF.members = RawCommunicator::alone(SELF_ID);
+        WORLD.members = RawCommunicator::of_all(WORLD_ID);
     }
 }
 
 impl Comm {
     const fn unstarted() -> Self {
         // SAFETY: every job has a PE 0.
-        Self::new(unsafe { Communicator::leading(0, 0, 1) }, Group::NULL, ERRORS_ARE_FATAL)
+        Self::new(
+            unsafe { RawCommunicator::leading(WORLD_ID, 0, 1) },
+            Group::NULL,
+            ERRORS_ARE_FATAL,
+        )
     }
 
-    const fn new(members: Communicator, group: Group, handler: Handler) -> Self {
+    const fn new(members: RawCommunicator, group: Group, handler: Handler) -> Self {
         Self {
             members,
             handler: Cell::new(handler),
@@ -74,7 +77,7 @@ impl Comm {
     /// # Safety
     /// Nothing else frees `group`, which the new one takes over.
     #[inline(always)]
-    pub unsafe fn child(&self, members: Communicator, group: Group) -> Result<CommHandle> {
+    pub unsafe fn child(&self, members: RawCommunicator, group: Group) -> Result<CommHandle> {
         let comm = allocate::<Self>(size_of::<Self>())?;
         // SAFETY: the block is new, and has room for a `Comm`.
         unsafe { comm.write(Self::new(members, group, self.handler.get())) };
@@ -149,7 +152,7 @@ impl CommHandle {
     }
 
     #[inline(always)]
-    pub fn members(self) -> Result<&'static Communicator> {
+    pub fn members(self) -> Result<&'static RawCommunicator> {
         Ok(&self.get()?.members)
     }
 }

@@ -5,7 +5,7 @@
 
 use core::ffi::c_int;
 use core::ops::Sub;
-use core::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
+use core::ptr::with_exposed_provenance;
 
 use eshmem::message::raw::Buffer;
 use eshmem::{Integer, Number, op};
@@ -177,7 +177,7 @@ fn element_of_array(datatype: Datatype) -> Option<Datatype> {
 /// `left` and `right` each hold that many `T`, and `right` may be written.
 #[inline(always)]
 unsafe fn each<T: Copy>(left: Address, right: Address, count: usize, combine: impl Fn(T, T) -> T) {
-    let [left, right] = [left, right].map(with_exposed_provenance_mut::<T>);
+    let [left, right] = [left, right].map(Address::pointer::<T>);
     for index in 0..count {
         // SAFETY: `index` is below the count that both hold.
         unsafe { *right.add(index) = combine(*left.add(index), *right.add(index)) };

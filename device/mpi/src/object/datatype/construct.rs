@@ -3,12 +3,11 @@
 use core::ffi::c_int;
 use core::ptr::null;
 
-use eshmem::__private::{confirm_dram, copy};
+use eshmem::__private::{address_of, confirm_dram, copy};
 use eshmem::message::raw::{Part, Shape};
-use eshmem_contract::memory::SRAM_SIZE;
 
-use super::properties::{Blocks, LOWER, Placed, Properties, UPPER, Unit};
-use super::{Combiner, Datatype, Record};
+use super::blocks::{Blocks, Placed, Unit};
+use super::{Combiner, Datatype, LOWER, Properties, Record, UPPER};
 use crate::base::argument::counted;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{allocate, deallocate};
@@ -79,10 +78,10 @@ impl<'a> Contents<'a> {
         };
         record.shape.extent = properties.extent() as usize;
         // Whole doublewords in rising order go to DRAM in a burst.
-        let mut end = block.expose_provenance();
+        let mut end = address_of(block);
         let mut append = |from: *const u8, bytes| {
             // SAFETY: `allocate` made room for exactly what is appended below.
-            unsafe { copy(end, from.expose_provenance(), bytes) };
+            unsafe { copy(end, address_of(from), bytes) };
             end += bytes;
         };
         append((&raw const record).cast(), size_of::<Record>());
@@ -91,7 +90,7 @@ impl<'a> Contents<'a> {
         append(self.types.as_ptr().cast(), size_of_val(self.types));
         self.types.iter().for_each(|old| old.retain());
         // Other PEs read the shape.
-        if end > SRAM_SIZE as usize {
+        if !address_of(block).is_in_sram() {
             confirm_dram();
         }
         Datatype(block.expose_provenance())

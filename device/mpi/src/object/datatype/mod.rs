@@ -3,8 +3,8 @@
 //! A basic type is all in its handle, which is odd. Any other handle points to a [`Record`], whose
 //! shape the message engine walks.
 
+pub mod blocks;
 pub mod construct;
-pub mod properties;
 mod query;
 
 use core::ffi::c_int;
@@ -12,7 +12,6 @@ use core::ptr::{null, with_exposed_provenance, with_exposed_provenance_mut};
 
 use eshmem::message::raw::{Buffer, Part, Shape};
 
-use self::properties::Properties;
 use super::name::Name;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::deallocate;
@@ -58,6 +57,48 @@ pub enum Combiner {
     Struct,
     Subarray,
     Resized,
+}
+
+/// The indices of the two bounds.
+pub const LOWER: usize = 0;
+pub const UPPER: usize = 1;
+
+/// What the types built on a type need to know of it.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Properties {
+    /// The bytes of data. It saturates.
+    pub size: usize,
+    pub bounds: [isize; 2],
+    /// Those of the data alone.
+    pub true_bounds: [isize; 2],
+    /// The one predefined type that all its data has, or else null.
+    pub element: Datatype,
+    /// How many basic elements it has.
+    pub elements: usize,
+    /// Whether the program has set each bound.
+    pub is_marked: [bool; 2],
+    pub alignment: u8,
+    /// Its size or a bound does not fit 32 bits, so the bounds mean nothing.
+    pub is_oversized: bool,
+}
+
+impl Properties {
+    pub const EMPTY: Self = Self {
+        size: 0,
+        bounds: [0; 2],
+        true_bounds: [0; 2],
+        element: Datatype::NULL,
+        elements: 0,
+        is_marked: [false; 2],
+        alignment: 1,
+        is_oversized: false,
+    };
+
+    #[inline(always)]
+    pub fn extent(&self) -> isize {
+        self.bounds[UPPER].wrapping_sub(self.bounds[LOWER])
+    }
 }
 
 /// The three lists of a constructor's arguments, in the order in which they follow a [`Record`].

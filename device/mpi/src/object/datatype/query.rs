@@ -5,8 +5,7 @@ use core::ptr::null_mut;
 
 use eshmem::__private::PerCore;
 
-use super::properties::Properties;
-use super::{Combiner, Datatype, List, NUMBER_SHIFT};
+use super::{Combiner, Datatype, List, NUMBER_SHIFT, Properties};
 use crate::base::UNDEFINED;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::allocate;

@@ -1,0 +1,135 @@
+//! The check that all PEs make the same collective change to their memory.
+//!
+//! Each PE publishes a signature, passes a barrier, compares its neighbour's signature with its
+//! own, and passes a second barrier. The signature says which barrier it is for. So if any PE came
+//! to the first one from another call, be it a plain barrier, then somewhere round the ring a PE
+//! finds its neighbour different. It stops short of the second barrier, and no PE goes on.
+
+use core::any::TypeId;
+use core::fmt;
+use core::hash::{Hash, Hasher};
+
+use crate::algorithm::collective::{barrier_turn, small_barrier_all};
+use crate::algorithm::ranks::Ring;
+use crate::chip::access;
+use crate::chip::address::address_of;
+use crate::chip::panic::fail;
+use crate::transport::cell::SymmetricCell;
+use crate::transport::mesh::identity::{my_pe, pe_count};
+use crate::transport::mesh::route::Route;
+use crate::transport::pe::Pe;
+
+/// The error of a collective allocation for which some PE has no room. Every PE gets it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OutOfMemory;
+
+impl fmt::Display for OutOfMemory {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("not enough free memory on every PE")
+    }
+}
+
+impl core::error::Error for OutOfMemory {}
+
+/// What the PEs do together.
+#[derive(Clone, Copy)]
+pub enum Change {
+    Allocate,
+    Resize,
+    Free,
+    MakeLocal,
+    MakeShared,
+    AllocateDram,
+}
+
+/// The last change's count, kind and barrier in one word, and then its details.
+// SAFETY: it is a static in SRAM.
+static SIGNATURE: [SymmetricCell<usize>; 4] = [const { unsafe { SymmetricCell::zeroed() } }; 4];
+/// A [`barrier_turn`] lies below the kind.
+const KIND_SHIFT: u32 = 5;
+const BELOW_COUNT: usize = 0xFF;
+/// Not 0 if some PE cannot make the change. It is cleared between the barriers.
+// SAFETY: it is a static in SRAM.
+static REFUSED: SymmetricCell<usize> = unsafe { SymmetricCell::zeroed() };
+
+/// Checks that all PEs pass the same change and details. If all of them are able to make it,
+/// each runs `work` between two barriers. Returns whether they were.
+///
+/// Until this returns, another PE may be in a different call. So `work` must keep to memory that
+/// no other PE can reach either way.
+#[inline(always)]
+#[track_caller]
+pub fn agree(change: Change, details: [usize; 3], is_able: bool, work: impl FnOnce()) -> bool {
+    let [first, second, third] = details;
+    let all_are_able = vote((change as usize) << KIND_SHIFT, first, second, third, is_able);
+    if all_are_able {
+        work();
+    }
+    small_barrier_all();
+    all_are_able
+}
+
+#[inline(never)]
+#[track_caller]
+fn vote(kind: usize, first: usize, second: usize, third: usize, is_able: bool) -> bool {
+    let count = (SIGNATURE[0].load() | BELOW_COUNT).wrapping_add(1);
+    SIGNATURE[0].store(count + kind + barrier_turn());
+    SIGNATURE[1].store(first);
+    SIGNATURE[2].store(second);
+    SIGNATURE[3].store(third);
+    if !is_able {
+        // A put would bring all of `quiet` into programs that have no other.
+        for number in 0..pe_count() {
+            // SAFETY: the number is below the count.
+            let route = Route::to(unsafe { Pe::new_unchecked(number) });
+            // SAFETY: every PE has this word at this address.
+            unsafe { access::store(route.base() + address_of(&REFUSED), 1usize) };
+            route.confirm();
+        }
+    }
+    small_barrier_all();
+    let ring = Ring { size: pe_count(), rank: my_pe().number() };
+    // SAFETY: a rank in the ring of all PEs is below their count.
+    let neighbour = unsafe { Pe::new_unchecked(ring.after(1)) };
+    let base = Route::to(neighbour).base();
+    // SAFETY: every PE has its signature at this address.
+    let theirs =
+        |cell: &SymmetricCell<usize>| unsafe { access::load::<usize>(base + address_of(cell)) };
+    if SIGNATURE.iter().any(|cell| theirs(cell) != cell.load()) {
+        fail!(
+            "mismatched collective allocation: PE {neighbour} is not making the same call; every \
+             PE must allocate, resize and free in the same order, with the same sizes and types"
+        )
+    }
+    let all_are_able = REFUSED.load() == 0;
+    REFUSED.store(0);
+    all_are_able
+}
+
+/// A number that tells `T` from other types.
+#[inline(always)]
+pub fn type_tag<T: 'static>() -> usize {
+    struct Fold(u64);
+
+    impl Hasher for Fold {
+        #[inline(always)]
+        fn write(&mut self, bytes: &[u8]) {
+            self.0 = bytes.iter().fold(self.0, |sum, &byte| sum.rotate_left(8) ^ u64::from(byte));
+        }
+
+        #[inline(always)]
+        fn write_u64(&mut self, word: u64) {
+            self.0 ^= word;
+        }
+
+        #[inline(always)]
+        fn finish(&self) -> u64 {
+            self.0
+        }
+    }
+
+    let mut fold = Fold(0);
+    TypeId::of::<T>().hash(&mut fold);
+    fold.finish() as usize
+}

@@ -1,0 +1,53 @@
+//! Where the two heaps of SRAM end.
+
+use crate::chip::address::address_of;
+use crate::chip::per_core::PerCore;
+use crate::transport::mesh::table::end_of_tables;
+
+/// Every block's address and size are multiples of this.
+pub const GRAIN: usize = 8;
+
+#[role(SymmetricHeapEnd)]
+pub static TOP: PerCore<usize> = PerCore::new(0);
+
+/// The bytes below the stack that the private heap spans.
+#[role(PrivateHeapSize)]
+pub static DEPTH: PerCore<usize> = PerCore::new(0);
+
+unsafe extern "C" {
+    static __eshmem_stack_limit: [u8; 0];
+}
+
+/// It comes before any other use of the heaps.
+#[inline(always)]
+pub fn start() {
+    TOP.set(end_of_tables());
+}
+
+/// The first address above the symmetric heap.
+#[inline]
+pub fn top() -> usize {
+    TOP.get()
+}
+
+/// The lowest address that the private heap uses.
+#[inline]
+pub fn floor() -> usize {
+    address_of(&raw const __eshmem_stack_limit).get() / GRAIN * GRAIN - DEPTH.get()
+}
+
+/// The bytes between the heaps, which either can grow into.
+#[inline]
+pub fn free_bytes() -> usize {
+    floor().saturating_sub(top())
+}
+
+/// Takes `size` bytes for good. It brings none of the allocator into a program.
+///
+/// # Safety
+/// `size` is a multiple of `GRAIN`, and as many bytes are free between the heaps.
+#[inline(always)]
+pub unsafe fn take_private_bytes(size: usize) -> usize {
+    DEPTH.update(|depth| depth + size);
+    floor()
+}

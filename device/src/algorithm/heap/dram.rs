@@ -1,0 +1,52 @@
+//! The DRAM that the program does not take up. Nothing in it is ever freed.
+
+use core::hint::black_box;
+
+use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE};
+
+use super::agreement::{Change, OutOfMemory, agree, type_tag};
+use crate::chip::address::{Address, DramAddress};
+use crate::chip::per_core::PerCore;
+use crate::transport::mesh::dram::first_free;
+use crate::transport::mesh::identity::{my_pe, pe_count};
+
+module_role!(Dram);
+
+/// The bytes that [`allocate_dram`] has handed out.
+static ALLOCATED: PerCore<usize> = PerCore::new(0);
+
+static HAS_TAKEN_SHARE: PerCore<bool> = PerCore::new(false);
+
+/// Takes the same `length` elements of `T` on every PE, all of which call it together.
+#[inline(always)]
+#[track_caller]
+pub fn allocate_dram<T: 'static>(length: usize) -> Result<DramAddress, OutOfMemory> {
+    let details = [length, 0, type_tag::<T>()];
+    if !agree(Change::AllocateDram, details, !HAS_TAKEN_SHARE.get(), || ()) {
+        return Err(OutOfMemory);
+    }
+    let first = first_free().get();
+    let start = (first + ALLOCATED.get()).next_multiple_of(align_of::<T>().max(8));
+    let end = length.checked_mul(size_of::<T>()).and_then(|bytes| bytes.checked_add(start));
+    let end = end.filter(|&end| end <= (DRAM_BASE + DRAM_SIZE) as usize).ok_or(OutOfMemory)?;
+    ALLOCATED.set(end - first);
+    Ok(Address::new(start))
+}
+
+/// This PE's equal share of the DRAM that is left, for C's `malloc`. Once any PE has taken its
+/// share, [`Shmem::alloc_dram`](crate::Shmem::alloc_dram) finds no room.
+pub fn take_dram_share() -> core::ops::Range<usize> {
+    HAS_TAKEN_SHARE.set(true);
+    let first = (first_free().get() + ALLOCATED.get()).next_multiple_of(8);
+    let (mut left, mut size) = (((DRAM_BASE + DRAM_SIZE) as usize).saturating_sub(first), 0);
+    // Long division, in a quarter of the code that `/` would add to every program with `malloc`.
+    let mut bit = black_box(DRAM_SIZE.ilog2());
+    while bit >= 3 {
+        if (left >> bit) >= pe_count() {
+            (left, size) = (left - (pe_count() << bit), size + (1 << bit));
+        }
+        bit -= 1;
+    }
+    let start = first + my_pe().number() * size;
+    start..start + size
+}

@@ -1,0 +1,190 @@
+//! The holes in a heap, linked through themselves in address order.
+
+use core::cell::Cell;
+use core::ops::Range;
+
+use crate::chip::per_core::PerCore;
+
+#[repr(C)]
+struct Hole {
+    next: Link,
+    end: Cell<usize>,
+}
+
+type Link = Cell<Option<&'static Hole>>;
+
+impl Hole {
+    /// # Safety
+    /// `range` is not empty, and nothing else uses it while the hole is listed.
+    #[inline(always)]
+    unsafe fn write(range: Range<usize>, next: Option<&'static Self>) -> &'static Self {
+        let hole = core::ptr::with_exposed_provenance_mut::<Self>(range.start);
+        // SAFETY: the range is unused, and a grain is aligned and big enough for a hole.
+        unsafe {
+            hole.write(Self { next: Cell::new(next), end: Cell::new(range.end) });
+            &*hole
+        }
+    }
+
+    fn start(&self) -> usize {
+        core::ptr::from_ref(self).addr()
+    }
+}
+
+/// Room in a hole. It holds until the list next changes.
+pub(super) struct Fit<'a> {
+    link: &'a Link,
+    hole: &'static Hole,
+    pub start: usize,
+}
+
+impl Fit<'_> {
+    /// Takes the whole hole out of its list.
+    #[inline(always)]
+    pub fn take_hole(self) -> Range<usize> {
+        self.link.set(self.hole.next.get());
+        self.hole.start()..self.hole.end.get()
+    }
+}
+
+/// Ranges here are multiples of [`GRAIN`](super::bounds::GRAIN), which has room for a [`Hole`].
+pub struct FreeList(PerCore<Option<&'static Hole>>);
+
+impl FreeList {
+    /// A list with no holes.
+    pub const fn new() -> Self {
+        Self(PerCore::new(None))
+    }
+
+    /// The first hole in which `place`, given the hole's start, finds room for `size` bytes.
+    /// `place` never goes below that start.
+    #[inline(always)]
+    pub(super) fn find(&self, size: usize, place: impl Fn(usize) -> usize) -> Option<Fit<'_>> {
+        let mut link: &Link = &self.0;
+        while let Some(hole) = link.get() {
+            let start = place(hole.start());
+            if start + size <= hole.end.get() {
+                return Some(Fit { link, hole, start });
+            }
+            link = &hole.next;
+        }
+        None
+    }
+
+    /// Takes `size` bytes from the first hole in which `place`, given the hole's start, finds
+    /// room for them. `place` never goes below that start.
+    #[inline]
+    pub fn take(&self, size: usize, place: impl Fn(usize) -> usize) -> Option<usize> {
+        let fit = self.find(size, place)?;
+        let start = fit.start;
+        // SAFETY: the hole has just left the list.
+        unsafe { self.give_around(fit.take_hole(), start..start + size) };
+        Some(start)
+    }
+
+    /// # Safety
+    /// As for [`give`](Self::give), and `block` lies within `span`.
+    #[inline(always)]
+    pub(super) unsafe fn give_around(&self, span: Range<usize>, block: Range<usize>) {
+        // SAFETY: both ranges are parts of `span`, which belongs to the heap and is unused.
+        unsafe {
+            self.give(span.start..block.start);
+            self.give(block.end..span.end);
+        }
+    }
+
+    /// Takes the whole hole that starts or ends at `address`, if there is one.
+    #[inline(never)]
+    pub fn take_touching(&self, address: usize) -> Option<Range<usize>> {
+        let mut link: &Link = &self.0;
+        while let Some(hole) = link.get() {
+            if hole.start() == address || hole.end.get() == address {
+                link.set(hole.next.get());
+                return Some(hole.start()..hole.end.get());
+            }
+            link = &hole.next;
+        }
+        None
+    }
+
+    /// # Safety
+    /// `range` belongs to this list's heap, and nothing else uses it.
+    #[inline(always)]
+    pub unsafe fn give(&self, range: Range<usize>) {
+        // SAFETY: the range belongs to the heap and is unused, and there is no `before`.
+        unsafe { self.give_after(None, range) };
+    }
+
+    /// Looks for the range's place from `before` on, and returns the hole that it is then part of.
+    ///
+    /// # Safety
+    /// As for [`give`](Self::give), and `before` is a listed hole below `range`.
+    #[inline(never)]
+    unsafe fn give_after(
+        &self,
+        mut before: Option<&'static Hole>,
+        range: Range<usize>,
+    ) -> Option<&'static Hole> {
+        let Range { start, mut end } = range;
+        if start == end {
+            return before;
+        }
+        let mut link: &Link = before.map_or(&self.0, |hole| &hole.next);
+        while let Some(hole) = link.get().filter(|hole| hole.start() < start) {
+            (before, link) = (Some(hole), &hole.next);
+        }
+        let mut next = link.get();
+        if let Some(after) = next.filter(|after| after.start() == end) {
+            (next, end) = (after.next.get(), after.end.get());
+        }
+        if let Some(before) = before.filter(|before| before.end.get() == start) {
+            before.next.set(next);
+            before.end.set(end);
+            Some(before)
+        } else {
+            // SAFETY: the range is unused, aligned and big enough, and stays so while it is listed.
+            let hole = unsafe { Hole::write(start..end, next) };
+            link.set(Some(hole));
+            Some(hole)
+        }
+    }
+}
+
+/// A list for a heap with room for thousands of holes. Blocks that come back in the order of
+/// their addresses, either way, do not walk it from the start.
+///
+/// No call reads what it has written. So the holes may lie in DRAM, if the writes of each call are
+/// confirmed before the next.
+pub struct LongFreeList {
+    holes: FreeList,
+    last_given: PerCore<Option<&'static Hole>>,
+}
+
+impl LongFreeList {
+    /// A list with no holes.
+    #[expect(clippy::new_without_default, reason = "every list is a static")]
+    pub const fn new() -> Self {
+        Self { holes: FreeList::new(), last_given: PerCore::new(None) }
+    }
+
+    /// Takes `size` bytes from the first hole that has them.
+    #[inline(always)]
+    pub fn take(&self, size: usize) -> Option<usize> {
+        self.last_given.set(None);
+        let Fit { link, hole, start } = self.holes.find(size, |start| start)?;
+        let (rest, next) = (start + size..hole.end.get(), hole.next.get());
+        // SAFETY: the rest of the hole stays unused.
+        link.set(if rest.is_empty() { next } else { Some(unsafe { Hole::write(rest, next) }) });
+        Some(start)
+    }
+
+    /// # Safety
+    /// As for [`FreeList::give`].
+    #[inline(always)]
+    pub unsafe fn give(&self, range: Range<usize>) {
+        let before = self.last_given.get().filter(|hole| hole.start() < range.start);
+        // SAFETY: the range belongs to the heap and is unused. `before` is still listed, since only
+        // `take` unlists a hole, and it forgets the last one given.
+        self.last_given.set(unsafe { self.holes.give_after(before, range) });
+    }
+}

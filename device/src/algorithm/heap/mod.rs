@@ -1,0 +1,23 @@
+//! The heaps.
+//!
+//! Two share the SRAM between the runtime's tables and the stack. The symmetric heap grows up from
+//! the bottom, and the private heap down from the top. Neither keeps a record beside a block in
+//! use, so blocks can fill whole banks. Inside them, an address is a plain number.
+
+mod agreement;
+mod bounds;
+mod dram;
+mod free_list;
+mod placement;
+mod private;
+mod symmetric;
+
+pub use agreement::{Change, OutOfMemory, agree, type_tag};
+pub use bounds::{free_bytes, start, take_private_bytes, top};
+pub use dram::{allocate_dram, take_dram_share};
+pub use free_list::LongFreeList;
+pub use placement::Placement;
+pub use private::PRIVATE_HEAP;
+pub use symmetric::{allocate, free, resize};
+
+module_role!(Internal);

@@ -1,0 +1,156 @@
+//! Fair locks.
+//!
+//! A lock is one word on its *home* PE: a half that says it is held, and a half that names the last
+//! PE in its queue. With both 0, one TESTSET takes it. Otherwise a PE joins the queue, which keeps
+//! every later TESTSET from succeeding. The first in a queue polls the home. The others poll their
+//! own memory, and each is handed the lock by the one before.
+//!
+//! A PE waits in one queue at most, so all locks share its queue links. As it gets a lock it
+//! therefore moves its successor into its own copy of that lock, or else closes the queue.
+
+use crate::chip::access::{self, poll, store_last};
+use crate::chip::address::address_of;
+use crate::chip::instruction::test_and_set;
+use crate::transport::cell::SymmetricCell;
+use crate::transport::mesh::guard::Guard;
+use crate::transport::mesh::home::{count_releases_as_puts, home_of, note_release};
+use crate::transport::mesh::identity::my_pe;
+use crate::transport::mesh::quiet::quiet_data;
+use crate::transport::mesh::route::{Route, global_base};
+use crate::transport::pe::Pe;
+use crate::transport::{Backend, Transport};
+
+module_role!(Synchronising, Lock);
+
+const HELD: u32 = 1;
+const NOBODY: u32 = 0;
+/// A PE's name in a queue is its number with this bit.
+const FIRST_NAME: u32 = 1 << 15;
+
+/// The name of the PE after this one in its queue.
+// SAFETY: it is a static in SRAM.
+static SUCCESSOR: SymmetricCell<u32> = unsafe { SymmetricCell::zeroed() };
+/// Not 0 once the PE before has handed the lock over.
+// SAFETY: it is a static in SRAM.
+static HANDED_OVER: SymmetricCell<u32> = unsafe { SymmetricCell::zeroed() };
+
+/// Zeros are a free lock.
+#[repr(C, align(4))]
+pub struct RawLock {
+    /// [`HELD`], on the home. On a holder that has a successor, the successor's name.
+    held: SymmetricCell<u16>,
+    /// The name of the last PE in the queue.
+    tail: SymmetricCell<u16>,
+}
+
+impl RawLock {
+    #[inline(always)]
+    pub fn acquire(&self) {
+        if !self.take_if_free() {
+            core::hint::cold_path();
+            self.queue_up();
+        }
+    }
+
+    #[inline(always)]
+    pub fn try_acquire(&self) -> bool {
+        count_releases_as_puts();
+        Route::to(home_of(address_of(self))).for_get();
+        self.take_if_free()
+    }
+
+    /// Completes this PE's puts, and frees the lock.
+    ///
+    /// # Safety
+    /// This PE holds it.
+    #[inline(always)]
+    pub unsafe fn release(&self) {
+        let home = home_of(address_of(self));
+        // SAFETY: the lock is one aligned word.
+        let word = unsafe { access::load::<u32>(address_of(self)) };
+        quiet_data();
+        let has_successor = word & FIRST_NAME != 0;
+        if has_successor {
+            core::hint::cold_path();
+            self.held.store(0);
+            // SAFETY: `queue_up` left the successor's name in that half.
+            return unsafe { tell(held_half(word), &HANDED_OVER, 1) };
+        }
+        // SAFETY: every PE has this lock at this address, and `home_of` gave `home`.
+        unsafe {
+            store_last(Route::to(home).fixed_base() + address_of(&self.held), 0u16);
+            note_release(home, address_of(self));
+        }
+    }
+
+    #[inline(always)]
+    fn take_if_free(&self) -> bool {
+        // SAFETY: the base is global, and every PE has this lock at this address.
+        unsafe {
+            test_and_set(global_base(home_of(address_of(self))) + address_of(self), HELD) == 0
+        }
+    }
+
+    #[inline(never)]
+    #[role(Wait)]
+    fn queue_up(&self) {
+        let me = my_pe().number() as u32 + FIRST_NAME;
+        let home = Route::to(home_of(address_of(self))).base();
+        let word = home + address_of(self);
+        let guard = Guard::take_unordered(home);
+        let predecessor = guard.read(&self.tail).into();
+        guard.write(&self.tail, me as u16);
+        guard.release();
+        if predecessor == NOBODY {
+            // SAFETY: every PE has this lock at this address. Once the tail has arrived, no
+            // TESTSET can succeed.
+            unsafe { poll(word, |word: u32| word != 0 && held_half(word) == 0) };
+        } else {
+            // SAFETY: the tail holds nobody or a PE's name.
+            unsafe { tell(predecessor, &SUCCESSOR, me) };
+            receive(&HANDED_OVER);
+        }
+
+        // A PE that has the guard may well be about to become the successor.
+        while SUCCESSOR.load() == NOBODY {
+            let Some(guard) = Guard::try_take_unordered(home) else { continue };
+            let is_last = u32::from(guard.read(&self.tail)) == me;
+            if is_last {
+                // SAFETY: the word is the lock's on its home, and only a holder of the guard writes
+                // the tail.
+                unsafe { access::store(word, HELD) };
+            }
+            guard.release();
+            if is_last {
+                // The program may forget the guard and free the lock, which must wait for that.
+                // SAFETY: it is this lock's home.
+                return unsafe { note_release(home_of(address_of(self)), address_of(self)) };
+            }
+            break;
+        }
+        self.held.store(receive(&SUCCESSOR) as u16);
+    }
+}
+
+#[inline(always)]
+fn held_half(word: u32) -> u32 {
+    word & 0xFFFF
+}
+
+/// # Safety
+/// `name` is that of a PE.
+#[inline(always)]
+unsafe fn tell(name: u32, link: &SymmetricCell<u32>, value: u32) {
+    // SAFETY: the PE exists, and has this cell at this address.
+    unsafe {
+        let pe = Pe::new_unchecked((name - FIRST_NAME) as usize);
+        store_last(Route::to(pe).base() + address_of(link), value);
+    }
+}
+
+#[inline(always)]
+fn receive(link: &SymmetricCell<u32>) -> u32 {
+    let value = Backend::wait_until(link, |value| value != 0);
+    link.store(0);
+    value
+}

@@ -1,0 +1,105 @@
+//! Progress. Nothing happens in the background: all advances whenever the program tests or waits.
+
+use super::allocator::settle;
+use super::buffer::Buffer;
+use super::collective;
+use super::engine::{cancel, deliver, exchange_packets, handle, has_work, is_direct, post};
+use super::held::{self, Entry};
+use super::link::{self, FRESH};
+use super::request::{Envelope, Request, step};
+use crate::chip::address::address_of;
+use crate::transport::pe::Pe;
+
+/// How many times a PE looks for work before it takes in a message that blocks its sender. That
+/// is some 20,000 cycles, which a program that does not rely on buffering seldom waits in vain.
+const PATIENCE: usize = 400;
+
+/// Does what can be done without waiting.
+#[inline]
+pub fn progress() {
+    exchange_packets();
+    collective::advance_all();
+}
+
+#[inline(never)]
+fn work_comes_within(mut looks: usize) -> bool {
+    while looks != 0 && !has_work() {
+        looks -= 1;
+    }
+    looks != 0
+}
+
+#[inline(always)]
+#[role(Wait)]
+fn await_work() {
+    if is_direct() { while !link::has_packet_on_small_mesh() {} } else { while !has_work() {} }
+}
+
+/// Takes in a message whose sender is blocked on it, and tells whether there was one. Programs
+/// that count on a send being buffered would otherwise deadlock.
+#[cold]
+#[inline(never)]
+fn rescue() -> bool {
+    if work_comes_within(PATIENCE) {
+        return false;
+    }
+    // A long message may have to go through DRAM, so first wait about as long as that would take.
+    let entry =
+        held::find_blocking_offer().filter(|entry| !work_comes_within(entry.arrival().length / 4));
+    let Some(record) = entry.and_then(Entry::make_room) else { return false };
+    let arrival = record.arrival.get();
+    let request = Request::with(arrival.envelope, record.data(), arrival.sender);
+    // SAFETY: the request is awaited, and no receive can start and take the record meanwhile.
+    unsafe { deliver(&request, &arrival) };
+    while !request.is_complete() {
+        while !has_work() {}
+        exchange_packets();
+    }
+    record.note_whole();
+    settle(address_of(record));
+    true
+}
+
+/// Waits for something to do, and does it. A packet from `likely` is looked for first.
+#[inline(always)]
+fn turn(likely: Pe) {
+    if !(held::has_blocking_offer() && rescue()) {
+        await_work();
+        match link::kind_from(likely) {
+            // SAFETY: its flag is fresh, so the packet has come, and `kind` is its kind.
+            kind @ FRESH.. => unsafe { handle(likely, kind) },
+            _ => exchange_packets(),
+        }
+    }
+    collective::advance_all();
+}
+
+/// Waits until some request may have become complete.
+#[inline(never)]
+#[role(Wait)]
+pub fn await_progress() {
+    turn(Pe::FIRST);
+}
+
+/// Waits until `request` is complete.
+#[inline(never)]
+#[role(Wait)]
+pub fn wait(request: &Request) {
+    while !request.is_complete() {
+        turn(request.peer.get());
+    }
+}
+
+/// The envelope and length of the message that a receive of `wanted` would get.
+#[inline(never)]
+pub fn probe(wanted: Envelope, may_wait: bool) -> Option<(Envelope, usize)> {
+    let request = Request::with(wanted, Buffer::EMPTY, Pe::FIRST);
+    // SAFETY: it has no buffer, and is complete before it goes.
+    unsafe { post(&request, step::PROBING) };
+    if may_wait {
+        wait(&request)
+    } else {
+        progress()
+    }
+    (!cancel(&request)).then(|| (request.envelope.get(), request.length.get()))
+}

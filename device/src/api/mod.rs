@@ -1,0 +1,24 @@
+//! The top layer: the types, checks and documentation that a program sees.
+//!
+//! Only [`on_chip`] names the mesh. The rest would serve any back end.
+
+pub mod atomic;
+pub mod buffer;
+mod collective;
+pub mod context;
+pub mod heap;
+pub mod lock;
+pub mod message;
+pub mod on_chip;
+mod pe;
+mod print;
+pub mod session;
+pub mod shmem;
+pub mod signal;
+pub mod start;
+pub mod strided;
+pub mod symmetric;
+pub mod team;
+pub mod timer;
+pub mod transfer;
+pub mod wait;

@@ -1,0 +1,7 @@
+//! What only the chip has.
+
+mod arguments;
+pub mod direct;
+pub mod dram;
+mod place;
+mod reset;

@@ -1,0 +1,48 @@
+//! From the start of compiled code to `main`, and from `main` to the end.
+
+use core::fmt::Debug;
+
+use crate::algorithm::heap;
+use crate::transport::{Backend, Transport};
+
+// SAFETY: the entry macro, or else the C library, defines it with this signature.
+unsafe extern "C" {
+    safe fn __eshmem_main() -> i32;
+}
+
+#[role(Start)]
+pub extern "C" fn run() -> ! {
+    heap::start();
+    Backend::exit(__eshmem_main())
+}
+
+/// What the entry function may return.
+#[diagnostic::on_unimplemented(
+    message = "the entry function cannot return `{Self}`",
+    note = "return `()`, an `i32` exit status, or a `Result` of either"
+)]
+pub trait ExitStatus {
+    /// The PE's exit status.
+    fn status(self) -> i32;
+}
+
+impl ExitStatus for () {
+    fn status(self) -> i32 {
+        0
+    }
+}
+
+impl ExitStatus for i32 {
+    fn status(self) -> i32 {
+        self
+    }
+}
+
+impl<T: ExitStatus, E: Debug> ExitStatus for Result<T, E> {
+    fn status(self) -> i32 {
+        self.map(T::status).unwrap_or_else(|error| {
+            crate::eprintln!("Error: {error:?}");
+            1
+        })
+    }
+}

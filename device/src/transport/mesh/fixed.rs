@@ -1,0 +1,64 @@
+//! Words that never change while a program runs, so that the optimiser may keep them across stores
+//! and take their loads out of loops.
+
+use core::ptr::with_exposed_provenance;
+
+use crate::chip::address::{Address, Base, LocalAddress};
+
+/// The start routine works them out, in this order, before any compiled code runs.
+#[repr(C, align(8))]
+pub struct Fixed {
+    /// This PE's number.
+    pub pe: usize,
+    pub pe_count: usize,
+    /// This core's global base address.
+    pub own_base: Base,
+    /// The bits of a lock's address that pick its home.
+    pub home_bits: usize,
+    /// The first `Inbox`. They follow the table of PEs.
+    pub first_inbox: LocalAddress,
+    /// The inbox that this PE writes in every other.
+    pub own_inbox: LocalAddress,
+}
+
+/// Being immutable, it tells LLVM that no store changes it; being weak, that its value is not the
+/// one written here. Only assembly names it: compiled code calls [`fixed`].
+#[used]
+#[linkage = "weak"]
+#[unsafe(export_name = "__eshmem_fixed")]
+#[unsafe(link_section = ".sbss.eshmem.fixed")]
+pub static FIXED: Fixed = Fixed {
+    pe: 0,
+    pe_count: 0,
+    own_base: Base::LOCAL,
+    home_bits: 0,
+    first_inbox: Address::NULL,
+    own_inbox: Address::NULL,
+};
+
+/// It goes by address, since rustc itself would take the zeros above for the values.
+#[inline(always)]
+pub fn fixed() -> &'static Fixed {
+    // SAFETY: it is the address of a static that nothing writes once compiled code runs.
+    unsafe { &*with_exposed_provenance((&raw const FIXED).expose_provenance()) }
+}
+
+/// The table of PEs under a second name, through which only the upper halves of its words are
+/// read. The linker script's definition replaces this one.
+#[used]
+#[linkage = "weak"]
+#[unsafe(export_name = "__eshmem_pe_bases")]
+#[unsafe(link_section = ".sbss.eshmem.fixed")]
+static BASES: [u16; 0] = [];
+
+/// What to add to a local address to reach a PE: 0 for this one, and else its global base.
+///
+/// # Safety
+/// `offset` is that of a PE's word in the table.
+#[inline(always)]
+pub unsafe fn base_at(offset: usize) -> Base {
+    let table = with_exposed_provenance::<u16>((&raw const BASES).expose_provenance());
+    // SAFETY: the upper half of such a word is there, and only the start routine writes it.
+    let upper_half = unsafe { table.wrapping_byte_add(offset + 2).read() };
+    Base::new(usize::from(upper_half) << 16)
+}

@@ -1,0 +1,128 @@
+//! Gets: read by the core, or sent by the owner's DMA channel.
+
+use super::channel::Borrowed;
+use super::route::Route;
+use crate::chip::access;
+use crate::chip::address::{Base, LocalAddress};
+use crate::chip::copy::{copy, copy_bytes_with};
+use crate::chip::per_core::PerCore;
+use crate::transport::pe::Pe;
+
+/// From this size in bytes on, having the owner's DMA channel send the data beats reading it.
+const LEAST_SENT: usize = 48;
+
+/// The get that is under way.
+static GET: PerCore<Option<Borrowed>> = PerCore::new(None);
+
+/// # Safety
+/// The bytes at `from` are symmetric, and those at `to` may be written.
+#[inline(always)]
+pub unsafe fn get<const MAY_BE_DRAM: bool>(
+    to: LocalAddress,
+    from: LocalAddress,
+    length: usize,
+    pe: Pe,
+) {
+    // SAFETY: `from` is symmetric and `to` may be written, and the channel is finished at once.
+    unsafe { get_or_borrow::<MAY_BE_DRAM>(to, from, length, pe, Borrowed::finish) }
+}
+
+/// # Safety
+/// The conditions of [`get`] hold until [`finish_get`].
+#[inline(always)]
+#[role(NonBlocking)]
+pub unsafe fn start_get<const MAY_BE_DRAM: bool>(
+    to: LocalAddress,
+    from: LocalAddress,
+    length: usize,
+    pe: Pe,
+) {
+    // SAFETY: `from` is symmetric and `to` may be written until `finish_get` finishes the channel.
+    unsafe { get_or_borrow::<MAY_BE_DRAM>(to, from, length, pe, |get| GET.set(Some(get))) }
+}
+
+/// Gets `length` bytes. If `pe`'s channel is still sending them, it is handed to `finish`.
+///
+/// Only C has a destination that `MAY_BE_DRAM`. One doubleword goes there as two words, since the
+/// link to DRAM mishandles repeated doubleword stores to one address.
+///
+/// # Safety
+/// The conditions of [`get`] hold until the channel is finished.
+#[inline(always)]
+unsafe fn get_or_borrow<const MAY_BE_DRAM: bool>(
+    to: LocalAddress,
+    from: LocalAddress,
+    length: usize,
+    pe: Pe,
+    finish: impl Fn(Borrowed),
+) {
+    let base = Route::to(pe).for_get();
+    // SAFETY: `pe` has the symmetric bytes at `base + from`, and `to` may be written. The closure
+    // runs only for 8 aligned bytes.
+    unsafe {
+        if length < LEAST_SENT {
+            return copy_bytes_with(to, base + from, length, |double| {
+                if MAY_BE_DRAM {
+                    access::store(to, double as u32);
+                    access::store(to + 4, (double >> 32) as u32);
+                } else {
+                    access::store(to, double);
+                }
+            });
+        }
+        core::hint::cold_path();
+        if let Some(channel) = start_large_get(to, from, length, base) {
+            finish(channel);
+        }
+    }
+}
+
+/// While another PE has the owner's channel, this reads a little and tries again. So it never
+/// waits for that PE.
+///
+/// # Safety
+/// As for [`get_or_borrow`].
+#[inline(never)]
+unsafe fn start_large_get(
+    mut to: LocalAddress,
+    mut from: LocalAddress,
+    mut length: usize,
+    base: Base,
+) -> Option<Borrowed> {
+    finish_get();
+    // Only C has destinations outside SRAM.
+    let can_be_sent = base != Base::LOCAL && to.is_in_sram();
+    // SAFETY: each part lies within both ends. No other channel is borrowed after `finish_get`, and
+    // one is asked for only if the owner is another core and `to` is in SRAM.
+    unsafe {
+        while length != 0 {
+            let mut part = length;
+            if can_be_sent {
+                if let Some(channel) = Borrowed::start(base, to, from, length) {
+                    return Some(channel);
+                }
+                part = length.min(LEAST_SENT);
+            }
+            core::hint::cold_path();
+            copy(to, base + from, part);
+            (to, from, length) = (to + part, from + part, length - part);
+        }
+    }
+    None
+}
+
+/// Waits until the get that is under way, if any, has arrived.
+#[inline(always)]
+#[role(Internal)]
+pub fn finish_get() {
+    #[inline(never)]
+    fn finish(get: Borrowed) {
+        GET.set(None);
+        get.finish();
+    }
+
+    if let Some(get) = GET.get() {
+        core::hint::cold_path();
+        finish(get);
+    }
+}

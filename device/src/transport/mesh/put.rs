@@ -1,0 +1,92 @@
+//! Puts: by the core, or by a DMA channel while the core computes.
+
+use super::channel::{IS_PUTTING, give_back, next_idle};
+use super::route::Route;
+use crate::chip::address::{Base, LocalAddress, address_of};
+use crate::chip::copy::{copy, copy_bytes};
+use crate::chip::dma::Channel;
+use crate::chip::per_core::PerCore;
+use crate::transport::pe::Pe;
+
+/// Below this size in bytes, the core is done sooner than it could start and await a channel.
+const LEAST_DMA_PUT: usize = 320;
+
+/// For each channel, the PE that its writes may not have reached yet.
+static UNCONFIRMED: [PerCore<Option<Route>>; 2] = [const { PerCore::new(None) }; 2];
+
+/// # Safety
+/// The bytes at `to` are symmetric, and those at `from` may be read.
+#[inline(always)]
+pub unsafe fn put(to: LocalAddress, from: LocalAddress, length: usize, pe: Pe) {
+    // SAFETY: `pe` has the symmetric bytes at its base plus `to`, and `from` may be read.
+    unsafe { copy_bytes(Route::to(pe).for_put() + to, from, length) }
+}
+
+/// # Safety
+/// The conditions of [`put`] hold until [`finish_puts`].
+#[inline(always)]
+#[role(NonBlocking)]
+pub unsafe fn start_put(to: LocalAddress, from: LocalAddress, length: usize, pe: Pe) {
+    // SAFETY: the bytes at `to` are symmetric, and `from` may be read, until `finish_puts`.
+    unsafe {
+        if length < LEAST_DMA_PUT {
+            put(to, from, length, pe);
+        } else {
+            core::hint::cold_path();
+            start_large_put(to, from, length, Route::to(pe));
+        }
+    }
+}
+
+/// # Safety
+/// As for [`start_put`].
+#[inline(never)]
+unsafe fn start_large_put(to: LocalAddress, from: LocalAddress, length: usize, route: Route) {
+    if route.base() == Base::LOCAL || !from.is_in_sram() {
+        core::hint::cold_path();
+        // SAFETY: the PE has the symmetric bytes at its base plus `to`, and `from` may be read.
+        return unsafe { copy(route.for_put() + to, from, length) };
+    }
+    // Nothing says that a DMA write stays behind the core's own.
+    let to = route.for_get() + to;
+    let channel = next_idle();
+    let unconfirmed = &UNCONFIRMED[channel as usize];
+    if unconfirmed.get() != Some(route) {
+        core::hint::cold_path();
+        IS_PUTTING.set(true);
+        confirm(channel, unconfirmed.replace(Some(route)));
+    }
+    // SAFETY: `next_idle` gave the channel, `from` is in SRAM, and `finish_puts` waits for it.
+    unsafe { channel.send(to, from, length) }
+}
+
+/// Waits until every put that a channel has sent has arrived.
+#[inline(always)]
+#[role(Internal)]
+pub fn finish_puts() {
+    #[inline(never)]
+    fn finish() {
+        IS_PUTTING.set(false);
+        confirm(Channel::Zero, UNCONFIRMED[0].take());
+        confirm(Channel::One, UNCONFIRMED[1].take());
+        give_back(Channel::One);
+    }
+
+    if IS_PUTTING.get() {
+        core::hint::cold_path();
+        finish();
+    }
+}
+
+/// Waits until what `channel` has sent has arrived. The token follows it through the channel.
+#[inline(never)]
+#[role(Internal)]
+fn confirm(channel: Channel, route: Option<Route>) {
+    let Some(route) = route else { return };
+    channel.drain();
+    route.confirm_with(|slot, token| {
+        // SAFETY: the channel is this core's and idle, and is awaited while `token` lives.
+        unsafe { channel.send(slot, address_of(&token), 1) };
+        channel.drain();
+    });
+}

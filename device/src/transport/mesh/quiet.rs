@@ -1,0 +1,55 @@
+//! Fence and quiet. They stand above all that they drain: channels, DRAM, releases and stores.
+
+use core::sync::atomic::AtomicU32;
+
+use super::dram;
+use super::get::finish_get;
+use super::home::count_releases_as_puts;
+use super::put::finish_puts;
+use super::route::{Route, confirm_all};
+use crate::chip::access::ordering_point;
+use crate::transport::pe::Pe;
+
+/// The mesh needs no instruction for a fence, but `--check` has to see that the program asked.
+#[role(FenceWord)]
+static FENCE_MARK: AtomicU32 = AtomicU32::new(0);
+
+#[inline(always)]
+pub fn fence() {
+    ordering_point();
+    // SAFETY: it is a live word that nothing writes.
+    unsafe { FENCE_MARK.as_ptr().read_volatile() };
+    finish_transfers();
+}
+
+/// Waits until everything that this PE has sent has arrived.
+#[inline(always)]
+#[role(Quiet)]
+pub fn quiet() {
+    count_releases_as_puts();
+    quiet_data();
+}
+
+/// [`quiet`] for everything but the releases of locks.
+#[inline(always)]
+#[role(Quiet)]
+pub fn quiet_data() {
+    ordering_point();
+    finish_transfers();
+    dram::confirm_writes();
+    confirm_all();
+}
+
+#[inline(always)]
+pub fn pe_quiet(pe: Pe) {
+    fence();
+    count_releases_as_puts();
+    Route::to(pe).for_get();
+}
+
+/// Waits until every DMA transfer has arrived.
+#[inline(always)]
+fn finish_transfers() {
+    finish_puts();
+    finish_get();
+}
