@@ -5,7 +5,7 @@ use core::ptr::null;
 
 use eshmem::message::raw::Shape;
 
-use super::{Datatype, LOWER, Properties, UPPER};
+use super::{Datatype, LOWER, Properties};
 use crate::base::argument::counted;
 use crate::base::error::{Error, Result};
 
@@ -75,7 +75,7 @@ impl Properties {
         let across = self.product(count as isize - 1, stride);
         let within = self.product(length as isize - 1, old.extent());
         let (had_bounds, had_data) = (has_bounds(self), self.size != 0);
-        for side in [LOWER, UPPER] {
+        for side in LOWER..self.bounds.len() {
             let outer = |a: isize, b: isize| if side == LOWER { a.min(b) } else { a.max(b) };
             let reach = self.sum(outer(across, 0), outer(within, 0));
             let origin = self.sum(offset, reach);
