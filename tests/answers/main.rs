@@ -6,4 +6,6 @@ mod support;
 mod frames;
 mod jumps;
 mod levels;
+mod mode_switches;
+mod passes;
 mod traps;

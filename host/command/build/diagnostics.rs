@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::{Artifact, Message};
 
-use super::linker::ERROR_MARK;
+use super::linker::{ERROR_MARK, LINKER_LINT};
 
 /// Runs a cargo build with `last_arguments` at the end, and returns what it built.
 pub fn run_cargo(cargo: &mut Command, last_arguments: &[OsString]) -> Result<Vec<Artifact>> {
@@ -58,8 +58,11 @@ impl Relay {
     fn show(&mut self, diagnostic: Diagnostic) {
         // rustc buries the link stage's error under the whole linker command line.
         let mut notes = diagnostic.children.iter();
-        if let Some((_, error)) = notes.find_map(|note| note.message.split_once(ERROR_MARK)) {
+        if let Some((printed, error)) = notes.find_map(|note| note.message.split_once(ERROR_MARK)) {
+            eprint!("{printed}");
             self.link_error = Some(error.trim_end().to_owned());
+        } else if diagnostic.code.is_some_and(|code| code.code == LINKER_LINT) {
+            eprintln!("{}", diagnostic.message.trim_start_matches("linker stderr: ").trim_end());
         } else if self.link_error.is_none() {
             eprint!("{}", diagnostic.rendered.unwrap_or(diagnostic.message));
         }

@@ -9,10 +9,13 @@ use clap::ValueEnum;
 use eshmem_link::LinkError;
 
 use super::BuildOptions;
+use super::link_options::LinkOptions;
 use super::toolchain::Toolchain;
 
 /// What the text of a link error starts with.
 pub const ERROR_MARK: &str = "eshmem cannot link: ";
+/// The lint under which rustc repeats what the linker prints.
+pub const LINKER_LINT: &str = "linker_messages";
 const OPTION_PREFIX: &str = "--eshmem-";
 
 /// Where code and constants go.
@@ -42,9 +45,13 @@ pub fn flags(toolchain: &Toolchain, options: &BuildOptions) -> Result<Vec<OsStri
     let layout = options.layout.and_then(|layout| layout.to_possible_value());
     settings.extend(layout.map(|layout| format!("layout={}", layout.get_name())));
     settings.push(format!("opt-level={}", options.opt_level()));
+    settings.push(format!("options={}", serde_json::to_string(&options.link)?));
     // cargo links again when a flag changes, but not when the linker does.
     settings.push(format!("built={:?}", fs::metadata(env::current_exe()?)?.modified()?));
-    Ok(settings.iter().map(|text| format!("-Clink-arg={OPTION_PREFIX}{text}").into()).collect())
+    let flags = settings.iter().map(|text| format!("-Clink-arg={OPTION_PREFIX}{text}").into());
+    // Otherwise rustc hides what a linker says when it succeeds.
+    let relay = options.link.prints().then(|| format!("--force-warn={LINKER_LINT}").into());
+    Ok(flags.chain(relay).collect())
 }
 
 /// Links and returns the exit status, if rustc started this process as its linker.
@@ -72,6 +79,7 @@ fn link(arguments: &[OsString]) -> Result<()> {
     options.optimise_for_size = matches!(setting("opt-level="), Some("s" | "z"));
     let layout = setting("layout=").and_then(|name| Layout::from_str(name, false).ok());
     options.layout = layout.unwrap_or(Layout::Sram).into();
+    serde_json::from_str::<LinkOptions>(setting("options=").unwrap_or("{}"))?.apply(&mut options);
     let mut for_lld: Vec<_> =
         arguments.iter().filter(|text| own(text).is_none()).cloned().collect();
     match eshmem_link::link(&for_lld, &options) {

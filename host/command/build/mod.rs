@@ -5,6 +5,7 @@ mod cache;
 mod diagnostics;
 mod harness;
 mod kit;
+mod link_options;
 mod linker;
 mod project;
 mod runtime_copy;
@@ -38,6 +39,8 @@ pub struct BuildOptions {
     /// Which program to build, in a cargo project that has several
     #[arg(long, value_name = "NAME")]
     pub bin: Option<String>,
+    #[command(flatten)]
+    link: link_options::LinkOptions,
     /// The C variables that the host will reach by name, and that the optimiser must leave whole.
     #[arg(skip)]
     pub exchanged: Vec<String>,

@@ -83,6 +83,8 @@ pub enum Mode {
 pub enum ModeEffect {
     Keeps,
     Sets(Mode),
+    /// It does one or the other.
+    KeepsOrSets(Mode),
     Unknown,
 }
 
@@ -91,10 +93,13 @@ pub enum ModeEffect {
 pub struct Summary {
     pub clobbers: Mask,
     pub mode: ModeEffect,
+    /// How many instructions have surely run since the FPU's last, the return included.
+    pub since_fpu: u8,
 }
 
 impl Summary {
-    pub const UNKNOWN: Self = Self { clobbers: CALLER_SAVED, mode: ModeEffect::Unknown };
+    pub const UNKNOWN: Self =
+        Self { clobbers: CALLER_SAVED, mode: ModeEffect::Unknown, since_fpu: 1 };
 }
 
 impl Default for Summary {
@@ -258,11 +263,13 @@ pub struct Inst {
     pub args: Vec<Operand>,
     /// The address of the RV32 instruction that it comes from.
     pub origin: u32,
+    /// Whether it is a load that may pass the accesses before it in its loop.
+    pub is_free: bool,
 }
 
 impl Inst {
     pub fn new(op: Op, defs: &[Reg], args: &[Operand], origin: u32) -> Self {
-        Self { op, defs: defs.to_vec(), args: args.to_vec(), origin }
+        Self { op, defs: defs.to_vec(), args: args.to_vec(), origin, is_free: false }
     }
 
     pub fn uses(&self) -> impl Iterator<Item = Reg> {
@@ -326,6 +333,8 @@ pub struct Block {
     pub successors: Vec<BlockId>,
     /// The RV32 address by which jump tables know it. Such a block stays, and keeps its edges.
     pub label: Option<u32>,
+    /// Whether its order was chosen together with its neighbours', and must stay.
+    pub is_scheduled: bool,
 }
 
 impl Block {

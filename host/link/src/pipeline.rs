@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 
 use crate::{
     LinkError, Options,
+    builtins::Builtin,
     image::{Image, demangle},
     ir::{Body, FunctionId, ModeEffect, Reg, Summary},
-    machine::{self, Context, NoRoom, annex, modes::Modes},
+    machine::{self, Context, NoRoom, annex, modes::Modes, spacing::BEFORE_SWITCH},
     optimise,
     print::Listing,
     program::{Code, Program},
@@ -51,17 +52,20 @@ passes! { |body, context|
     Selects = "selects", optimise::branches::convert_to_selects(body, context.for_size);
     Steps = "steps", optimise::steps::sink(body);
     Products = "products", optimise::products::expand_high_products(body);
+    Multiples = "multiples", optimise::multiples::expand(body, context.for_size);
     Preheaders = "preheaders", optimise::branches::add_preheaders(body);
+    Grouping = "grouping", machine::grouping::group_by_mode(body);
     Modes = "modes", machine::modes::place_switches(body, context);
     Select = "select", machine::select::select(body, context);
     Constants = "constants", machine::constants::share(body, context);
     Coalesce = "coalesce", machine::coalesce::coalesce(body, context);
     Addressing = "addressing", machine::addressing::use_post_modify(body);
     Flags = "flags", machine::flags::reuse(body);
-    Schedule = "schedule", machine::schedule::schedule(body);
+    Schedule = "schedule", machine::schedule::schedule(body, context);
     Allocate = "allocate", machine::allocate::allocate(body, context)?;
     Copies = "copies", machine::copies::tidy(body, context);
     Frame = "frame", machine::frame::build(body, context)?;
+    Spacing = "spacing", machine::spacing::pad(body, context);
 }
 
 /// Compiles every function that can run.
@@ -92,7 +96,9 @@ pub fn compile(
             Code::Routine(routine) if !routine.calls_out => {
                 let inner = routine.builtin.map(|builtin| compiler.context.summaries[builtin.id()]);
                 let clobbers = routine.clobbers | inner.map_or(0, |inner| inner.clobbers);
-                Summary { clobbers, mode: ModeEffect::Keeps }
+                // Each builtin leaves room after its last use of the FPU.
+                let since_fpu = if id < Builtin::ALL.len() { BEFORE_SWITCH } else { 1 };
+                Summary { clobbers, mode: ModeEffect::Keeps, since_fpu }
             }
             Code::Routine(_) | Code::Unread => Summary::UNKNOWN,
             Code::Compiled(body) => {
@@ -130,7 +136,7 @@ impl Compiler<'_> {
         for _ in 0..ROUNDS {
             self.run(id, body, &[Simplify, DeadCode, Narrow, Tidy, Selects, Webs])?;
         }
-        self.run(id, body, &[Simplify, DeadCode, Tidy, Steps])?;
+        self.run(id, body, &[Simplify, DeadCode, Tidy, Steps, Multiples])?;
         if !self.context.for_size {
             self.run(id, body, &[Products])?;
         }
@@ -139,7 +145,7 @@ impl Compiler<'_> {
 
     fn lower(&self, id: FunctionId, body: &mut Body, may_add_pressure: bool) -> Result<(), Stop> {
         use Pass::*;
-        self.run(id, body, &[Preheaders, Modes, Select])?;
+        self.run(id, body, &[Preheaders, Grouping, Modes, Select])?;
         if may_add_pressure {
             self.run(id, body, &[Constants])?;
         }
@@ -147,7 +153,7 @@ impl Compiler<'_> {
         if may_add_pressure && !self.context.for_size {
             self.run(id, body, &[Schedule])?;
         }
-        self.run(id, body, &[Allocate, Copies, Frame, Schedule])
+        self.run(id, body, &[Allocate, Copies, Frame, Schedule, Spacing])
     }
 
     /// Starts again from the `lifted` body, where the optimised one has outgrown its frame.

@@ -60,6 +60,9 @@ impl Display for Inst {
         if !self.defs.is_empty() {
             write!(f, "{} = ", list(&self.defs))?;
         }
+        if self.is_free {
+            f.write_str("free ")?;
+        }
         write!(f, "{}{}{}", self.op, if self.args.is_empty() { "" } else { " " }, list(&self.args))
     }
 }

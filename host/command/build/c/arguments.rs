@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail};
 use clap::ValueEnum;
 
+use crate::build::link_options::LinkOptions;
 use crate::build::linker::Layout;
 use crate::overwrite;
 
@@ -55,6 +56,7 @@ pub struct Arguments {
     pub inputs: Vec<Input>,
     pub output: Option<PathBuf>,
     pub layout: Option<Layout>,
+    pub link: LinkOptions,
     flags: Vec<OsString>,
     stops_before_link: bool,
 }
@@ -94,6 +96,7 @@ impl Arguments {
                 _ if let Some(name) = text.strip_prefix("--layout=") => {
                     parsed.layout = Some(layout(name.as_ref())?);
                 }
+                _ if parsed.link.take(text, || value(text.len()))? => {}
                 _ if let Some(flags) = text.strip_prefix("-Wl,") => {
                     parsed
                         .inputs

@@ -52,10 +52,10 @@ pub fn link(
     let work = if is_special { tempfile::tempdir() } else { tempfile::tempdir_in(folder) };
     let work = work.with_context(cannot_write)?;
     let linked = work.path().join("program");
-    let attempt = |plan| match attempt(library, &inputs, plan, &linked) {
+    let attempt = |plan| match attempt(library, &inputs, arguments, plan, &linked) {
         Ok(report) if scanf::may_allocate(&report.output) => {
             let inputs = [&inputs[..], &[library.allocating_scanf().into()]].concat();
-            attempt(library, &inputs, plan, &linked)
+            attempt(library, &inputs, arguments, plan, &linked)
         }
         result => result,
     };
@@ -114,6 +114,7 @@ fn code_may_fit(report: &Report) -> Result<bool> {
 fn attempt(
     library: &Library,
     inputs: &[OsString],
+    asked: &Arguments,
     plan: Plan,
     output: &Path,
 ) -> Result<Report, LinkError> {
@@ -138,6 +139,7 @@ fn attempt(
     arguments.push(output.into());
     let mut options = Options::new(library.toolchain.lld());
     (options.layout, options.optimise_for_size) = (plan.layout, plan.is_small);
+    asked.link.apply(&mut options);
     eshmem_link::link(&arguments, &options)
 }
 

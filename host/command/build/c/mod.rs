@@ -53,6 +53,7 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
     arguments.inputs.push(Input::Source { path, language: None });
     options.exchanged.iter().for_each(|name| arguments.keep(name));
     (arguments.output, arguments.layout) = (Some(elf.clone()), options.layout);
+    arguments.link = options.link.clone();
     build_program(&arguments).map(|()| elf)
 }
 

@@ -76,7 +76,7 @@ pub fn read(
     let ids: BTreeMap<u32, usize> = leaders.iter().copied().zip(1..).collect();
     let jump = |origin| Inst::new(Op::Jump, &[], &[], origin);
     let mut blocks =
-        vec![Block { insts: vec![jump(span.start)], successors: vec![1], label: None }];
+        vec![Block { insts: vec![jump(span.start)], successors: vec![1], ..Block::default() }];
     let mut is_open = false;
     for (pc, step) in steps {
         if let Some(&next) = ids.get(&pc) {

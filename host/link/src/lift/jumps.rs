@@ -153,14 +153,14 @@ pub fn decide_at_run_time(body: &mut Body, function: FunctionId, id: BlockId) {
     let jump = Block {
         insts: block.insts.pop().into_iter().collect(),
         successors: std::mem::replace(&mut block.successors, vec![outside, second]),
-        label: None,
+        ..Block::default()
     };
     block.insts.push(test(Condition::Lteu, Base::Start(function)));
     let insts = vec![test(Condition::Gteu, Base::End(function))];
     let mut call = jump.clone();
     make_tail_call(&mut call);
     body.blocks.extend([
-        Block { insts, successors: vec![outside, inside], label: None },
+        Block { insts, successors: vec![outside, inside], ..Block::default() },
         jump,
         call,
     ]);

@@ -78,14 +78,14 @@ pub fn add(mut body: Body, incoming: i32, room: i32) -> Option<Body> {
     ]);
     // A caller that passes less may be too near the top of the stack.
     let insts = vec![inst(Op::Branch(Condition::Eq), &[], &[from.into(), Int(SRAM_SIZE as i32)])];
-    body.blocks.push(Block { insts, successors: vec![rest, copy], label: None });
+    body.blocks.push(Block { insts, successors: vec![rest, copy], ..Block::default() });
     let insts = vec![
         inst(Op::Load(Size::Word, Offset), &[word], &[from.into(), Int(0)]),
         inst(Op::Store(Size::Word, Offset), &[], &[from.into(), Int(-distance), word.into()]),
         inst(Op::ADD, &[from], &[from.into(), Int(4)]),
         inst(Op::Branch(Condition::Ne), &[], &[from.into(), end.into()]),
     ];
-    body.blocks.push(Block { insts, successors: vec![test, rest], label: None });
+    body.blocks.push(Block { insts, successors: vec![test, rest], ..Block::default() });
     body.order.splice(1..1, [test, copy]);
     Some(body)
 }

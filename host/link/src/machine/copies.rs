@@ -1,13 +1,13 @@
-//! After allocation: drops moves that change nothing, and reads a value from a low register
-//! wherever one holds it too, which may shorten the instruction.
+//! After allocation: drops moves that change nothing, and reads a value from the register that
+//! had it first, or from a low one, which may leave a move unread or shorten the instruction.
 
 use std::collections::BTreeMap;
 
 use super::{Context, allocate::can_be_short};
 use crate::{
-    flow,
+    flow::{self, Liveness, step_back},
     ir::{Body, Form, Inst, Op, Operand, Reg},
-    registers::{LOW, RESERVED, members},
+    registers::{CALLER_SAVED, LOW, RESERVED, members},
 };
 
 /// Registers with equal numbers hold equal values.
@@ -35,6 +35,7 @@ pub fn tidy(body: &mut Body, context: &Context) {
             }
             _ => fresh(),
         }));
+        let mut copied_from = [None; 64];
         body.blocks[id].insts.retain_mut(|inst| {
             let moved = (inst.op == Op::Move).then(|| match inst.args[0] {
                 Operand::Reg(source) => values.0[source.index()],
@@ -45,7 +46,11 @@ pub fn tidy(body: &mut Body, context: &Context) {
             {
                 return false;
             }
+            values.bypass_copies(inst, &copied_from);
             values.shorten(inst, moved);
+            if let Some((to, from)) = inst.as_copy() {
+                copied_from[to.index()] = Some(from);
+            }
             let changed =
                 inst.defs.iter().fold(context.clobbers(inst.op), |mask, r| mask | r.bit());
             let reserved = if inst.op.call().is_some() { RESERVED } else { 0 };
@@ -55,7 +60,31 @@ pub fn tidy(body: &mut Body, context: &Context) {
         });
         at_end[id] = Some(values);
     }
+    remove_unread_moves(body);
     body.form = Form::Final;
+}
+
+fn remove_unread_moves(body: &mut Body) {
+    let liveness = Liveness::of(body);
+    for block in &mut body.blocks {
+        let mut live = liveness.live_out(block);
+        block.insts.reverse();
+        block.insts.retain(|inst| {
+            let is_unread = |r: Reg| r.bit() & CALLER_SAVED != 0 && !live.contains(r.index());
+            let is_needed = inst.op != Op::Move || !is_unread(inst.defs[0]);
+            if is_needed {
+                step_back(&mut live, inst);
+            }
+            is_needed
+        });
+        block.insts.reverse();
+    }
+}
+
+fn has_free_operands(inst: &Inst) -> bool {
+    (inst.op.is_pure() || inst.op.access().is_some())
+        && inst.tied().is_none()
+        && inst.pair().is_none()
 }
 
 impl Values {
@@ -63,13 +92,19 @@ impl Values {
         members(LOW).map(Reg).find(|low| self.0[low.index()] == value)
     }
 
+    fn bypass_copies(&self, inst: &mut Inst, copied_from: &[Option<Reg>; 64]) {
+        let is_as_good = |source: Reg, copy: Reg| {
+            self.0[source.index()] == self.0[copy.index()]
+                && ![source, copy].contains(&Reg::SP)
+                && source.bit() & if copy.bit() & LOW == 0 { CALLER_SAVED } else { LOW } != 0
+        };
+        if has_free_operands(inst) {
+            inst.rename_uses(|r| copied_from[r.index()].filter(|&s| is_as_good(s, r)).unwrap_or(r));
+        }
+    }
+
     fn shorten(&self, inst: &mut Inst, moved: Option<u32>) {
-        let has_free_operands = inst.op.is_pure() || inst.op.access().is_some();
-        if !has_free_operands
-            || inst.tied().is_some()
-            || inst.pair().is_some()
-            || can_be_short(inst)
-        {
+        if !has_free_operands(inst) || can_be_short(inst) {
             return;
         }
         let mut shorter = inst.clone();

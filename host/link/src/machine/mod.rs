@@ -6,14 +6,18 @@ pub mod annex;
 pub mod coalesce;
 pub mod constants;
 pub mod copies;
+pub mod dependences;
 pub mod fast_builtins;
 pub mod flags;
 pub mod frame;
+pub mod grouping;
 mod interference;
 pub mod modes;
 mod recolour;
 pub mod schedule;
 pub mod select;
+pub mod spacing;
+pub mod timing;
 
 use std::collections::BTreeMap;
 

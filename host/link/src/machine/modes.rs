@@ -11,7 +11,7 @@ use eshmem_isa::Special;
 use super::Context;
 use crate::{
     flow::{self, Loops},
-    ir::{Body, Builder, Inst, Mode, ModeEffect, Op, Operand, Operand::Int, Reg},
+    ir::{Block, Body, Builder, Inst, Mode, ModeEffect, Op, Operand, Operand::Int, Reg},
 };
 
 /// The bits of CONFIG that a mode decides.
@@ -49,12 +49,14 @@ impl Modes {
         if self.0.is_empty() || (self.0.len() == 1 && keeps_mode(&builder.insts, value)) {
             return builder.emit(write, &[], &[value]);
         }
-        let with_mode = |builder: &mut Builder, mode: Mode| match value {
-            Int(value) => Int(value & !MODE_BITS | mode.config_bits()),
-            _ => {
-                let rest = builder.value(Op::AND, &[value, Int(!MODE_BITS)]);
-                builder.value(Op::OR, &[rest, Int(mode.config_bits())])
-            }
+        let rest = match value {
+            Int(value) => Int(value & !MODE_BITS),
+            _ => builder.value(Op::AND, &[value, Int(!MODE_BITS)]),
+        };
+        let with_mode = |builder: &mut Builder, mode: Mode| match (rest, mode.config_bits()) {
+            (Int(rest), bits) => Int(rest | bits),
+            (_, 0) => rest,
+            (_, bits) => builder.value(Op::OR, &[rest, Int(bits)]),
         };
         if let [only] = self.0[..] {
             let value = with_mode(builder, only);
@@ -64,7 +66,8 @@ impl Modes {
             let value = with_mode(builder, mode);
             builder.emit(Op::Move, &[mode.register()], &[value]);
         }
-        builder.emit(Op::SetMode(self.0[0]), &[], &[]);
+        // Unlike a switch, this may start or stop a timer, so nothing moves across it.
+        builder.emit(write, &[], &[self.0[0].register().into()]);
     }
 }
 
@@ -91,51 +94,85 @@ fn keeps_mode(earlier: &[Inst], mut value: Operand) -> bool {
 
 impl ModeEffect {
     fn then(self, later: Self) -> Self {
-        if later == Self::Keeps { self } else { later }
+        match later {
+            Self::Keeps => self,
+            Self::KeepsOrSets(mode) => self.or(Self::Sets(mode)),
+            _ => later,
+        }
     }
 
     fn or(self, other: Self) -> Self {
-        if self == other { self } else { Self::Unknown }
+        use ModeEffect::*;
+        match (self, other) {
+            _ if self == other => self,
+            (Keeps, Sets(mode) | KeepsOrSets(mode)) | (Sets(mode) | KeepsOrSets(mode), Keeps) => {
+                KeepsOrSets(mode)
+            }
+            (Sets(a), KeepsOrSets(b)) | (KeepsOrSets(a), Sets(b)) if a == b => KeepsOrSets(a),
+            _ => Unknown,
+        }
     }
 }
 
-fn needed_mode(inst: &Inst) -> Option<Mode> {
+pub fn needed_mode(inst: &Inst) -> Option<Mode> {
     if let Op::Builtin(builtin) = inst.op { builtin.mode() } else { inst.op.mode() }
 }
 
 fn effect(inst: &Inst, context: &Context) -> ModeEffect {
     match (inst.op, needed_mode(inst)) {
         (Op::SetMode(mode), _) | (_, Some(mode)) => ModeEffect::Sets(mode),
+        (Op::WriteSpecial(Special::CONFIG), _) => ModeEffect::Sets(context.modes.0[0]),
         _ => context.summary(inst.op).map_or(ModeEffect::Keeps, |summary| summary.mode),
     }
 }
 
-/// Also notes in the summary what the function does to the mode.
+/// Also notes in the summary what the function does to the mode. A switch that the body has
+/// already is a hint, and stays only if it may change the mode.
 pub fn place_switches(body: &mut Body, context: &Context) {
+    let has_several = context.modes.0.len() > 1;
     body.rewrite(|builder, _, inst| match inst.op {
         Op::WriteSpecial(Special::CONFIG) => context.modes.write_config(builder, inst.args[0]),
+        Op::SetMode(_) if !has_several => {}
         _ => builder.insts.push(inst),
     });
-    if context.modes.0.len() < 2 {
+    if !has_several {
         body.summary.mode = ModeEffect::Keeps;
         return;
     }
 
     // A loop that stays in one mode switches on the way in.
-    let mut hoisted = BTreeSet::new();
     for found in Loops::of(body).loops {
-        let insts = || found.blocks.iter().flat_map(|&id| &body.blocks[id].insts);
-        if let (Some(preheader), Some(mode)) = (found.preheader, insts().find_map(needed_mode))
-            && insts().all(|inst| {
-                ModeEffect::Sets(mode).then(effect(inst, context)) == ModeEffect::Sets(mode)
-            })
-        {
-            let block = &mut body.blocks[preheader];
-            block.append([Inst::new(Op::SetMode(mode), &[], &[], block.terminator().origin)]);
-            hoisted.insert((preheader, block.insts.len() - 2));
+        let insts = found.blocks.iter().flat_map(|&id| &body.blocks[id].insts);
+        if let (Some(preheader), Some(mode)) = (found.preheader, only_mode(insts, context)) {
+            hint(&mut body.blocks[preheader], mode);
         }
     }
+    // One switch in the first block may do for several in its branches.
+    let first_mode = body.insts().find_map(needed_mode).filter(|_| body.order.len() > 1);
+    let early = first_mode.map(|mode| {
+        let mut early = body.clone();
+        hint(&mut early.blocks[0], mode);
+        (switch_where_needed(&mut early, context), early)
+    });
+    let count = switch_where_needed(body, context);
+    if let Some((_, early)) = early.filter(|(fewer, _)| *fewer < count) {
+        *body = early;
+    }
+}
 
+/// The mode that the instructions need, if they need one and never leave it.
+fn only_mode<'a>(insts: impl Iterator<Item = &'a Inst> + Clone, context: &Context) -> Option<Mode> {
+    let mode = insts.clone().find_map(needed_mode)?;
+    let stays = |inst| ModeEffect::Sets(mode).then(effect(inst, context)) == ModeEffect::Sets(mode);
+    insts.clone().all(stays).then_some(mode)
+}
+
+fn hint(block: &mut Block, mode: Mode) {
+    block.append([Inst::new(Op::SetMode(mode), &[], &[], block.terminator().origin)]);
+}
+
+/// Returns how many switches there are then.
+fn switch_where_needed(body: &mut Body, context: &Context) -> usize {
     let mut at_start = vec![None; body.blocks.len()];
     at_start[0] = Some(ModeEffect::Keeps);
     let (order, mut at_exit, mut changed) = (flow::reverse_postorder(body), None, true);
@@ -155,20 +192,18 @@ pub fn place_switches(body: &mut Body, context: &Context) {
             }
         }
     }
-
-    for id in order {
-        let mut current = at_start[id].expect("it is reachable");
-        let block = &mut body.blocks[id];
-        for (index, inst) in std::mem::take(&mut block.insts).into_iter().enumerate() {
-            let after = current.then(effect(&inst, context));
-            if let Some(mode) = needed_mode(&inst).filter(|_| after != current) {
-                block.insts.push(Inst::new(Op::SetMode(mode), &[], &[], inst.origin));
-            }
-            if after != current || !hoisted.contains(&(id, index)) {
-                block.insts.push(inst);
-            }
-            current = after;
-        }
-    }
     body.summary.mode = at_exit.unwrap_or(ModeEffect::Keeps);
+
+    body.rewrite(|builder, id, inst| {
+        let current = at_start[id].as_mut().expect("it is reachable");
+        let after = current.then(effect(&inst, context));
+        let changes = std::mem::replace(current, after) != after;
+        if let Some(mode) = needed_mode(&inst).filter(|_| changes) {
+            builder.emit(Op::SetMode(mode), &[], &[]);
+        }
+        if changes || !matches!(inst.op, Op::SetMode(_)) {
+            builder.insts.push(inst);
+        }
+    });
+    body.insts().filter(|inst| matches!(inst.op, Op::SetMode(_))).count()
 }

@@ -141,7 +141,7 @@ pub fn add_preheaders(body: &mut Body) {
             edges.for_each(|next| *next = preheader);
         }
         let insts = vec![Inst::new(Op::Jump, &[], &[], body.blocks[header].insts[0].origin)];
-        body.blocks.push(Block { insts, successors: vec![header], label: None });
+        body.blocks.push(Block { insts, successors: vec![header], ..Block::default() });
         // Just before the loop's first block, which need not be its header.
         let first = body.order.iter().position(|id| found.blocks.contains(id));
         body.order.insert(first.expect("a loop has blocks"), preheader);

@@ -3,6 +3,7 @@
 pub mod branches;
 pub mod dead_code;
 mod facts;
+pub mod multiples;
 pub mod narrow;
 pub mod products;
 pub mod simplify;

@@ -21,8 +21,9 @@ pub fn items(context: &Context, uses_statics_register: bool) -> Vec<Item> {
         return items;
     }
     let (config, bits) = (Register::new(0), Register::new(1));
+    let config = if modes[0] == Mode::Float { Mode::Float.register().into() } else { config };
     let mut code = vec![Instruction::MoveFromSpecial { rd: config, special: Special::CONFIG }];
-    for &mode in modes {
+    for &mode in modes.iter().filter(|&&mode| mode != Mode::Float) {
         let rd = if modes.len() == 1 { config } else { mode.register().into() };
         code.extend(constant(bits, mode.config_bits(), true));
         code.push(Instruction::Alu { op: AluOp::Orr, rd, rn: config, rm: bits });

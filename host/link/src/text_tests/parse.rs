@@ -47,8 +47,9 @@ fn inst(words: &[&str]) -> Inst {
     let at = words.iter().position(|&word| word == "=");
     let (defs, rest) = at.map_or((&[][..], words), |at| (&words[..at], &words[at + 1..]));
     let defs: Vec<Reg> = defs.iter().map(|word| operand(word).reg().unwrap()).collect();
+    let (is_free, rest) = rest.strip_prefix(&["free"]).map_or((false, rest), |rest| (true, rest));
     let args: Vec<Operand> = rest[1..].iter().map(|word| operand(word)).collect();
-    Inst::new(op(rest[0]), &defs, &args, 0)
+    Inst { is_free, ..Inst::new(op(rest[0]), &defs, &args, 0) }
 }
 
 fn number(text: &str) -> i32 {

@@ -1,0 +1,49 @@
+//! The options that go to the link stage, in the same way from Rust and from C.
+
+use std::ffi::OsString;
+
+use anyhow::{Result, anyhow};
+use eshmem_link::Dump;
+use serde::{Deserialize, Serialize};
+
+#[derive(clap::Args, Clone, Debug, Default, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LinkOptions {
+    /// Print the code after this pass of the link stage, or after `all`, in the functions with FUNCTION in their names
+    #[arg(long, value_name = "PASS[:FUNCTION]", value_parser = dump)]
+    dump_ir: Option<String>,
+    /// Check the code after each pass of the link stage
+    #[arg(long)]
+    verify_ir: bool,
+}
+
+fn dump(text: &str) -> Result<String> {
+    text.parse::<Dump>().map(|_| text.into()).map_err(|reason| anyhow!(reason))
+}
+
+impl LinkOptions {
+    /// Takes an argument of `eshmem cc` if it is one of these. `next` gives the one after it.
+    pub fn take(&mut self, text: &str, next: impl FnOnce() -> Result<OsString>) -> Result<bool> {
+        let (name, joined) = text.split_once('=').map_or((text, None), |(a, b)| (a, Some(b)));
+        let value = || match joined {
+            Some(value) => Ok(value.to_owned()),
+            None => next().map(|value| value.to_string_lossy().into_owned()),
+        };
+        match name {
+            "--dump-ir" => self.dump_ir = Some(dump(&value()?)?),
+            "--verify-ir" => self.verify_ir = true,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Whether the link stage may have something to say when it succeeds.
+    pub fn prints(&self) -> bool {
+        self.dump_ir.is_some()
+    }
+
+    pub fn apply(&self, options: &mut eshmem_link::Options) {
+        options.dump = self.dump_ir.as_ref().and_then(|text| text.parse().ok());
+        options.verifies |= self.verify_ir;
+    }
+}
