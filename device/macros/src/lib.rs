@@ -1,5 +1,6 @@
 //! The entry and print macros. Programs use them through the `eshmem` crate.
 
+mod assembly;
 mod entry;
 mod format;
 mod piece;
@@ -69,4 +70,12 @@ pub fn role(roles: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn module_role(roles: TokenStream) -> TokenStream {
     role::of_module(roles.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// The text of one of the runtime's routines of assembly, with its names replaced.
+#[doc(hidden)]
+#[proc_macro]
+pub fn assembly_text(routine: TokenStream) -> TokenStream {
+    let expanded = assembly::expand(parse_macro_input!(routine));
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
 }

@@ -7,11 +7,16 @@ use eshmem_contract::opcode::{CUSTOM, Control, Operation};
 use super::address::{Address, RemoteAddress};
 
 /// Declares a function whose body is Epiphany assembly, as `eshmem_contract::opcode` describes.
+///
+/// The lines call the `symbols` by their own names, and registers by those that `registers` gives
+/// them. A register may have several, for different stretches. `ldrd` and `strd` name the even
+/// register of a pair.
 macro_rules! routine {
     (
         $(#[$attribute:meta])*
         $visibility:vis fn $name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;
-        symbols [$($symbol:path),*]
+        symbols [$($symbol:ident),*]
+        $(registers [$($registers:tt)*])?
         $($line:literal)*
     ) => {
         $(#[$attribute])*
@@ -20,7 +25,7 @@ macro_rules! routine {
             core::arch::naked_asm!(
                 ".4byte {}, {}",
                 $(concat!(".4byte {} # ", stringify!($symbol)),)*
-                $(concat!(".ascii \"", $line, "\\n\""),)*
+                eshmem_macros::assembly_text!([$($symbol),*] [$($($registers)*)?] $($line)*),
                 ".byte 0",
                 ".balign 4, 0",
                 const eshmem_contract::opcode::ROUTINE,

@@ -27,22 +27,24 @@ routine! {
     #[unsafe(export_name = "__eshmem_vector_4")]
     fn count_lap();
     symbols [LAPS]
-    "strd r0, [sp, #-1]"
-    "str r2, [sp, #-3]"
-    "mov r0, #0xffff"
-    "movt r0, #0xffff"
-    "movts ctimer1, r0"
-    "movfs r1, config"
-    "movts config, r1"
-    "movfs r2, status"
-    "mov r0, %low(symbol0)"
-    "ldr r1, [r0]"
-    "add r1, r1, #1"
-    "str r1, [r0]"
-    "movts status, r2"
-    "ldr r2, [sp, #-3]"
-    "ldrd r0, [sp, #-1]"
-    "rti"
+    registers [full_lap = r0, address = r0, value = r1, flags = r2]
+    // A handler keeps every register.
+    "    strd r0, [sp, #-1]"
+    "    str r2, [sp, #-3]"
+    "    mov full_lap, #0xffff"
+    "    movt full_lap, #0xffff"
+    "    movts ctimer1, full_lap"
+    "    movfs value, config"
+    "    movts config, value"
+    "    movfs flags, status"
+    "    mov address, %low(LAPS)"
+    "    ldr value, [address]"
+    "    add value, value, #1"
+    "    str value, [address]"
+    "    movts status, flags"
+    "    ldr r2, [sp, #-3]"
+    "    ldrd r0, [sp, #-1]"
+    "    rti"
 }
 
 /// The nanoseconds since this PE first called it. From then on [`Timer::One`] is the runtime's.

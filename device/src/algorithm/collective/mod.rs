@@ -16,6 +16,7 @@ mod rendezvous;
 mod scan;
 mod slices;
 mod spread;
+mod spread_all;
 
 pub use barrier::{barrier, barrier_all, barrier_turn, small_barrier_all, sync, sync_all};
 pub use broadcast::broadcast;

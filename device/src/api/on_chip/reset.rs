@@ -18,38 +18,42 @@ routine! {
     #[unsafe(no_mangle)]
     fn __eshmem_start() -> !;
     symbols [run, LAUNCH, __eshmem_pe_table, FIXED]
-    "mov sp, #0x8000"
+    registers [
+        value = r0, address = r0, table = r0, own_offset = r1, test = r1, zero = r5, homes = r5,
+        // These become the words of `FIXED`.
+        pe = r2, pe_count = r3, own_base = r4, home_bits = r5, first_inbox = r6, own_inbox = r7,
+    ]
+    "    mov sp, #0x8000"
     // Timers, DMA and WAND raise interrupts that nothing handles unless it asks for them.
-    "mov r0, #0x1f8"
-    "movts imask, r0"
-    "mov r0, %low(left)"
-    "movts iret, r0"
-    "rti"
+    "    mov value, #0x1f8"
+    "    movts imask, value"
+    "    mov address, %low(left)"
+    "    movts iret, address"
+    "    rti"
     "left:"
-    // r2 to r7 become the words of `FIXED`.
-    "mov r0, %low(symbol1)"
-    "ldrd r2, [r0]"
-    "mov r0, %low(symbol2)"
-    "lsl r6, r3, #2"
-    "add r6, r6, r0"
-    "lsl r1, r2, #2"
-    "add r7, r6, r1"
-    "add r7, r7, r1"
+    "    mov address, %low(LAUNCH)"
+    "    ldrd pe, [address]"
+    "    mov table, %low(__eshmem_pe_table)"
+    "    lsl first_inbox, pe_count, #2"
+    "    add first_inbox, first_inbox, table"
+    "    lsl own_offset, pe, #2"
+    "    add own_inbox, first_inbox, own_offset"
+    "    add own_inbox, own_inbox, own_offset"
     // This PE reaches itself by local addresses, which are faster and keep their order.
-    "ldr r4, [r0, r1]"
-    "mov r5, #0"
-    "str r5, [r0, r1]"
+    "    ldr own_base, [table, own_offset]"
+    "    mov zero, #0"
+    "    str zero, [table, own_offset]"
     // Homes are the first PEs, as many as a power of two up to 16, and a lock is a word.
-    "mov r5, #32"
-    "homes:"
-    "lsr r5, r5, #1"
-    "sub r1, r3, r5"
-    "bltu homes"
-    "sub r5, r5, #1"
-    "lsl r5, r5, #2"
-    "mov r0, %low(symbol3)"
-    "strd r2, [r0, #0]"
-    "strd r4, [r0, #1]"
-    "strd r6, [r0, #2]"
-    "b symbol0"
+    "    mov homes, #32"
+    "halve:"
+    "    lsr homes, homes, #1"
+    "    sub test, pe_count, homes"
+    "    bltu halve"
+    "    sub home_bits, homes, #1"
+    "    lsl home_bits, home_bits, #2"
+    "    mov address, %low(FIXED)"
+    "    strd pe, [address, #0]"
+    "    strd own_base, [address, #1]"
+    "    strd first_inbox, [address, #2]"
+    "    b run"
 }
