@@ -5,6 +5,7 @@ use core::ffi::c_int;
 use eshmem::__private::{SHMEM, address_of, copy, fail, module_role};
 use eshmem::Sym;
 use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_contract::probe;
 
 use crate::team::{Handle, team};
 use crate::transfer::Shape;
@@ -38,6 +39,7 @@ entries! {
     }
 
     fn team_barrier(handle: Handle) {
+        probe::Quiet();
         SHMEM.quiet();
         team(handle).sync();
     }
@@ -49,6 +51,7 @@ entries! {
         let team = team(handle);
         let is_root = team.rank() == root as usize;
         if bytes != 0 {
+            probe::Broadcast(to, from, bytes, root, team.rank(), fills_root);
             let data = if is_root { cells(from, bytes) } else { destination::<u8>(to, bytes) };
             team.broadcast_slice(data, root as usize);
             if is_root && fills_root && to != from {
@@ -58,6 +61,7 @@ entries! {
     }
 
     fn collect(handle: Handle, to: Address, from: Address, bytes: usize) {
+        probe::Collect(to, from, bytes);
         let source = if bytes == 0 { &[] } else { cells::<u8>(from, bytes) };
         let room = (SRAM_SIZE as usize).wrapping_sub(to.addr());
         team(handle).collect(if to.is_null() { &[] } else { destination::<u8>(to, room) }, source);
@@ -66,6 +70,7 @@ entries! {
     fn fcollect(handle: Handle, to: Address, from: Address, bytes: usize) {
         let team = team(handle);
         if bytes != 0 {
+            probe::CollectEqual(to, from, bytes, team.size());
             let to = address_of(destination::<u8>(to, 0));
             team.fcollect_blocks(to, address_of(from), bytes);
         }
@@ -73,8 +78,10 @@ entries! {
 
     fn alltoall(handle: Handle, to: Address, from: Address, bytes: usize) {
         if bytes != 0 {
+            let team = team(handle);
+            probe::AllToAll(to, from, 1, 1, bytes, 1, team.size());
             let to = address_of(destination::<u8>(to, 0));
-            team(handle).alltoall_blocks(to, address_of(from), bytes);
+            team.alltoall_blocks(to, address_of(from), bytes);
         }
     }
 
@@ -83,6 +90,7 @@ entries! {
         count: usize, element: usize
     ) {
         let team = team(handle);
+        probe::AllToAll(to, from, to_stride, from_stride, count, element, team.size());
         let (to_stride, from_stride) = (to_stride * element, from_stride * element);
         let share = Shape { to_stride, from_stride, block: element, count };
         if let Some([all, from]) = (Shape { count: count * team.size(), ..share }).ends(to, from) {

@@ -11,6 +11,7 @@ use eshmem::__private::{
     take_private_bytes,
 };
 use eshmem::{Placement, Shared, Sym, eprintln};
+use eshmem_contract::probe;
 
 use crate::Address;
 use crate::errno::out_of_memory;
@@ -99,11 +100,13 @@ fn allocate_symmetric(bytes: usize, alignment: usize) -> Address {
         &*record
     });
     record.next.set(RECORDS.replace(Some(record)));
+    probe::AllocateSymmetric(start, bytes);
     record.keep(start, bytes)
 }
 
 fn free(block: Address) {
     if !block.is_null() {
+        probe::Free(block);
         let (link, record) = find(block);
         record.block().free();
         link.set(record.next.replace(SPARE_RECORDS.replace(Some(record))));
@@ -125,9 +128,13 @@ entries! {
             return allocate_symmetric(bytes, 1);
         }
         let (_, record) = find(block);
+        probe::Reallocate(block, bytes);
         let mut block = record.block();
         match block.resize(bytes) {
-            Ok(()) => record.keep(address_of(block.as_ptr()), bytes),
+            Ok(()) => {
+                probe::Allocated(block.as_ptr());
+                record.keep(address_of(block.as_ptr()), bytes)
+            }
             Err(_) => refuse(bytes, GRAIN),
         }
     }

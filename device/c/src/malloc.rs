@@ -4,8 +4,9 @@ use alloc::alloc::{Layout, alloc, dealloc};
 use core::ffi::c_int;
 use core::ptr::{null_mut, with_exposed_provenance_mut};
 
-use eshmem::__private::{LongFreeList, PerCore, SHMEM, fail, take_dram_share};
+use eshmem::__private::{LongFreeList, PerCore, SHMEM, fail, role, take_dram_share};
 use eshmem_contract::memory::{DRAM_SIZE, SRAM_SIZE};
+use eshmem_contract::probe;
 
 use crate::errno::{EINVAL, ENOMEM, out_of_memory};
 
@@ -37,7 +38,9 @@ impl Header {
 }
 
 #[inline(never)]
+#[role(Internal)]
 pub fn allocate(bytes: usize, alignment: usize) -> *mut u8 {
+    probe::AllocatePrivate(bytes);
     let alignment = alignment.max(GRAIN);
     let size = bytes.saturating_add(alignment + GRAIN - 1) & !(GRAIN - 1);
     let Some(start) = take_sram(size).or_else(|| take_dram(size)) else {
@@ -47,6 +50,7 @@ pub fn allocate(bytes: usize, alignment: usize) -> *mut u8 {
     let block = with_exposed_provenance_mut::<Header>((start + alignment) & !(alignment - 1));
     // SAFETY: the block starts at least a header into the range.
     unsafe { block.sub(1).write(Header { start, end: start + size }) };
+    probe::Allocated(block);
     block.cast()
 }
 
@@ -70,10 +74,12 @@ fn take_dram(size: usize) -> Option<usize> {
 }
 
 #[inline(never)]
+#[role(Internal)]
 pub unsafe fn release(block: *mut u8) {
     if block.is_null() {
         return;
     }
+    probe::Free(block);
     // SAFETY: the caller has finished with a block from `allocate`.
     unsafe {
         let Header { start, end } = Header::of(block);
@@ -116,6 +122,8 @@ c_functions! {
     fn realloc(block: *mut u8, bytes: usize) -> *mut u8 {
         let room = if block.is_null() { 0 } else { Header::of(block).end - block.addr() };
         if room != 0 && (room / 2..=room).contains(&bytes) {
+            probe::Reallocate(block, bytes);
+            probe::Allocated(block);
             return block;
         }
         let moved = allocate(bytes, GRAIN);

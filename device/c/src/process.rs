@@ -4,6 +4,7 @@ use core::ffi::{CStr, c_char, c_int, c_void};
 use core::ptr::null;
 
 use eshmem::__private::{LAUNCH, PerCore, SHMEM, fail};
+use eshmem_contract::probe;
 
 use crate::malloc::allocate;
 
@@ -114,4 +115,5 @@ unsafe fn run_exit_handlers() {
         }
         run_all(&raw const __fini_array_start, &raw const __fini_array_end);
     }
+    probe::Exit();
 }

@@ -4,6 +4,7 @@ use core::ops::{Add, Mul, Sub};
 
 use eshmem::__private::{address_of, copy, module_role};
 use eshmem::{Pod, Sym, op};
+use eshmem_contract::probe;
 
 use crate::collective::destination;
 use crate::team::{Handle, team};
@@ -32,6 +33,7 @@ unsafe fn reduce<T: Pod>(
     operator: impl Fn(T, T) -> T,
     as_pointer: fn(T, T) -> T,
 ) {
+    probe::Reduce(to, from, count, size_of::<T>());
     // SAFETY: the C routine's contract.
     unsafe {
         match count {
@@ -72,6 +74,7 @@ macro_rules! scans {
     ($operator:path: $($type:ident)*) => {$(entries! { $type:
         fn scan(handle: Handle, to: Address, from: Address, count: usize, is_exclusive: bool) {
             if count != 0 {
+                probe::Reduce(to, from, count, size_of::<$type>());
                 let (team, data) = (team(handle), in_place::<$type>(to, from, count));
                 if is_exclusive {
                     team.exclusive_scan_slice(data, <$type>::default(), $operator);

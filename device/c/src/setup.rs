@@ -4,6 +4,7 @@ use core::ffi::c_int;
 use core::ptr::null;
 
 use eshmem::__private::{PerCore, SHMEM, small_barrier_all, symmetric_top};
+use eshmem_contract::probe;
 
 use crate::{Address, cells, pe, transfer};
 
@@ -24,6 +25,7 @@ entries! {
     }
 
     fn finalize() {
+        probe::Quiet();
         DEPTH.update(|depth| depth - 1);
         small_barrier_all();
     }
@@ -67,14 +69,17 @@ entries! {
     }
 
     fn quiet() {
+        probe::Quiet();
         SHMEM.quiet();
     }
 
     fn pe_quiet(number: c_int) {
+        probe::Quiet();
         SHMEM.pe_quiet(pe(number));
     }
 
     fn barrier_all() {
+        probe::Quiet();
         SHMEM.barrier_all();
     }
 

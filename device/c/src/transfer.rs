@@ -5,6 +5,7 @@ use core::ffi::c_int;
 use eshmem::__private::{Backend, SHMEM, Transport, address_of, copy};
 use eshmem::{Pod, Signal, Strides, Sym};
 use eshmem_contract::memory::DRAM_BASE;
+use eshmem_contract::probe;
 
 use crate::{Address, cells, object, pe};
 
@@ -57,19 +58,27 @@ impl Shape {
 
 entries! {
     fn put(to: Address, from: Address, bytes: usize, number: c_int) {
-        Backend::put(address_of(to), address_of(from), bytes, pe(number));
+        let pe = pe(number);
+        probe::Put(to, from, bytes, number);
+        Backend::put(address_of(to), address_of(from), bytes, pe);
     }
 
     fn get(to: Address, from: Address, bytes: usize, number: c_int) {
-        Backend::get::<true>(address_of(to), address_of(from), bytes, holder(from, number));
+        let pe = holder(from, number);
+        probe::Get(to, from, bytes, number);
+        Backend::get::<true>(address_of(to), address_of(from), bytes, pe);
     }
 
     fn put_nbi(to: Address, from: Address, bytes: usize, number: c_int) {
-        Backend::start_put(address_of(to), address_of(from), bytes, pe(number));
+        let pe = pe(number);
+        probe::StartPut(to, from, bytes, number);
+        Backend::start_put(address_of(to), address_of(from), bytes, pe);
     }
 
     fn get_nbi(to: Address, from: Address, bytes: usize, number: c_int) {
-        Backend::start_get::<true>(address_of(to), address_of(from), bytes, holder(from, number));
+        let pe = holder(from, number);
+        probe::StartGet(to, from, bytes, number);
+        Backend::start_get::<true>(address_of(to), address_of(from), bytes, pe);
     }
 
     fn copy(to: Address, from: Address, bytes: usize) {
@@ -103,8 +112,10 @@ macro_rules! strided {
             count: usize, number: c_int
         ) {
             let shape = Shape { to_stride, from_stride, block, count };
-            if let Some([to, from]) = shape.ends::<$type>(to, from) {
-                SHMEM.put_strided(to, from, shape.strides(), pe(number));
+            if let Some([destination, source]) = shape.ends::<$type>(to, from) {
+                let (pe, size) = (pe(number), size_of::<$type>());
+                probe::PutStrided(to, from, to_stride, from_stride, block, count, size, number);
+                SHMEM.put_strided(destination, source, shape.strides(), pe);
             }
         }
 
@@ -114,7 +125,9 @@ macro_rules! strided {
         ) {
             let shape = Shape { to_stride, from_stride, block, count };
             if let Some([destination, source]) = shape.ends::<$type>(to, from) {
-                SHMEM.get_strided(destination, source, shape.strides(), holder(from, number));
+                let (pe, size) = (holder(from, number), size_of::<$type>());
+                probe::GetStrided(to, from, to_stride, from_stride, block, count, size, number);
+                SHMEM.get_strided(destination, source, shape.strides(), pe);
             }
         }
     })*};

@@ -11,6 +11,7 @@ pub mod mailbox;
 pub mod memory;
 pub mod opcode;
 pub mod piece;
+pub mod probe;
 pub mod queue;
 pub mod role;
 pub mod spec;

@@ -60,7 +60,15 @@ wire_enum! {
         LoadDouble = 4,
         /// R-type: one doubleword store to address `rs1`, from `rd` (low) and `rs2` (high).
         StoreDouble = 5,
+        /// A [probe](crate::probe): the word that [`probe_head`] gives, and then an I-type word for
+        /// each value, which is in `rs1`.
+        Probe = 6,
     }
+}
+
+/// The first word of a probe. The call's number is its immediate, and the count of values its `rd`.
+pub const fn probe_head(call: u32, values: u32) -> u32 {
+    call << 20 | (Operation::Probe as u32) << 12 | values << 7 | CUSTOM
 }
 
 wire_enum! {

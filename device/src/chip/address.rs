@@ -8,6 +8,7 @@ use core::ops::{Add, AddAssign};
 use core::ptr::with_exposed_provenance_mut;
 
 use eshmem_contract::memory::{CORE_ID_SHIFT, DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
+use eshmem_contract::probe;
 
 /// The kinds of memory.
 pub mod space {
@@ -112,6 +113,13 @@ impl RemoteAddress {
     #[inline(always)]
     pub fn as_local(self) -> LocalAddress {
         Address::new(self.0)
+    }
+}
+
+impl<S> probe::Word for Address<S> {
+    #[inline(always)]
+    fn word(self) -> usize {
+        self.0
     }
 }
 

@@ -1,6 +1,8 @@
 //! What a model of the chip can tell, and silicon cannot.
 
-use eshmem_emulator::{Emulator, HostAccess, Poll, StackBounds};
+use std::ops::Range;
+
+use eshmem_emulator::{Emulator, HostAccess, Passed, Poll, Probe, StackBounds};
 
 /// A look inside the cores, which adds backtraces and catches deadlocks and stack overflows.
 ///
@@ -9,6 +11,15 @@ use eshmem_emulator::{Emulator, HostAccess, Poll, StackBounds};
 pub trait Inspect {
     /// Makes a stack overflow a fault on `core`, until the next reset.
     fn guard_stack(&mut self, core: usize, bounds: StackBounds);
+
+    /// Makes a write through NULL or over `core`'s `code` a fault, until the next reset.
+    fn guard_code(&mut self, core: usize, code: Vec<Range<u32>>);
+
+    /// Has values read out as `core` passes these points, until the next reset.
+    fn set_probes(&mut self, core: usize, probes: Vec<Probe>);
+
+    /// The logged probes that cores have passed since the last call, with causes before effects.
+    fn take_log(&mut self) -> Vec<Passed>;
 
     /// The calls and interrupted instructions that `core` has yet to return to, innermost first.
     fn callers(&mut self, core: usize) -> Vec<u32>;
@@ -33,6 +44,18 @@ pub trait Inspect {
 impl Inspect for Emulator {
     fn guard_stack(&mut self, core: usize, bounds: StackBounds) {
         Emulator::guard_stack(self, core, bounds);
+    }
+
+    fn guard_code(&mut self, core: usize, code: Vec<Range<u32>>) {
+        Emulator::guard_code(self, core, code);
+    }
+
+    fn set_probes(&mut self, core: usize, probes: Vec<Probe>) {
+        Emulator::set_probes(self, core, probes);
+    }
+
+    fn take_log(&mut self) -> Vec<Passed> {
+        Emulator::take_log(self)
     }
 
     fn callers(&mut self, core: usize) -> Vec<u32> {

@@ -4,7 +4,7 @@ mod inspect;
 mod pointers;
 
 use eshmem_emulator::{Emulator, Fault, Stop};
-pub use eshmem_emulator::{HostAccess, Mesh, MeshError, Poll, StackBounds};
+pub use eshmem_emulator::{HostAccess, Mesh, MeshError, Passed, Poll, Probe, StackBounds};
 pub use inspect::Inspect;
 
 /// A mesh of cores with its shared DRAM. Cores are numbered row by row from 0. Addresses are

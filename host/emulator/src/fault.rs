@@ -55,6 +55,10 @@ pub enum Cause {
         "stack overflow: the stack would reach {pointer:#x}, and memory is in use up to {limit:#x}"
     )]
     StackOverflow { pointer: u32, limit: u32 },
+    #[error("store through NULL: a write over code, at address {address:#x} among the vectors")]
+    NullWrite { address: u32 },
+    #[error("a write over code, at address {address:#x}")]
+    CodeWrite { address: u32 },
 }
 
 /// A rule of hardware loops.

@@ -36,4 +36,4 @@ pub use emulator::{Emulator, Options, Stop};
 pub use fault::{AccessError, Cause, Fault, LoopRule};
 pub use host_time::HostAccess;
 pub use mesh::{Mesh, MeshError};
-pub use observation::{Access, Detail, Event, Poll, StackBounds};
+pub use observation::{Access, Detail, Event, Passed, Poll, Probe, StackBounds};

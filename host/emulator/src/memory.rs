@@ -5,8 +5,14 @@ use std::ops::Range;
 use eshmem_contract::memory::{BANK_SIZE, DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
 
 use crate::chaos::Random;
+use crate::fault::Cause;
 
 const SRAM_LINES: usize = SRAM_SIZE as usize / 8;
+/// The ten interrupt vectors end here, and what else a null pointer leads to there.
+const VECTORS_END: u32 = 0x28;
+const NULL_END: u32 = 0x40;
+/// The low byte of a 32-bit branch that is always taken.
+const BRANCH: u8 = 0xE8;
 const PAGE_SIZE: usize = 0x4000;
 
 /// The SRAM bank of a local or global address.
@@ -74,6 +80,8 @@ pub(crate) struct Sram {
     code_changed: bool,
     /// How many of the core's own stores have changed memory since the last commit.
     changes: u8,
+    /// Code, here or in DRAM, that nothing may write over. It always counts as predecoded.
+    guarded: Vec<Range<u32>>,
 }
 
 #[inline(always)]
@@ -100,7 +108,7 @@ impl Sram {
         let nothing = Overwritten { address: 0, bytes: 0, value: 0 };
         let mut arrays = Box::new(Arrays { bytes: [0; _], code: [0; _], undo: [nothing; _] });
         fill_with_junk(&mut arrays.bytes, seed);
-        Self { arrays, code_end: 0, code_changed: false, changes: 0 }
+        Self { arrays, code_end: 0, code_changed: false, changes: 0, guarded: Vec::new() }
     }
 
     #[inline(always)]
@@ -171,13 +179,45 @@ impl Sram {
 
     /// Marks no byte as code, and every block as stale.
     pub fn forget_code(&mut self) {
-        self.arrays.code.fill(0);
+        self.mark_only_guarded_code();
         self.code_changed = true;
+    }
+
+    fn mark_only_guarded_code(&mut self) {
+        self.arrays.code.fill(0);
+        for index in 0..self.guarded.len() {
+            let Range { start, end } = self.guarded[index];
+            if end <= SRAM_SIZE {
+                self.mark_code(start, end);
+            }
+        }
+    }
+
+    pub fn guard(&mut self, code: Vec<Range<u32>>) {
+        self.guarded = code;
+        self.guarded.push(0..NULL_END);
+        self.forget_code();
+    }
+
+    /// Refuses a write to guarded code, at a local or DRAM `address`, unless it sets a vector.
+    #[inline]
+    pub fn check_write(&self, address: u32, bytes: u32, data: u64) -> Result<(), Cause> {
+        let is_guarded = |address| self.guarded.iter().any(|code| code.contains(&address));
+        let sets_vector = || {
+            let target = address.wrapping_add_signed(data as i32 >> 8 << 1);
+            let is_branch = bytes == 4 && data as u8 == BRANCH;
+            address < VECTORS_END && is_branch && target >= NULL_END && is_guarded(target)
+        };
+        match address {
+            _ if !is_guarded(address) || sets_vector() => Ok(()),
+            ..NULL_END => Err(Cause::NullWrite { address }),
+            _ => Err(Cause::CodeWrite { address }),
+        }
     }
 
     /// Notes that the stale blocks are gone.
     pub fn restart_code(&mut self) {
-        self.arrays.code.fill(0);
+        self.mark_only_guarded_code();
         self.code_changed = false;
     }
 }

@@ -1,5 +1,7 @@
 //! What the emulator can tell of a run. None of it changes a cycle.
 
+use std::ops::Range;
+
 use crate::Emulator;
 use crate::chip::Survey;
 
@@ -62,6 +64,16 @@ pub enum Event {
     Landing {
         address: u32,
     },
+    /// A load or a store of an unmapped address. A fault follows.
+    Unmapped(Access),
+    /// One of the values of the probe that follows.
+    Value(u32),
+    /// It passes a [`Probe`], with this stack pointer.
+    Probe {
+        id: u32,
+        is_logged: bool,
+        stack: u32,
+    },
 }
 
 /// A load or a store.
@@ -105,7 +117,55 @@ pub struct Poll {
     pub value: u64,
 }
 
+/// A point in the code at which to read some values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Probe {
+    /// What names it in events.
+    pub id: u32,
+    /// The instruction that it stands before.
+    pub pc: u32,
+    /// The branches that lead to that instruction without passing it.
+    pub bypasses: Vec<u32>,
+    /// Each value is a number, plus what a register holds.
+    pub values: Vec<(Option<u8>, u32)>,
+    /// Whether it also goes to [`Emulator::take_log`], at any [`Detail`].
+    pub is_logged: bool,
+}
+
+/// A core has passed a logged probe.
+#[allow(missing_docs)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Passed {
+    pub core: usize,
+    pub id: u32,
+    pub values: Vec<u32>,
+}
+
 impl Emulator {
+    /// Gives `core` its probes, until the next reset. Those at one address are passed in order.
+    pub fn set_probes(&mut self, core: usize, mut probes: Vec<Probe>) {
+        self.chip.reach(core, self.chip.now);
+        let core = &mut self.chip.nodes[core].core;
+        probes.retain(|probe| probe.is_logged || core.trail.detail != Detail::Nothing);
+        probes.sort_by_key(|probe| probe.pc);
+        self.chip.journal.logs |= probes.iter().any(|probe| probe.is_logged);
+        core.probes.0 = probes;
+        core.sram.forget_code();
+    }
+
+    /// The logged probes that cores have passed since the last call, with causes before effects.
+    pub fn take_log(&mut self) -> Vec<Passed> {
+        std::mem::take(&mut self.chip.journal.log)
+    }
+
+    /// Makes a write over `core`'s vectors, or over its `code` in SRAM or DRAM, a fault until the
+    /// next reset. A store that makes a vector branch to that code is none.
+    pub fn guard_code(&mut self, core: usize, code: Vec<Range<u32>>) {
+        self.chip.reach(core, self.chip.now);
+        self.chip.nodes[core].core.sram.guard(code);
+    }
+
     /// Makes a stack overflow a fault on `core`, until the next reset.
     pub fn guard_stack(&mut self, core: usize, bounds: StackBounds) {
         self.chip.reach(core, self.chip.now);

@@ -19,7 +19,7 @@ enum Likeness<'a> {
     Ended(&'a PeState),
     Panicked(&'a PeState, Vec<&'a Frame>),
     In(&'a str),
-    OnLine(Vec<&'a Frame>, Option<&'a str>, Option<&'a Option<Polled>>),
+    OnLine(Vec<&'a Frame>, Option<&'a str>, Option<&'a Option<Polled>>, &'a [String]),
 }
 
 impl Outcome {
@@ -88,6 +88,7 @@ impl Outcome {
         }
         let own = backtrace.outline().skip_while(|&frame| Some(frame) != backtrace.own_frame());
         write!(f, "{}", frame_lines(own.skip(1), "      called from "))?;
+        group[0].messages.iter().try_for_each(|line| writeln!(f, "      {line}"))?;
         let Some(Wait { word: Some(word), owner, value }) = wait else { return Ok(()) };
 
         let waits = || group.iter().filter_map(|pe| Some((pe.pe, pe.wait.as_ref()?)));
@@ -116,23 +117,21 @@ impl Outcome {
         }
     }
 
-    /// The likely cause of a deadlock in collectives.
+    /// What a deadlock shows of the collectives, if it is in nothing else.
     fn hint(&self) -> Option<String> {
-        let calls: BTreeSet<_> =
-            self.pes.iter().filter_map(|pe| collective(&pe.backtrace)).collect();
-        let absent = self.pes.iter().filter(|pe| collective(&pe.backtrace).is_none());
-        let absent: Vec<_> = absent.collect();
-        let calls: Vec<_> = calls.into_iter().collect();
+        let (exited, waiting): (Vec<_>, Vec<_>) =
+            self.pes.iter().partition(|pe| pe.exit().is_some());
+        let calls: Option<BTreeSet<_>> =
+            waiting.iter().map(|pe| collective(&pe.backtrace)).collect();
+        let calls: Vec<_> = calls.filter(|_| self.ending == Ending::Stuck)?.into_iter().collect();
         let problem = match calls[..] {
-            _ if self.ending != Ending::Stuck => return None,
             [] => return None,
-            [call] if absent.is_empty() => {
-                format!("all PEs are in {call}, so their arguments differ")
+            [call] if exited.is_empty() => {
+                return Some(format!(
+                    "all PEs are in {call}, and still it does not end: check that they give it the same team and arguments"
+                ));
             }
-            [call] if absent.iter().all(|pe| pe.exit().is_some()) => {
-                format!("{} exited without joining this {call}", name(&absent))
-            }
-            [_] => return None,
+            [call] => format!("{} exited without joining this {call}", name(&exited)),
             _ => format!("PEs wait in {}", calls.join(" and in ")),
         };
         Some(format!(
@@ -151,7 +150,12 @@ impl Outcome {
             let likeness = match &pe.state {
                 PeState::Unfinished(_) if backtrace.own_frame().is_some() => {
                     let call = backtrace.library_call().map(Frame::short_name);
-                    Likeness::OnLine(own(), call, pe.wait.as_ref().map(|wait| &wait.word))
+                    Likeness::OnLine(
+                        own(),
+                        call,
+                        pe.wait.as_ref().map(|wait| &wait.word),
+                        &pe.messages,
+                    )
                 }
                 PeState::Unfinished(Location { symbol: Some(symbol), .. }) => Likeness::In(symbol),
                 PeState::Panicked { .. } => Likeness::Panicked(&pe.state, own()),

@@ -28,6 +28,8 @@ mod job;
 mod loader;
 mod memory;
 mod monitor;
+#[doc(hidden)]
+pub mod mpi;
 mod outcome;
 mod program;
 mod relay;
@@ -39,7 +41,7 @@ pub use diagnosis::name_pes;
 pub use error::{Error, ProgramError};
 pub use eshmem_board::{Board, BoardError};
 pub use eshmem_chip::{Chip, ChipError, Counters, Event, Exception, HostAccess, Inspect};
-pub use eshmem_chip::{Mesh, MeshError, Poll, StackBounds};
+pub use eshmem_chip::{Mesh, MeshError, Passed, Poll, Probe, StackBounds};
 pub use job::{Captured, Job};
 pub use monitor::Monitor;
 pub use outcome::{Ending, Location, Outcome, PeOutcome, PeState};

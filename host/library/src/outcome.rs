@@ -62,6 +62,8 @@ pub struct PeOutcome {
     /// How it came to be where it ended, unless it exited. A board shows only the innermost call.
     pub backtrace: Backtrace,
     pub(crate) wait: Option<Wait>,
+    /// A line for each MPI message that it waits for or holds.
+    pub(crate) messages: Vec<String>,
     pub(crate) variables: BTreeMap<String, Arc<[u8]>>,
 }
 

@@ -169,6 +169,9 @@ pub enum Op {
     Trap(Mask),
     /// Emits nothing, and nothing moves across it.
     Fence,
+    /// Emits nothing, and tells the host of the call with this number. Each of its values is two
+    /// arguments, which the host adds up; the second is a number.
+    Probe(u8),
     SetMode(Mode),
     Call(Call),
 

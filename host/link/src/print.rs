@@ -131,6 +131,7 @@ impl Display for Op {
             Self::WriteSpecial(special) => write!(f, "movts.{special:?}"),
             Self::Control(control) => f.write_str(control.name()),
             Self::SetMode(mode) => write!(f, "setmode.{}", lowercase(mode)),
+            Self::Probe(call) => write!(f, "probe.{call}"),
             Self::Spill(slot) => write!(f, "spill.{slot}"),
             Self::Reload(slot) => write!(f, "reload.{slot}"),
             op => f.write_str(&lowercase(op)),

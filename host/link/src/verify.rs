@@ -96,6 +96,7 @@ fn check_operands(body: &Body, inst: &Inst) -> Verdict {
         Op::Load(size, indexing) => (words(size) + steps(indexing), 2),
         Op::Store(size, indexing) => (steps(indexing), 2 + words(size)),
         Op::WriteSpecial(_) | Op::Spill(_) | Op::JumpTable => (0, 1),
+        Op::Probe(_) => (0, inst.args.len() / 2 * 2),
         Op::Trap(mask) => (1, passed(mask, 0)),
         Op::Return(mask) => (0, passed(mask, 0)),
         Op::Call(call) | Op::TailCall(call) => {
@@ -118,7 +119,7 @@ fn is_only_for_machine(op: Op) -> bool {
 /// Whether the Epiphany has the instruction.
 fn check_selected(inst: &Inst) -> Verdict {
     let may_be_constant = |index: usize| match (inst.op, index, inst.args[index]) {
-        (Op::Move, ..) | (Op::Alu(AluOp::Add | AluOp::Sub), 1, Int(_)) => true,
+        (Op::Move | Op::Probe(_), ..) | (Op::Alu(AluOp::Add | AluOp::Sub), 1, Int(_)) => true,
         (Op::Alu(AluOp::Lsl | AluOp::Lsr | AluOp::Asr), 1, Int(count)) => (0..32).contains(&count),
         (Op::Load(size, _) | Op::Store(size, _), 1, Int(by)) => by % size.bytes() as i32 == 0,
         (Op::Load(..) | Op::Store(..), 0, Operand::Address(..)) => inst.args[1] == Int(0),

@@ -2,14 +2,17 @@
 //!
 //! The unloaded section [`SECTION`] holds [`VERSION`] as a little-endian word, and then a
 //! [`SourceMap`] in postcard's format. From version 2 on, the roles of the runtime's code and data
-//! follow it. A new version may add more at the end, and [`SourceMap::decode`] must go on reading
+//! and the [`Probes`] follow it.
+//! A new version may add more at the end, and [`SourceMap::decode`] must go on reading
 //! the older ones.
 
+mod probes;
 mod roles;
 
 use std::collections::BTreeMap;
 
 use eshmem_contract::role::Roles;
+pub use probes::{Local, Probe, Probes};
 pub use roles::short_name;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +37,9 @@ pub struct SourceMap {
     /// Version 1 has none.
     #[serde(skip)]
     roles: Option<roles::Table>,
+    /// What the checker is told of library calls. Version 1 tells nothing.
+    #[serde(skip)]
+    pub told: Probes,
 }
 
 /// A function in the ELF file.
@@ -114,7 +120,7 @@ impl SourceMap {
         let (mut map, rest): (Self, _) =
             postcard::take_from_bytes(rest).map_err(|_| DecodeError::Damaged)?;
         if version >= 2 {
-            map.roles = postcard::from_bytes(rest).map_err(|_| DecodeError::Damaged)?;
+            (map.roles, map.told) = postcard::from_bytes(rest).map_err(|_| DecodeError::Damaged)?;
         }
         let is_sound = |(index, place): (u32, &Place)| {
             (place.function.max(place.file) as usize) < map.texts.len()
@@ -131,12 +137,13 @@ impl SourceMap {
 
     /// The section's bytes.
     pub fn encode(&self) -> Vec<u8> {
-        postcard::to_extend(&(self, &self.roles), VERSION.to_le_bytes().to_vec())
+        postcard::to_extend(&(self, &self.roles, &self.told), VERSION.to_le_bytes().to_vec())
             .expect("a vector has room")
     }
 
     /// The function that holds `address`.
     pub fn function_at(&self, address: u32) -> Option<&Function> {
+        let address = self.instruction_of(address);
         let before = self.functions.partition_point(|function| function.address <= address);
         self.functions[..before]
             .last()

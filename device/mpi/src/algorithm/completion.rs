@@ -4,6 +4,7 @@ use core::cell::Cell;
 use core::ffi::c_int;
 
 use eshmem::message::raw::{self, Collective};
+use eshmem_contract::probe;
 
 use super::operation::{Kind, Operation};
 use crate::base::error::{Error, Result, ensure};
@@ -47,6 +48,7 @@ pub fn report(operation: Option<Operation>, status: StatusOut) -> Result {
         status.report_empty(ANY_SOURCE);
         return Ok(());
     };
+    probe::MpiComplete(operation);
     let (is_receive, is_cancelled) =
         (operation.kind == Kind::Receive, operation.is_cancelled.get());
     if is_receive && operation.peer.is_some() && !is_cancelled {

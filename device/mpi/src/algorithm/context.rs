@@ -4,6 +4,7 @@ use core::ffi::c_int;
 
 use eshmem::__private::{PerCore, SHMEM, address_of};
 use eshmem::message::raw::{Buffer, Envelope, Mode, RawCommunicator};
+use eshmem_contract::probe;
 
 use super::collective::all_gather;
 use super::point_to_point::{receive, send};
@@ -50,7 +51,9 @@ pub unsafe fn create(parent: &Comm, pes: impl Iterator<Item = u16> + Clone) -> R
             };
             let id = agree_on_id(pes, rank);
             ensure(id < Envelope::CONTEXTS / 2, Error::NoMemory)?;
-            parent.child(RawCommunicator::listed(id, rank, pes), group)
+            let comm = parent.child(RawCommunicator::listed(id, rank, pes), group)?;
+            probe::MpiCommunicator(comm, id, *pes.as_ptr(), rank, pes.len());
+            Ok(comm)
         }
     }
 

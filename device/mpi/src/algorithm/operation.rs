@@ -7,6 +7,7 @@ use core::ptr::NonNull;
 
 use eshmem::__private::{PerCore, address_of};
 use eshmem::message::raw::{self, Buffer, Collective, Mode, Request, Schedule};
+use eshmem_contract::probe;
 
 use super::point_to_point::{Peer, packed, send};
 use super::reduce::{Call, Workspace};
@@ -122,6 +123,7 @@ impl Operation {
             block.write(record);
             Self(NonNull::new_unchecked(block))
         };
+        probe::MpiRequest(this);
         comm.retain();
         datatype.retain();
         Ok(this)
@@ -227,14 +229,17 @@ impl Operation {
         unsafe {
             match kind {
                 Kind::Receive => {
+                    probe::MpiStart(self);
                     members.prepare_receive(request, buffer, rank, tag);
                     request.start_receive();
                 }
                 Kind::BufferedSend => return self.send_copy(),
                 Kind::Send if raw::goes_at_once(buffer, members.member(rank)) => {
+                    probe::MpiStart(self);
                     send(members, buffer, rank, tag, Mode::Standard);
                 }
                 _ => {
+                    probe::MpiStart(self);
                     let mode = if kind == Kind::Send { Mode::Standard } else { Mode::Synchronous };
                     members.prepare_send(request, buffer, rank, tag);
                     request.start_send(mode);
@@ -264,6 +269,7 @@ impl Operation {
         free_detached();
         let room = ATTACHED.get().map_or(0, |(_, size)| size);
         ensure(BUFFERED_BYTES.get() + self.buffer.bytes <= room, Error::Buffer)?;
+        probe::MpiStart(self);
         // SAFETY: an active send's buffer is readable, and its peer is a destination. The new
         // operation owns the block that its data lies in.
         unsafe {
@@ -330,4 +336,11 @@ pub fn detach_buffer() -> (Address, usize) {
         raw::await_progress();
     }
     ATTACHED.take().unwrap_or((BOTTOM, 0))
+}
+
+impl probe::Word for Operation {
+    #[inline(always)]
+    fn word(self) -> usize {
+        self.0.addr().get()
+    }
 }

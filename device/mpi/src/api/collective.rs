@@ -5,6 +5,7 @@ use core::ptr::null;
 
 use eshmem::__private::module_role;
 use eshmem::message::raw::{Buffer, Schedule};
+use eshmem_contract::probe::{Collective as Kind, MpiBlock, MpiCollective};
 
 use crate::algorithm::collective::{
     BlockOf, all_gather, all_to_all, check_root, gather, run, scatter,
@@ -54,6 +55,7 @@ impl BlockArray {
             // SAFETY: `uneven` was promised an element for this rank in each.
             unsafe { (*self.counts.add(rank), *self.offsets.add(rank) as usize) }
         };
+        MpiBlock(self.address, offset, count, self.datatype, rank);
         let first = self.datatype.buffer(self.address, count)?;
         let address = first.address.wrapping_add(offset.wrapping_mul(self.datatype.extent()));
         Ok(Buffer { address, ..first })
@@ -77,11 +79,13 @@ unsafe fn swap_arrays(comm: CommHandle, from: BlockArray, to: BlockArray) -> Res
 
 functions! {
     fn MPI_Barrier(comm: CommHandle) in comm {
+        MpiCollective(Kind::Barrier, comm, 0, 0, 0, 0, 0, 0, 0, 0);
         // SAFETY: a barrier has no buffers.
         unsafe { run(&Schedule::barrier(comm.members()?))? }
     }
 
     fn MPI_Ibarrier(comm: CommHandle, request: Out<Option<Operation>>) in comm {
+        MpiCollective(Kind::Barrier, comm, 0, 0, 0, 0, 0, 0, 0, 0);
         let comm = comm.get()?;
         let schedule = Schedule::barrier(&comm.members);
         // SAFETY: a barrier has no buffers.
@@ -91,6 +95,7 @@ functions! {
     fn MPI_Bcast(
         address: Address, count: c_int, datatype: Datatype, root: c_int, comm: CommHandle
     ) in comm {
+        MpiCollective(Kind::Broadcast, comm, root, 0, 0, 0, 0, address, count, datatype);
         let (members, data) = (comm.members()?, datatype.buffer(address, count)?);
         // SAFETY: the program lends the items.
         unsafe { run(&Schedule::broadcast(members, data, check_root(members, root)?))? }
@@ -100,6 +105,7 @@ functions! {
         address: Address, count: c_int, datatype: Datatype, root: c_int, comm: CommHandle,
         request: Out<Option<Operation>>
     ) in comm {
+        MpiCollective(Kind::Broadcast, comm, root, 0, 0, 0, 0, address, count, datatype);
         let (comm, data) = (comm.get()?, datatype.buffer(address, count)?);
         let schedule = Schedule::broadcast(&comm.members, data, check_root(&comm.members, root)?);
         // SAFETY: the program lends the items until it has waited.
@@ -110,6 +116,7 @@ functions! {
         from: Address, own_count: c_int, own_type: Datatype,
         to: Address, count: c_int, datatype: Datatype, root: c_int, comm: CommHandle
     ) in comm {
+        MpiCollective(Kind::Gather, comm, root, 0, from, own_count, own_type, to, count, datatype);
         let (members, own) = (comm.members()?, own(from, own_count, own_type)?);
         let blocks = BlockArray::even(to, count, datatype);
         // SAFETY: each member lends its items, and the root a block for each member.
@@ -120,6 +127,7 @@ functions! {
         from: Address, own_count: c_int, own_type: Datatype, to: Address, counts: *const c_int,
         offsets: *const c_int, datatype: Datatype, root: c_int, comm: CommHandle
     ) in comm {
+        MpiCollective(Kind::Gather, comm, root, 0, from, own_count, own_type, to, -1, datatype);
         let (members, own) = (comm.members()?, own(from, own_count, own_type)?);
         // SAFETY: each member lends its items, and the root a count, offset and block for each.
         unsafe {
@@ -132,6 +140,7 @@ functions! {
         from: Address, count: c_int, datatype: Datatype,
         to: Address, own_count: c_int, own_type: Datatype, root: c_int, comm: CommHandle
     ) in comm {
+        MpiCollective(Kind::Scatter, comm, root, 0, from, count, datatype, to, own_count, own_type);
         let (members, own) = (comm.members()?, own(to, own_count, own_type)?);
         let blocks = BlockArray::even(from, count, datatype);
         // SAFETY: each member lends its items, and the root a block for each member.
@@ -142,6 +151,7 @@ functions! {
         from: Address, counts: *const c_int, offsets: *const c_int, datatype: Datatype,
         to: Address, own_count: c_int, own_type: Datatype, root: c_int, comm: CommHandle
     ) in comm {
+        MpiCollective(Kind::Scatter, comm, root, 0, from, -1, datatype, to, own_count, own_type);
         let (members, own) = (comm.members()?, own(to, own_count, own_type)?);
         // SAFETY: each member lends its items, and the root a count, offset and block for each.
         unsafe {
@@ -154,6 +164,7 @@ functions! {
         from: Address, own_count: c_int, own_type: Datatype,
         to: Address, count: c_int, datatype: Datatype, comm: CommHandle
     ) in comm {
+        MpiCollective(Kind::GatherToAll, comm, 0, 0, from, own_count, own_type, to, count, datatype);
         let (members, own) = (comm.members()?, own(from, own_count, own_type)?);
         let blocks = BlockArray::even(to, count, datatype);
         // SAFETY: the program lends its items, and a block for each member.
@@ -164,6 +175,7 @@ functions! {
         from: Address, own_count: c_int, own_type: Datatype, to: Address, counts: *const c_int,
         offsets: *const c_int, datatype: Datatype, comm: CommHandle
     ) in comm {
+        MpiCollective(Kind::GatherToAll, comm, 0, 0, from, own_count, own_type, to, -1, datatype);
         let (members, own) = (comm.members()?, own(from, own_count, own_type)?);
         // SAFETY: the program lends its items, and a count, offset and block for each member.
         unsafe {
@@ -176,6 +188,7 @@ functions! {
         from: Address, send_count: c_int, send_type: Datatype,
         to: Address, count: c_int, datatype: Datatype, comm: CommHandle
     ) in comm {
+        MpiCollective(Kind::AllToAll, comm, 0, 0, from, send_count, send_type, to, count, datatype);
         let from = BlockArray::even(from, send_count, send_type);
         // SAFETY: the program lends a block for each member, on each side.
         unsafe { swap_arrays(comm, from, BlockArray::even(to, count, datatype))? }
@@ -186,6 +199,7 @@ functions! {
         to: Address, counts: *const c_int, offsets: *const c_int, datatype: Datatype,
         comm: CommHandle
     ) in comm {
+        MpiCollective(Kind::AllToAll, comm, 0, 0, from, -1, send_type, to, -1, datatype);
         // SAFETY: the program lends a count, offset and block for each member, on each side.
         unsafe {
             let from = BlockArray::uneven(from, send_counts, send_offsets, send_type);
@@ -198,6 +212,7 @@ functions! {
         send_types: *const Datatype, to: Address, counts: *const c_int, offsets: *const usize,
         types: *const Datatype, comm: CommHandle
     ) in comm {
+        MpiCollective(Kind::AllToAll, comm, 0, 0, from, -1, 0, to, -1, 0);
         // SAFETY: the program lends a count, offset, type and block for each member, on each side
         // that is not in place. `all_to_all` asks only for members' blocks.
         unsafe {

@@ -5,6 +5,7 @@ use core::ffi::c_int;
 use eshmem::__private::{PerCore, SHMEM};
 use eshmem::message::raw::{Allocator, use_c_memory};
 use eshmem::timer::wall_nanoseconds;
+use eshmem_contract::probe;
 
 use crate::algorithm::{context, operation};
 use crate::base::argument::{InOut, Out, give_text, required};
@@ -73,6 +74,7 @@ functions! {
 
     fn MPI_Finalize() {
         ensure(is_running(), Error::Other)?;
+        probe::MpiFinalize();
         operation::finish_detached_sends();
         context::last_barrier();
         STATE.set(State::Finalized)

@@ -3,6 +3,7 @@
 use core::ffi::c_int;
 
 use eshmem::message::raw::Mode;
+use eshmem_contract::probe::{MpiTransfer, Transfer};
 
 use crate::algorithm::point_to_point::{
     destination, exchange, packed, probe, receive, send, source,
@@ -14,13 +15,14 @@ use crate::object::datatype::Datatype;
 use crate::object::status::StatusOut;
 
 macro_rules! sends {
-    ($($name:ident $mode:ident;)*) => {$(functions! {
+    ($($name:ident $mode:ident $transfer:ident;)*) => {$(functions! {
         fn $name(
             address: Address, count: c_int, datatype: Datatype, to: c_int, tag: c_int,
             comm: CommHandle
         ) in comm {
             let (members, data) = (comm.members()?, datatype.buffer(address, count)?);
             if let Some((to, tag)) = destination(members, to, tag)? {
+                MpiTransfer(Transfer::$transfer, address, count, datatype, to, tag, comm);
                 // SAFETY: `destination` has checked the rank, and the program lends the items.
                 unsafe { send(members, data, to, tag, Mode::$mode) };
             }
@@ -29,8 +31,8 @@ macro_rules! sends {
 }
 
 sends! {
-    MPI_Send Blocking;
-    MPI_Ssend Synchronous;
+    MPI_Send Blocking Send;
+    MPI_Ssend Synchronous SynchronousSend;
 }
 
 functions! {
@@ -39,7 +41,9 @@ functions! {
         comm: CommHandle, status: StatusOut
     ) in comm {
         let (members, buffer) = (comm.members()?, datatype.buffer(address, count)?);
-        match source(members, from, tag)? {
+        let peer = source(members, from, tag)?;
+        MpiTransfer(Transfer::Receive, address, count, datatype, from, tag, comm);
+        match peer {
             // SAFETY: the program lends the items to be written.
             Some((from, tag)) => unsafe { receive(members, buffer, from, tag, status)? },
             None => status.report_empty(PROC_NULL),
@@ -52,10 +56,12 @@ functions! {
         comm: CommHandle, status: StatusOut
     ) in comm {
         let members = comm.members()?;
-        let (data, buffer) = (send_type.buffer(data, send_count)?, datatype.buffer(buffer, count)?);
-        let (to, from) = (destination(members, to, send_tag)?, source(members, from, tag)?);
+        let (out, back) = (send_type.buffer(data, send_count)?, datatype.buffer(buffer, count)?);
+        let peers = (destination(members, to, send_tag)?, source(members, from, tag)?);
+        MpiTransfer(Transfer::Exchange, data, send_count, send_type, to, send_tag, comm);
+        MpiTransfer(Transfer::Receive, buffer, count, datatype, from, tag, comm);
         // SAFETY: both peers are checked, and the program lends both buffers.
-        unsafe { exchange(members, data, to, buffer, from, status)? }
+        unsafe { exchange(members, out, peers.0, back, peers.1, status)? }
     }
 
     fn MPI_Sendrecv_replace(
@@ -63,17 +69,21 @@ functions! {
         from: c_int, tag: c_int, comm: CommHandle, status: StatusOut
     ) in comm {
         let (members, buffer) = (comm.members()?, datatype.buffer(address, count)?);
-        let (to, from) = (destination(members, to, send_tag)?, source(members, from, tag)?);
+        let peers = (destination(members, to, send_tag)?, source(members, from, tag)?);
+        MpiTransfer(Transfer::Exchange, address, count, datatype, to, send_tag, comm);
+        MpiTransfer(Transfer::Receive, address, count, datatype, from, tag, comm);
         // SAFETY: both peers are checked, the program lends the items, and `_block` holds the copy.
         unsafe {
             let (data, _block) = packed(buffer)?;
-            exchange(members, data, to, buffer, from, status)?
+            exchange(members, data, peers.0, buffer, peers.1, status)?
         }
     }
 
     fn MPI_Probe(from: c_int, tag: c_int, comm: CommHandle, status: StatusOut) in comm {
         let members = comm.members()?;
-        probe(members, source(members, from, tag)?, true, status)?
+        let peer = source(members, from, tag)?;
+        MpiTransfer(Transfer::Probe, 0, 0, 0, from, tag, comm);
+        probe(members, peer, true, status)?
     }
 
     fn MPI_Iprobe(

@@ -5,6 +5,7 @@
 use core::ffi::c_int;
 
 use eshmem::__private::module_role;
+use eshmem_contract::probe::{Collective as Kind, MpiCollective};
 
 use crate::algorithm::operation::Operation;
 use crate::algorithm::reduce::{Call, Scan};
@@ -19,13 +20,19 @@ module_role!(Collective);
 
 /// Exports functions that start with the usual five arguments, which make up `$call`.
 macro_rules! reductions {
-    ($(fn $name:ident($call:ident $(, $extra:ident: $type:ty)*) $(in $comm:ident)? $body:block)*) => {$(
+    ($(
+        fn $name:ident($call:ident $(, $extra:ident: $type:ty)*)
+        $(in $comm:ident as $kind:ident($root:expr))? $body:block
+    )*) => {$(
         functions! {
             #[inline(always)]
             fn $name(
                 from: Address, to: Address, count: c_int, datatype: Datatype, operator: Operator
                 $(, $extra: $type)*
             ) $(in $comm)? {
+                $(MpiCollective(
+                    Kind::$kind, $comm, $root, operator, from, count, datatype, to, count, datatype
+                );)?
                 // SAFETY: the program lends both buffers until the reduction is complete.
                 let $call = unsafe { Call::new(from, to, count, datatype, operator) };
                 $body
@@ -35,27 +42,31 @@ macro_rules! reductions {
 }
 
 reductions! {
-    fn MPI_Reduce(call, root: c_int, comm: CommHandle) in comm {
+    fn MPI_Reduce(call, root: c_int, comm: CommHandle) in comm as Reduce(root) {
         call.reduce(Some(root), comm)?
     }
 
-    fn MPI_Allreduce(call, comm: CommHandle) in comm {
+    fn MPI_Allreduce(call, comm: CommHandle) in comm as ReduceToAll(0) {
         call.reduce(None, comm)?
     }
 
-    fn MPI_Ireduce(call, root: c_int, comm: CommHandle, request: Out<Option<Operation>>) in comm {
+    fn MPI_Ireduce(call, root: c_int, comm: CommHandle, request: Out<Option<Operation>>)
+        in comm as Reduce(root)
+    {
         Operation::start_reduction(&call, Some(root), comm, request)?
     }
 
-    fn MPI_Iallreduce(call, comm: CommHandle, request: Out<Option<Operation>>) in comm {
+    fn MPI_Iallreduce(call, comm: CommHandle, request: Out<Option<Operation>>)
+        in comm as ReduceToAll(0)
+    {
         Operation::start_reduction(&call, None, comm, request)?
     }
 
-    fn MPI_Scan(call, comm: CommHandle) in comm {
+    fn MPI_Scan(call, comm: CommHandle) in comm as Scan(0) {
         call.scan(Scan::Inclusive, comm)?
     }
 
-    fn MPI_Exscan(call, comm: CommHandle) in comm {
+    fn MPI_Exscan(call, comm: CommHandle) in comm as ExclusiveScan(0) {
         call.scan(Scan::Exclusive, comm)?
     }
 
@@ -70,6 +81,8 @@ functions! {
         from: Address, to: Address, counts: *const c_int, datatype: Datatype, operator: Operator,
         comm: CommHandle
     ) in comm {
+        let kind = Kind::ReduceAndScatter;
+        MpiCollective(kind, comm, 0, operator, from, -1, datatype, to, -1, datatype);
         ensure(!counts.is_null(), Error::Argument)?;
         // SAFETY: the program passes a count for each member. It lends their sum of items at
         // `from`, and its own count at `to`.
@@ -84,6 +97,8 @@ functions! {
         from: Address, to: Address, count: c_int, datatype: Datatype, operator: Operator,
         comm: CommHandle
     ) in comm {
+        let kind = Kind::ReduceAndScatter;
+        MpiCollective(kind, comm, 0, operator, from, count, datatype, to, count, datatype);
         // SAFETY: the program lends `count` items for each member at `from`, and its own at `to`.
         let call = unsafe { Call::new(from, to, 0, datatype, operator) };
         call.reduce_and_scatter(&|_| count, comm)?

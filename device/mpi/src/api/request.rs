@@ -3,6 +3,7 @@
 use core::ffi::c_int;
 
 use eshmem::message::raw;
+use eshmem_contract::probe::{self, Transfer};
 
 use crate::algorithm::operation::{Kind, Operation, attach_buffer, detach_buffer};
 use crate::algorithm::point_to_point::{destination, source};
@@ -29,6 +30,13 @@ unsafe fn create(
         Kind::Receive => source(&comm.members, rank, tag)?,
         _ => destination(&comm.members, rank, tag)?,
     };
+    let transfer = match kind {
+        Kind::SynchronousSend => Transfer::SynchronousSend,
+        Kind::BufferedSend => Transfer::BufferedSend,
+        Kind::Receive => Transfer::Receive,
+        _ => Transfer::Send,
+    };
+    probe::MpiPrepare(transfer, address, count, datatype, rank, tag, comm.handle());
     // SAFETY: the peer is checked for this kind, and the buffer describes the items.
     unsafe { Operation::new(kind, comm, datatype, &buffer, peer) }
 }
@@ -86,6 +94,7 @@ functions! {
         unsafe {
             let operation = create(Kind::BufferedSend, address, count, datatype, to, tag, comm)?;
             let outcome = operation.start(Kind::BufferedSend);
+            probe::MpiFreeRequest(operation);
             operation.free();
             outcome?
         }
@@ -103,6 +112,7 @@ functions! {
 
     fn MPI_Request_free(request: InOut<Option<Operation>>) {
         let operation = required(request)?.take().ok_or(Error::Request)?;
+        probe::MpiFreeRequest(operation);
         // SAFETY: the program's handle has just been cleared.
         unsafe { operation.detach() }
     }
@@ -111,6 +121,7 @@ functions! {
     fn MPI_Cancel(request: InOut<Option<Operation>>) {
         let operation = required(request)?.get().ok_or(Error::Request)?;
         if raw::cancel(&operation.request) {
+            probe::MpiCancel(operation);
             operation.is_cancelled.set(true);
         }
     }

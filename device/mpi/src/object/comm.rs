@@ -3,6 +3,7 @@
 use core::cell::Cell;
 
 use eshmem::message::raw::RawCommunicator;
+use eshmem_contract::probe;
 
 use super::grid::Grid;
 use super::group::Group;
@@ -49,6 +50,7 @@ pub unsafe fn start() {
         SELF.members = RawCommunicator::alone(SELF_ID);
         WORLD.members = RawCommunicator::of_all(WORLD_ID);
     }
+    probe::MpiInit(&raw const WORLD);
 }
 
 impl Comm {
@@ -154,5 +156,12 @@ impl CommHandle {
     #[inline(always)]
     pub fn members(self) -> Result<&'static RawCommunicator> {
         Ok(&self.get()?.members)
+    }
+}
+
+impl probe::Word for CommHandle {
+    #[inline(always)]
+    fn word(self) -> usize {
+        self.0.addr()
     }
 }

@@ -9,6 +9,7 @@ use core::ptr::with_exposed_provenance;
 
 use eshmem::message::raw::Buffer;
 use eshmem::{Integer, Number, op};
+use eshmem_contract::probe;
 
 use super::datatype::{Datatype, kind};
 use crate::base::error::{Error, Result, ensure};
@@ -260,5 +261,12 @@ unsafe fn call_user_function(how: usize, left: Address, right: &Buffer) {
         let function = core::mem::transmute::<usize, UserFunction>(operator);
         let origin = |address: Address| address.wrapping_sub(offset);
         function(origin(left), origin(right.address), &mut count, &mut datatype);
+    }
+}
+
+impl probe::Word for Operator {
+    #[inline(always)]
+    fn word(self) -> usize {
+        self.0
     }
 }

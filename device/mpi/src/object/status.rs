@@ -3,6 +3,7 @@
 use core::ffi::c_int;
 
 use eshmem::message::raw::Envelope;
+use eshmem_contract::probe;
 
 use crate::base::error::{Error, Result, ensure};
 use crate::base::{ANY_TAG, SUCCESS};
@@ -36,6 +37,7 @@ impl StatusOut {
     /// Tells of a message of `length` that came into a buffer of `capacity`.
     #[inline(always)]
     pub fn report(self, envelope: Envelope, length: usize, capacity: usize) -> Result {
+        probe::MpiReceived(envelope);
         self.fill(|status| {
             status.source = envelope.rank() as c_int;
             status.tag = envelope.tag as c_int;

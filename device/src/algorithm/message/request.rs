@@ -4,6 +4,7 @@ use core::cell::Cell;
 use core::ptr::null;
 
 use bytemuck::{Pod, Zeroable};
+use eshmem_contract::probe;
 
 use super::allocator::settle;
 use super::buffer::Buffer;
@@ -49,8 +50,15 @@ pub struct Envelope {
     pub tag: u32,
 }
 
+impl probe::Word for Envelope {
+    #[inline(always)]
+    fn word(self) -> usize {
+        self.key as usize
+    }
+}
+
 impl Envelope {
-    const RANK_BITS: u32 = 11;
+    const RANK_BITS: u32 = probe::mpi::RANK_BITS;
     /// Matches every rank.
     pub const ANY_RANK: usize = (1 << Self::RANK_BITS) - 1;
     /// Matches every tag.

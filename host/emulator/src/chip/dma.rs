@@ -277,6 +277,7 @@ impl Chip {
             return Ok(Progress::Waiting);
         }
         let (destination, target) = self.dma_target(node, number, channel.destination)?;
+        self.check_write(node, target, destination, (bytes, 0))?;
         let stays = target == Target::Sram(node);
         let is_message = config & MESSAGE != 0 && channel.is_on_last_element() && !stays;
         let mut packet = Packet::new(Kind::Write, node, destination, target, bytes);

@@ -4,7 +4,7 @@ use super::Chip;
 use super::packet::{Agent, Kind, OFF_CHIP, Packet};
 use crate::core::Wait;
 use crate::mesh::OFFSET_MASK;
-use crate::{Access, Event};
+use crate::{Access, Event, Passed};
 
 #[derive(Default)]
 pub(crate) struct Journal {
@@ -12,11 +12,33 @@ pub(crate) struct Journal {
     pub events: Vec<Event>,
     /// Whose the latest events are.
     core: usize,
+    /// Whether any core has a logged probe.
+    pub logs: bool,
+    pub log: Vec<Passed>,
 }
 
 impl Journal {
     pub fn new(is_on: bool) -> Self {
         Self { is_on, ..Self::default() }
+    }
+
+    /// Copies the logged probes among the events from `first` on.
+    fn log_probes(&mut self, first: usize) {
+        let mut values = Vec::new();
+        for event in &self.events[first..] {
+            match *event {
+                Event::Value(value) => values.push(value),
+                Event::Probe { id, is_logged: true, .. } => {
+                    let values = std::mem::take(&mut values);
+                    self.log.push(Passed { core: self.core, id, values });
+                }
+                Event::Probe { .. } => values.clear(),
+                _ => {}
+            }
+        }
+        if !self.is_on {
+            self.events.clear();
+        }
     }
 }
 
@@ -32,7 +54,9 @@ impl Chip {
     /// Adds what a core has done for good.
     #[inline(always)]
     pub(super) fn collect_events(&mut self, node: usize) {
-        if self.journal.is_on && !self.nodes[node].core.trail.events.is_empty() {
+        if (self.journal.is_on || self.journal.logs)
+            && !self.nodes[node].core.trail.events.is_empty()
+        {
             self.turn_journal_to(node);
         }
     }
@@ -44,7 +68,11 @@ impl Chip {
             journal.events.push(Event::Core(node));
         }
         let core = &mut self.nodes[node].core;
+        let first = journal.events.len();
         core.trail.hand_over(core.is_ahead(), &mut journal.events);
+        if journal.logs {
+            journal.log_probes(first);
+        }
     }
 
     #[inline(always)]

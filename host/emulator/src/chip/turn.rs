@@ -117,7 +117,13 @@ impl Chip {
             Public::Instruction(bits, issue) => {
                 let decoded = *self.code.decoder.decode(bits);
                 if decoded.op.access_bytes != 0 {
-                    self.access(node, &decoded, issue)
+                    let cpu = &self.nodes[node].core.cpu;
+                    let tried = access(&decoded.op, cpu.pc, cpu.address(&decoded.op));
+                    self.access(node, &decoded, issue).inspect_err(|cause| {
+                        if let Cause::Unmapped { .. } = cause {
+                            self.record(node, crate::Event::Unmapped(tried));
+                        }
+                    })
                 } else {
                     self.control(node, &decoded, issue)
                 }
@@ -218,6 +224,22 @@ impl Chip {
         Ok(target)
     }
 
+    /// Refuses a write by `node` over guarded code.
+    pub(super) fn check_write(
+        &self,
+        node: usize,
+        target: Target,
+        address: u32,
+        (bytes, data): (u32, u64),
+    ) -> Result<(), Cause> {
+        let (owner, address) = match target {
+            Target::Sram(owner) => (owner, address & OFFSET_MASK),
+            Target::Dram => (node, address),
+            Target::Register(_) => return Ok(()),
+        };
+        self.nodes[owner].core.sram.check_write(address, bytes, data)
+    }
+
     /// A load, a store or a TESTSET that the core's SRAM cannot simply serve.
     fn access(&mut self, node: usize, decoded: &Decoded, issue: Issue) -> Result<(), Cause> {
         let core = &self.nodes[node].core;
@@ -288,6 +310,7 @@ impl Chip {
             }
             _ => return Err(Cause::ControlMode { mode }),
         };
+        self.check_write(node, target, address, (bytes, data))?;
         let packet = Packet {
             data,
             ready: 2 * (self.now + WRITE_ENTRY),

@@ -10,6 +10,7 @@ use eshmem_contract::memory::BANK_SIZE;
 use eshmem_isa::IssueClass;
 
 use super::Core;
+use super::probes::Probes;
 use super::thread::{self, Run, Threaded};
 use crate::Detail;
 use crate::agenda::NEVER;
@@ -79,14 +80,14 @@ impl Code {
         Self { decoder: Decoder::new(), blocks, numbers, generation: 1, is_observed }
     }
 
-    /// The number of the block at `start`, which ends at a branch, a rare instruction or a bank.
-    fn find(&mut self, sram: &mut Sram, start: u32) -> u16 {
+    /// The number of the block at `start`, which ends at a branch, a rare instruction, a probe or a bank.
+    fn find(&mut self, sram: &mut Sram, probes: &Probes, start: u32) -> u16 {
         let bank_end = (start / BANK_SIZE + 1) * BANK_SIZE;
         let mut decoded = Vec::with_capacity(LONGEST_BLOCK);
         let mut pc = start;
         while decoded.len() < LONGEST_BLOCK && pc + 4 <= bank_end {
             let next = *self.decoder.decode(sram.instruction(pc));
-            if next.op.kind == Kind::Other {
+            if next.op.kind == Kind::Other || probes.at(pc).next().is_some() {
                 break;
             }
             decoded.push(Decoded { op: Op { place: (pc - start) as u8, ..next.op }, ..next });
@@ -187,7 +188,7 @@ impl Core {
         if self.index.blocks.len() <= halfword {
             self.index.blocks.resize((halfword + 1).next_power_of_two(), 0);
         }
-        let number = code.find(&mut self.sram, pc);
+        let number = code.find(&mut self.sram, &self.probes, pc);
         self.index.blocks[halfword] = number + 1;
         number.into()
     }

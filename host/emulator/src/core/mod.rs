@@ -5,6 +5,7 @@
 
 mod ahead;
 mod blocks;
+mod probes;
 mod step;
 mod thread;
 mod trail;
@@ -61,6 +62,7 @@ pub(crate) struct Core {
     pub cpu: Cpu,
     pub clock: Clock,
     pub trail: trail::Trail,
+    pub probes: probes::Probes,
     index: blocks::Index,
     checkpoint: ahead::Checkpoint,
     spin: ahead::Spin,
@@ -87,6 +89,7 @@ impl Core {
             ahead: ahead::Ahead::default(),
             checkpoint: (Cpu::new(seed), Clock::new(), (NEVER, 0)),
             spin: ahead::Spin::default(),
+            probes: probes::Probes::default(),
             index: blocks::Index::default(),
         }
     }

@@ -5,7 +5,7 @@ use eshmem_isa::{Control, Instruction, Width};
 
 use super::Core;
 use crate::counters::Count;
-use crate::cpu::{Accesses, Decoded, Decoder, Flow, Issue, Kind, interrupt, status};
+use crate::cpu::{Accesses, Cpu, Decoded, Decoder, Flow, Issue, Kind, interrupt, status};
 use crate::fault::{Cause, LoopRule};
 use crate::memory::{bank, is_local};
 use crate::timing::{INTERRUPT_ENTRY, TAKEN_BRANCH};
@@ -35,6 +35,7 @@ impl Core {
     #[inline]
     pub fn step(&mut self, decoder: &mut Decoder, limit: u64) -> Step {
         self.ahead.banks |= self.code_banks();
+        self.pass_probes();
         if self.cpu.takeable(self.cpu.ilat) != 0 && !self.is_between_gie_and_idle() {
             return self.take_interrupt(limit);
         }
@@ -90,6 +91,10 @@ impl Core {
                 return Step::Done;
             }
             if decoded.is_store() && self.sram.holds_code(address, bytes) {
+                let data = self.cpu.get_data(op.rd, bytes);
+                if let Err(cause) = self.sram.check_write(address, bytes, data) {
+                    return Step::Public(cycle, Public::Fault(cause));
+                }
                 self.sram.forget_code();
             }
             self.last_access = (cycle, bank(address));
@@ -117,6 +122,9 @@ impl Core {
     #[inline(always)]
     fn move_on(&mut self, decoded: &Decoded, jump: Option<u32>) {
         let pc = self.cpu.pc;
+        if self.cpu.probed == pc {
+            self.cpu.probed = Cpu::NOWHERE;
+        }
         self.trail.note_issue(pc, self.clock.cycle);
         self.cpu.move_on(pc, decoded.op.bytes.into(), jump);
         if let Some(target) = jump {

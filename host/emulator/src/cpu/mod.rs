@@ -119,10 +119,17 @@ pub(crate) struct Cpu {
     /// The lowest that a guarded stack has been, and the address under which a move is checked.
     pub lowest_stack: i32,
     pub stack_mark: i32,
+    /// The latest instruction that has jumped.
+    pub jumped_from: u32,
+    /// The instruction whose probes have been passed, until it has run; otherwise [`Self::NOWHERE`].
+    pub probed: u32,
     pub registers: [u32; 64],
 }
 
 impl Cpu {
+    /// No instruction lies at an odd address.
+    pub const NOWHERE: u32 = 1;
+
     /// The state after reset, in which r0 to r63 are undefined.
     pub fn new(seed: u64) -> Self {
         let mut random = Random(!seed);
@@ -142,6 +149,8 @@ impl Cpu {
             ipend: 0,
             remote_lines: RemoteLines::default(),
             lowest_stack: 0,
+            jumped_from: Self::NOWHERE,
+            probed: Self::NOWHERE,
             stack_mark: i32::MIN,
             registers: std::array::from_fn(|_| random.next() as u32),
         }
@@ -263,7 +272,7 @@ impl Cpu {
             }
         }
         if let Some(target) = jump {
-            self.pc = target;
+            (self.jumped_from, self.pc) = (pc, target);
             self.remote_lines.0 = [None; 2];
         }
     }

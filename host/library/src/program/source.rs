@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use eshmem_contract::probe::Call;
 use eshmem_contract::role::{MAIN_SYMBOL, Role, Roles};
 use eshmem_isa::{Instruction, Width};
 use eshmem_source_map::{Location, SourceMap};
@@ -108,6 +109,7 @@ impl Backtrace {
 /// function's file. The nearest line before it in the same function then stands in.
 fn stand_in<'a>(map: &'a SourceMap, pc: u32, location: Location) -> Option<Location<'a>> {
     let start = map.function_at(pc).filter(|_| location.line == 0)?.address;
+    let pc = map.instruction_of(pc);
     let before = (start.max(pc.saturating_sub(LOOK_BACK_BYTES))..pc).step_by(2).rev();
     before
         .flat_map(|pc| map.locations(pc))
@@ -144,16 +146,21 @@ impl Program {
         Backtrace(frames.take_while(|frame| frame.function != MAIN_SYMBOL).collect())
     }
 
+    /// What its probe number `id` tells with these values.
+    #[doc(hidden)]
+    pub fn call_at(&self, id: u32, values: &[u32]) -> Option<Call> {
+        Call::new(self.source_map()?.told.probes.get(id as usize)?.call, values)
+    }
+
     /// The instructions from `pc` on, in the order in which they lie.
     #[doc(hidden)]
     pub fn instructions(&self, pc: u32) -> impl Iterator<Item = Instruction> {
         self.placed_instructions(pc).map(|(_, instruction)| instruction)
     }
 
-    pub(super) fn placed_instructions(
-        &self,
-        mut pc: u32,
-    ) -> impl Iterator<Item = (u32, Instruction)> {
+    /// The same, each with its address.
+    #[doc(hidden)]
+    pub fn placed_instructions(&self, mut pc: u32) -> impl Iterator<Item = (u32, Instruction)> {
         let section = self.sections().iter().find(|section| section.contains(pc));
         let code = section.and_then(|it| self.bytes_of(it).get((pc - it.address) as usize..));
         let mut halves =

@@ -19,6 +19,7 @@ pub(crate) use progress::{Host, Limits};
 use crate::console::{Lines, Streams};
 use crate::format::Counts;
 use crate::memory::Core;
+use crate::mpi::Messages;
 use crate::{Backtrace, Mesh, Outcome, PeOutcome, PeState, Program};
 use crate::{Chip, ChipError, Counters, Ending, Error, Exception};
 
@@ -45,6 +46,7 @@ pub(crate) struct Relay<'a> {
     stdout: Lines<'a>,
     stderr: Lines<'a>,
     files: Files,
+    messages: Messages<()>,
     c_library: c_library::State,
     limits: Limits,
     /// The chip's clock and the host's when the job was loaded.
@@ -110,6 +112,7 @@ impl<'a> Relay<'a> {
             stdout: Lines::new(streams.stdout, pes),
             stderr: Lines::new(streams.stderr, pes),
             files,
+            messages: Messages::new(pes),
             c_library: c_library::State::default(),
             limits,
             quiet: progress::Quiet::default(),
@@ -128,7 +131,7 @@ impl<'a> Relay<'a> {
     pub fn set_program(&mut self, pe: usize, program: &Program) {
         let former = std::mem::replace(&mut self.pes[pe], Pe::new(program.clone()));
         self.unfinished += usize::from(former.finished.is_some());
-        self.guard_stack(pe);
+        self.watch(pe);
     }
 
     pub fn start(&mut self, pe: usize) -> Result<(), ChipError> {
@@ -272,6 +275,8 @@ impl<'a> Relay<'a> {
         let (mesh, cycles) = (self.chip.mesh(), self.cycles());
         let inside = self.chip.inspect().filter(|_| self.unfinished > 0);
         let polls = inside.map(|inside| inside.polls()).unwrap_or_default();
+        self.follow_messages();
+        self.messages.settle(&mut |_| {});
         let pes = (0..self.pes.len()).map(|pe| {
             let (mut backtrace, mut wait) = (self.pes[pe].backtrace.clone(), None);
             let (state, counters) = match self.pes[pe].finished.clone() {
@@ -290,6 +295,7 @@ impl<'a> Relay<'a> {
                 counters,
                 backtrace,
                 wait,
+                messages: self.messages.describe(pe),
                 variables: BTreeMap::new(),
             })
         });

@@ -66,7 +66,9 @@ impl Relay<'_> {
             let slice_end = last_cycle.min(self.quiet.slice_start + slice);
             let budget = slice_end.min(end).saturating_sub(self.cycles());
             let budget_end = self.chip.now() + budget;
-            match self.chip.wait(budget)? {
+            let event = self.chip.wait(budget)?;
+            self.follow_messages();
+            match event {
                 Event::Halted(cores) => {
                     cores.into_iter().try_for_each(|pe| self.serve(pe))?;
                     self.note_progress();

@@ -3,20 +3,46 @@
 use eshmem_chip::Poll;
 use eshmem_contract::memory::CORE_ID_SHIFT;
 use eshmem_contract::opcode::VECTOR_SYMBOL_PREFIX;
+use eshmem_contract::probe::FIRST_OF_MPI;
 use eshmem_contract::role::Role;
 
 use super::Relay;
 use crate::outcome::{Polled, Wait};
-use crate::{Author, Backtrace, Ending, Frame};
+use crate::{Author, Backtrace, Contents, Ending, Frame, Probe};
 
 /// The interrupt with which the runtime counts the laps of its wall clock.
 const CLOCK_INTERRUPT: u32 = 4;
 
 impl Relay<'_> {
-    pub(super) fn guard_stack(&mut self, pe: usize) {
-        let map = self.pes[pe].program.layout(self.pes.len());
-        if let Some((inside, map)) = self.chip.inspect().zip(map) {
-            inside.guard_stack(pe, map.stack_bounds());
+    /// Has the chip catch what would destroy a PE's program, and tell of its library calls.
+    pub(super) fn watch(&mut self, pe: usize) {
+        let program = &self.pes[pe].program;
+        let map = program.layout(self.pes.len());
+        let Some((inside, map)) = self.chip.inspect().zip(map) else { return };
+        inside.guard_stack(pe, map.stack_bounds());
+
+        let code = program.sections().iter().filter(|it| it.contents == Contents::Code);
+        let code = code.map(|it| it.address..it.address.saturating_add(it.size));
+        inside.guard_code(pe, code.collect());
+
+        let probes = program.source_map().into_iter().flat_map(|map| &map.told.probes);
+        let probes = probes.zip(0..).map(|(probe, id)| Probe {
+            id,
+            pc: probe.pc,
+            bypasses: probe.bypasses.clone(),
+            values: probe.values.clone(),
+            is_logged: probe.call >= FIRST_OF_MPI,
+        });
+        inside.set_probes(pe, probes.collect());
+    }
+
+    /// Keeps track of MPI's messages, in case of a deadlock.
+    pub(super) fn follow_messages(&mut self) {
+        let Some(inside) = self.chip.inspect() else { return };
+        for passed in inside.take_log() {
+            if let Some(call) = self.pes[passed.core].program.call_at(passed.id, &passed.values) {
+                self.messages.follow(passed.core, call, (), &mut |_| {});
+            }
         }
     }
 
@@ -107,20 +133,16 @@ impl Relay<'_> {
         let Some(poll) = polls.iter().min_by_key(rank) else { return (None, Wait::default()) };
         let ((owner, address), (_, is_internal, _)) = (split(poll), rank(&poll));
         let backtrace = program.backtrace(poll.backtrace.iter().copied());
-        let is_lock = !is_internal && backtrace.roles().has(Role::Lock);
+        let is_lock = backtrace.roles().has(Role::Lock);
         let holder = (self.chip.inspect())
             .filter(|_| is_lock && poll.value != 0)
             .and_then(|inside| inside.last_setter(poll.address).or(owner));
-        let name = match is_internal {
-            true => "a word of the runtime's".to_owned(),
-            false => program.describe_address(layout.as_ref(), address),
-        };
-        let others =
-            polls.iter().filter(|other| !is_internal && rank(other) == rank(&poll)).skip(1).count();
+        if is_internal {
+            return (Some(backtrace), Wait::default());
+        }
+        let name = program.describe_address(layout.as_ref(), address);
+        let others = polls.iter().filter(|other| rank(other) == rank(&poll)).skip(1).count();
         let word = Polled { name, others, holder };
-        (
-            Some(backtrace),
-            Wait { word: Some(word), owner, value: (!is_internal).then_some(poll.value) },
-        )
+        (Some(backtrace), Wait { word: Some(word), owner, value: Some(poll.value) })
     }
 }

@@ -144,6 +144,14 @@ pub fn decode(image: &Image, builder: &mut Builder, pc: u32) -> Result<(u32, Tra
                 target: pc.wrapping_add_signed(word.branch_offset()),
             }
         }
+        opcode::CUSTOM if word.funct3() == Operation::Probe as u32 => {
+            let value =
+                |index| image.word_at(pc + 4 * index).map(|it| [integer(Word(it).rs1()), Int(0)]);
+            let values: Option<Vec<_>> = (1..=word.rd()).map(value).collect();
+            let values = values.ok_or("its last probe is cut short")?;
+            builder.emit(Op::Probe(word.immediate() as u8), &[], values.as_flattened());
+            return Ok((pc + 4 * (1 + word.rd()), Transfer::None));
+        }
         _ if word.0 == UNIMP => {
             builder.emit(Op::Control(Control::Unimpl), &[], &[]);
             Transfer::Stop
@@ -348,6 +356,7 @@ fn custom(builder: &mut Builder, word: Word, d: Reg) -> Option<()> {
             };
             builder.emit(Op::Control(control), &[], &[]);
         }
+        Operation::Probe => return None,
         Operation::LoadDouble => {
             let high = destination(builder, word.rs2());
             builder.emit(Op::Load(Size::Double, Offset), &[d, high], &[a, Int(0)]);

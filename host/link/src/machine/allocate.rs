@@ -88,6 +88,7 @@ pub fn can_be_short(inst: &Inst) -> bool {
                 && !base.is_constant()
                 && (0..8 * size.bytes() as i32).contains(&offset)
         }
+        (Op::Probe(_), _) => false,
         (op, _) => !matches!(op, Op::Undefined | Op::TestSet | Op::Spill(_) | Op::Reload(_)),
     };
     has_form && (inst.op.call().is_some() || inst.registers().all(|r| r.bit() & !LOW == 0))

@@ -127,6 +127,7 @@ impl Selector<'_, '_> {
             (Op::Trap(inputs), args) => {
                 self.exchange(op, inputs, args, rv32::first_arguments(1), defs)
             }
+            (Op::Probe(_), args) => self.builder.emit(op, &[], args),
             (Op::Enter(outputs), _) => self.exchange(op, 0, &[], outputs, defs),
             (Op::Return(inputs), args) => self.exchange(op, inputs, args, 0, &[]),
             (_, args) => {

@@ -111,6 +111,11 @@ impl Simplifier<'_> {
             {
                 Some((op, vec![base, offset, Int(value & ((1 << (8 * size.bytes())) - 1))]))
             }
+            (Op::Probe(_), _) => {
+                let pairs = args.as_chunks().0.iter();
+                let better: Vec<_> = pairs.flat_map(|&pair| self.probed_value(pair)).collect();
+                (better != args).then_some((op, better))
+            }
             (Op::Builtin(builtin), &[a, b]) => self.float_test(builtin, a, b),
             (Op::Load(size, _) | Op::Store(size, _), &[base, Int(offset), ..]) => {
                 let place = self.place(size, base, offset)?;
@@ -323,6 +328,18 @@ impl Simplifier<'_> {
             _ => return None,
         };
         is(Lteu, self.value(Op::SUB, &[x, Int(first)]), last - first)
+    }
+
+    /// Leaves an addition that only a probe needs to the host.
+    fn probed_value(&self, [base, addend]: [Operand; 2]) -> [Operand; 2] {
+        match (self.facts.of(base), addend) {
+            (Some((Op::ADD, [x, Int(more), ..])), Int(addend))
+                if x == Reg::SP.into() || self.facts.only(base).is_some() =>
+            {
+                [x, Int(addend.wrapping_add(more))]
+            }
+            _ => [base, addend],
+        }
     }
 
     /// A better base and offset for an access.

@@ -151,6 +151,14 @@ impl Emitter {
                 Instruction::Trap { number: mailbox::UNREACHABLE_TRAP }
             }
             (Op::Control(control), _) => Instruction::Control(control),
+            (Op::Probe(call), args) => {
+                self.item(Item::Probe(call));
+                for &[base, addend] in args.as_chunks().0 {
+                    let Int(addend) = addend else { unreachable!("lifting made it a number") };
+                    self.item(Item::Value(base, addend));
+                }
+                return;
+            }
             (Op::Trap(_), _) => Instruction::Trap { number: mailbox::TRAP },
             (Op::Call(Call { callee: Callee::Direct(function), .. }), _) => {
                 return self.item(Item::Transfer { function, is_call: true });

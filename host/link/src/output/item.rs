@@ -9,6 +9,10 @@ pub enum Item {
     Plain(Instruction),
     /// Where a block begins.
     Label(BlockId),
+    /// Where a probe stands. Its values follow it.
+    Probe(u8),
+    /// A register or a constant, and a number to add to it.
+    Value(Operand, i32),
     Branch(Condition, BlockId),
     /// A call, or else a jump, to a function.
     Transfer {
@@ -44,7 +48,7 @@ impl Item {
                 Ok(Width::Short) => &[2, 4],
                 _ => &[4],
             },
-            Self::Label(_) => &[0],
+            Self::Label(_) | Self::Probe(_) | Self::Value(..) => &[0],
             Self::Branch(..) => &[2, 4],
             Self::Transfer { .. } => &[2, 4, 8, 12],
             Self::Address(..) => &[4, 8],
@@ -66,7 +70,7 @@ impl Item {
         };
         let instructions = match (self, length) {
             (Self::Plain(instruction), _) => vec![instruction],
-            (Self::Label(_), _) => Vec::new(),
+            (Self::Label(_) | Self::Probe(_) | Self::Value(..), _) => Vec::new(),
             (Self::Branch(condition, _), _) => vec![Instruction::Branch { condition, offset }],
             (Self::Transfer { is_call: true, .. }, ..=4) => {
                 vec![Instruction::BranchAndLink { offset }]

@@ -290,7 +290,7 @@ impl Placed<'_> {
 
     pub fn surroundings(&self, chunk: &Chunk, slot: &Slot) -> Surroundings {
         let target = match slot.item {
-            Item::Plain(_) | Item::Label(_) => 0,
+            Item::Plain(_) | Item::Label(_) | Item::Probe(_) | Item::Value(..) => 0,
             Item::Branch(_, block) => chunk.labels[&block],
             Item::Transfer { function, .. } => self.function(function),
             Item::Address(_, address) | Item::Static { address, .. } => self.address(address),

@@ -5,6 +5,8 @@ mod elf;
 mod emit;
 mod item;
 mod layout;
+mod locals;
+mod probes;
 mod roles;
 mod source_map;
 mod stack;

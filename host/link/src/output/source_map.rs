@@ -1,12 +1,12 @@
 //! Records where each instruction comes from, by looking its RV32 origin up in the debug data.
 
 use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian, SectionId};
-use eshmem_source_map::{Builder, Function, Location, SourceMap, Stack, Unbounded};
+use eshmem_source_map::{Builder, Function, Location, Probe, Probes, SourceMap, Stack, Unbounded};
 use object::{Object, ObjectSection};
 
 use super::{
     layout::{Owner, Placed},
-    stack,
+    locals, probes, stack,
 };
 use crate::{
     image::{Image, demangle},
@@ -16,10 +16,26 @@ use crate::{
 type Lines<'a> = addr2line::Context<EndianSlice<'a, LittleEndian>>;
 
 pub fn build(image: &Image, program: &Program, placed: &Placed, stack: &stack::Stack) -> SourceMap {
-    let lines = read_lines(image);
+    let dwarf = read_dwarf(image);
+    let variables = dwarf.as_ref().map(locals::read).unwrap_or_default();
+    let lines = dwarf.and_then(|dwarf| Lines::from_dwarf(dwarf).ok());
+    let mut builder = Builder::default();
+    let mut row = |address, origin: Option<u32>, name: &str| {
+        let frames = lines.as_ref().zip(origin).and_then(|(lines, origin)| frames(lines, origin));
+        let locations: Vec<_> = (frames.iter().flatten())
+            .map(|(function, file, line)| Location {
+                function: function.as_deref().unwrap_or(name),
+                file,
+                line: *line,
+                roles: Default::default(),
+            })
+            .collect();
+        builder.row(address, &locations);
+    };
+
     let mut chunks: Vec<_> = placed.chunks.iter().collect();
     chunks.sort_by_key(|chunk| chunk.address);
-    let (mut builder, mut functions) = (Builder::default(), Vec::new());
+    let (mut functions, mut told, mut probe_origins) = (Vec::new(), Probes::default(), Vec::new());
     for chunk in chunks {
         let Owner::Function(id) = chunk.owner else { continue };
         let function = &program.functions[id];
@@ -27,39 +43,45 @@ pub fn build(image: &Image, program: &Program, placed: &Placed, stack: &stack::S
         let mut previous = None;
         for slot in chunk.slots.iter().filter(|slot| slot.length > 0) {
             if previous.replace(slot.origin) != Some(slot.origin) {
-                let frames =
-                    lines.as_ref().and_then(|lines| frames(lines, slot.origin)).unwrap_or_default();
-                let locations: Vec<_> = (frames.iter())
-                    .map(|(function, file, line)| Location {
-                        function: function.as_ref().unwrap_or(&name),
-                        file,
-                        line: *line,
-                        roles: Default::default(),
-                    })
-                    .collect();
-                builder.row(slot.address, &locations);
+                row(slot.address, Some(slot.origin), &name);
             }
         }
-        builder.row(chunk.address + chunk.size, &[]);
+        row(chunk.address + chunk.size, None, &name);
+
+        let mut sites = probes::calls(chunk);
+        for (probe, origin) in probes::of(chunk, placed) {
+            sites.push((Probe::address(told.probes.len()), origin));
+            probe_origins.push((origin, name.clone()));
+            told.probes.push(probe);
+        }
+        if let Some((variables, body)) = variables.get(&function.span.start).zip(function.body()) {
+            told.locals.extend(variables.iter().filter_map(|it| it.placed(&body.frame, &sites)));
+        }
         functions.push(Function { name, address: chunk.address, size: chunk.size, frame_size });
     }
+    for (index, (origin, name)) in probe_origins.iter().enumerate() {
+        row(Probe::address(index), Some(*origin), name);
+    }
+    row(Probe::address(probe_origins.len()), None, "");
 
     let unbounded = stack.unbounded_by.map(|id| match program.functions[id].body() {
         Some(body) if body.frame.is_dynamic => Unbounded::VariableFrame(placed.function(id)),
         _ => Unbounded::Recursion(placed.function(id)),
     });
     let chain = stack.chain.iter().map(|&id| placed.function(id)).collect();
-    builder.finish(functions, Stack { bytes: stack.bytes, chain, unbounded })
+    let mut map = builder.finish(functions, Stack { bytes: stack.bytes, chain, unbounded });
+    map.told = told;
+    map
 }
 
 /// Debug data that cannot be read costs the map its lines, and the program nothing.
-fn read_lines<'a>(image: &Image<'a>) -> Option<Lines<'a>> {
+fn read_dwarf<'a>(image: &Image<'a>) -> Option<Dwarf<EndianSlice<'a, LittleEndian>>> {
     let load = |id: SectionId| {
         let bytes =
             image.file.section_by_name(id.name()).map_or(Ok(&[][..]), |section| section.data());
         bytes.map(|bytes| EndianSlice::new(bytes, LittleEndian))
     };
-    Lines::from_dwarf(Dwarf::load(load).ok()?).ok()
+    Dwarf::load(load).ok()
 }
 
 /// The function, file and line at an RV32 address, innermost first.

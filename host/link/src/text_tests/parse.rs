@@ -90,7 +90,9 @@ fn op(text: &str) -> Op {
     let mut ops = vec![Enter(inputs), Trap(inputs), Return(inputs), Call(call), TailCall(call)];
     ops.extend([Undefined, Move, IntToFloat, FloatToInt, TestSet, Fence]);
     ops.extend([Jump, JumpTable, Unreachable]);
-    ops.extend(count.iter().flat_map(|&n| [SignExtend(n as u8), Spill(n), Reload(n)]));
+    ops.extend(
+        count.iter().flat_map(|&n| [SignExtend(n as u8), Probe(n as u8), Spill(n), Reload(n)]),
+    );
     ops.extend(Special::from_name(detail).iter().flat_map(|&s| [ReadSpecial(s), WriteSpecial(s)]));
     ops.extend(AluOp::ALL.iter().map(|&op| Alu(op)));
     ops.extend(self::Control::ALL.iter().map(|&control| Control(control)));

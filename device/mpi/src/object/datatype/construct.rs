@@ -5,6 +5,7 @@ use core::ptr::null;
 
 use eshmem::__private::{address_of, confirm_dram, copy};
 use eshmem::message::raw::{Part, Shape};
+use eshmem_contract::probe;
 
 use super::blocks::{Blocks, Placed, Unit};
 use super::{Combiner, Datatype, LOWER, Properties, Record, UPPER};
@@ -77,6 +78,8 @@ impl<'a> Contents<'a> {
             is_committed: false,
         };
         record.shape.extent = properties.extent() as usize;
+        let Properties { size, true_bounds: [lower, upper], element, .. } = properties;
+        probe::MpiDatatype(block, size, record.shape.extent, lower, upper, element);
         // Whole doublewords in rising order go to DRAM in a burst.
         let mut end = address_of(block);
         let mut append = |from: *const u8, bytes| {

@@ -11,6 +11,7 @@ use core::ffi::c_int;
 use core::ptr::{null, with_exposed_provenance, with_exposed_provenance_mut};
 
 use eshmem::message::raw::{Buffer, Part, Shape};
+use eshmem_contract::probe;
 
 use super::name::Name;
 use crate::base::error::{Error, Result, ensure};
@@ -365,5 +366,12 @@ impl Datatype {
                 deallocate(record);
             }
         }
+    }
+}
+
+impl probe::Word for Datatype {
+    #[inline(always)]
+    fn word(self) -> usize {
+        self.0
     }
 }
