@@ -99,6 +99,9 @@ pub struct Image<'a> {
     pub symbols: Vec<Symbol<'a>>,
     /// Those of loaded sections, by the address that they patch.
     pub relocations: BTreeMap<u32, Relocation>,
+    /// The words of data that hold one code address less another, with those addresses. The
+    /// assembler leaves such a pair of relocations only where it cannot work the number out.
+    pub differences: BTreeMap<u32, (u32, u32)>,
     /// From each jump table's symbol to the next symbol, so padding may follow the entries.
     pub jump_tables: Vec<Range<u32>>,
     /// The alignments of lld's input sections, by their addresses. Empty if lld did not tell.
@@ -141,14 +144,30 @@ impl<'a> Image<'a> {
         }
         symbols.sort_by_key(|symbol| symbol.address);
         let jump_tables = find_jump_tables(&file, &sections);
-        let relocations = BTreeMap::new();
-        let mut image = Self { file, sections, symbols, relocations, jump_tables, alignments };
-        image.relocations = image.read_relocations()?;
+        let (relocations, differences) = Default::default();
+        let mut image =
+            Self { file, sections, symbols, relocations, differences, jump_tables, alignments };
+        for (address, relocation) in image.read_relocations()? {
+            image.add(address, relocation);
+        }
         Ok(image)
     }
 
-    fn read_relocations(&self) -> Result<BTreeMap<u32, Relocation>, LinkError> {
-        let mut relocations = BTreeMap::new();
+    fn add(&mut self, address: u32, relocation: Relocation) {
+        let code = |relocation: Relocation, kind: u32| match relocation.target {
+            Operand::Address(Base::Code(label), 0) if relocation.kind == kind => Some(label),
+            _ => None,
+        };
+        let earlier = self.relocations.insert(address, relocation);
+        let added = earlier.and_then(|earlier| code(earlier, elf::R_RISCV_ADD32));
+        if let Some(labels) = added.zip(code(relocation, elf::R_RISCV_SUB32)) {
+            self.relocations.remove(&address);
+            self.differences.insert(address, labels);
+        }
+    }
+
+    fn read_relocations(&self) -> Result<Vec<(u32, Relocation)>, LinkError> {
+        let mut relocations = Vec::new();
         for (section, ours) in self.file.sections().zip(&self.sections) {
             for (address, relocation) in section.relocations().filter(|_| ours.memory.is_some()) {
                 let RelocationFlags::Elf { r_type: kind } = relocation.flags() else { continue };
@@ -163,7 +182,7 @@ impl<'a> Image<'a> {
                     }
                     _ => (Operand::Int(addend), Referent::Other),
                 };
-                relocations.insert(address as u32, Relocation { kind, target, referent });
+                relocations.push((address as u32, Relocation { kind, target, referent }));
             }
         }
         Ok(relocations)

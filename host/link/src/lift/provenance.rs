@@ -54,8 +54,8 @@ pub fn table_bit(index: usize) -> u64 {
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct State {
     registers: BTreeMap<Reg, Value>,
-    /// The words of the frame, by base and offset, to which a sum was last stored.
-    sums: BTreeSet<(Operand, Operand)>,
+    /// Words of the frame, by base and offset, since the last write that may have been to any.
+    slots: BTreeMap<(Operand, Operand), Kind>,
 }
 
 pub struct Provenance<'a> {
@@ -111,7 +111,9 @@ impl Provenance<'_> {
         let registers = a.registers.keys().chain(b.registers.keys()).map(met);
         State {
             registers: registers.filter(|(_, value)| *value != Value::default()).collect(),
-            sums: &a.sums & &b.sums,
+            slots: (a.slots.iter().map(|(&place, &kind)| (place, kind)))
+                .filter(|(place, kind)| b.slots.get(place) == Some(kind))
+                .collect(),
         }
     }
 
@@ -170,18 +172,24 @@ impl Provenance<'_> {
             (Op::Load(Size::Word, _), Inside(object, _), _) => {
                 Value { kind: self.element(object), tables: any }
             }
-            (Op::Load(..), ..) => {
-                let is_sum = place.is_some_and(|place| state.sums.contains(&place));
-                Value { kind: if is_sum { Sum } else { Unknown }, tables: any | self.spilled }
+            (Op::Load(size, _), ..) => {
+                let slot = place.filter(|_| size == Size::Word).and_then(|at| state.slots.get(&at));
+                Value { kind: slot.copied().unwrap_or_default(), tables: any | self.spilled }
             }
             _ => Value { kind: Unknown, tables: any },
         };
 
-        if let (Op::Store(..), Some(place)) = (inst.op, place) {
-            self.spilled |= c.tables;
-            state.sums.remove(&place);
-            state.sums.extend((c.kind == Sum && is_frame(place.0)).then_some(place));
+        match (inst.op, place) {
+            (Op::Store(Size::Word, _), Some(place)) if is_frame(place.0) => {
+                state.slots.retain(|&other, _| other.0 == place.0 && other != place);
+                let is_followed = matches!(c.kind, Inside(..) | Element(_) | Label(_) | Sum);
+                state.slots.extend(is_followed.then_some((place, c.kind)));
+            }
+            (Op::Load(..), _) => {}
+            (op, _) if op.is_pure() || op.ends_block() => {}
+            _ => state.slots.clear(),
         }
+        self.spilled |= if matches!(inst.op, Op::Store(..)) { c.tables } else { 0 };
         let kept = match inst.op {
             Op::Call(_) => rv32::CALLEE_SAVED,
             Op::Trap(_) => !rv32::first_arguments(1),
@@ -190,7 +198,7 @@ impl Provenance<'_> {
         state.registers.retain(|register, _| register.rv32_bit() & !kept == 0);
         for &register in &inst.defs {
             if is_frame(register.into()) {
-                state.sums.retain(|&(base, _)| base != register.into());
+                state.slots.retain(|&(base, _), _| base != register.into());
             }
             state.registers.remove(&register);
             state.registers.extend((result != Value::default()).then_some((register, result)));

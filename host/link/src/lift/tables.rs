@@ -44,6 +44,13 @@ pub fn find(image: &Image, program: &mut Program) -> Result<Tables, LinkError> {
         }
     }
 
+    program.label_differences = image.differences.clone();
+    for label in image.differences.values().flat_map(|&(label, base)| [label, base]) {
+        match program.starts.get(&label) {
+            Some(&id) => program.in_data.insert(id),
+            None => tables.taken_labels.insert(label),
+        };
+    }
     for (address, relocation) in image.data_relocations() {
         if relocation.kind != elf::R_RISCV_32 {
             let reason = format!("its data has a relocation of type {}", relocation.kind);
