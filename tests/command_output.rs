@@ -4,9 +4,11 @@ mod support;
 
 use std::fs;
 use std::io::Read;
+use std::os::fd::{FromRawFd, OwnedFd};
 use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
 use support::{eshmem, repository};
@@ -28,6 +30,16 @@ fn status_of(mut child: Child) -> i32 {
     }
     child.kill().unwrap();
     panic!("the command waits for its reader");
+}
+
+/// The two ends of a new pseudo-terminal.
+fn terminal() -> (OwnedFd, OwnedFd) {
+    let (mut screen, mut line) = (-1, -1);
+    // SAFETY: the last three pointers may be null, and on success both descriptors are new.
+    unsafe {
+        assert_eq!(libc::openpty(&mut screen, &mut line, null_mut(), null_mut(), null_mut()), 0);
+        (OwnedFd::from_raw_fd(screen), OwnedFd::from_raw_fd(line))
+    }
 }
 
 #[test]
@@ -57,6 +69,11 @@ fn a_stalled_reader_holds_up_no_timeout_and_no_signal() {
         assert_eq!(status_of(child), 130);
         assert!(result().contains("\"interrupted\""));
     }
+
+    let (_screen, terminal) = terminal();
+    let mut command = in_folder(folder, "run --timeout 0.5 a.out");
+    command.stdout(terminal.try_clone().unwrap()).stderr(terminal);
+    assert_eq!(status_of(command.spawn().unwrap()), 124);
 
     // An unfinished line is written only after the program has ended.
     let source = "#include <stdio.h>\nint main(void) { printf(\"%500000d\", 1); }";

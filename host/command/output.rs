@@ -1,8 +1,9 @@
 //! A run's output, which a stalled reader cannot hold past `--timeout` or a signal.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -36,7 +37,8 @@ impl Limit {
     }
 
     pub fn on(&self, file: impl AsFd) -> io::Result<Output<'_>> {
-        let file = file.as_fd().try_clone_to_owned()?.into();
+        let file = File::from(file.as_fd().try_clone_to_owned()?);
+        let file = terminal_that_never_blocks(&file).unwrap_or(file);
         Ok(Output { file, limit: self, has_stalled: false })
     }
 
@@ -50,6 +52,13 @@ impl Limit {
         let interrupted = self.is_interrupted.load(Relaxed).then_some(Ending::Interrupted);
         interrupted.or(is_late.then_some(Ending::TimedOut))
     }
+}
+
+/// A terminal that has room for one byte blocks a write of more. It is opened afresh, so that the
+/// shell's own descriptor keeps its mode.
+fn terminal_that_never_blocks(file: &File) -> Option<File> {
+    let path = file.is_terminal().then(|| format!("/proc/self/fd/{}", file.as_raw_fd()))?;
+    File::options().write(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path).ok()
 }
 
 impl Output<'_> {
@@ -70,7 +79,10 @@ impl Write for Output<'_> {
         while !self.has_stalled {
             if self.await_room()? {
                 // A pipe with any room takes this much without blocking.
-                return self.file.write(&bytes[..bytes.len().min(libc::PIPE_BUF)]);
+                match self.file.write(&bytes[..bytes.len().min(libc::PIPE_BUF)]) {
+                    Err(error) if error.kind() == io::ErrorKind::WouldBlock => continue,
+                    written => return written,
+                }
             }
             self.has_stalled = self.limit.passed().is_some();
         }
