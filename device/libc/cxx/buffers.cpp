@@ -1,5 +1,6 @@
 // The buffers behind streams, and the standard streams.
 #include <cstdarg>
+#include <eshmem/host_calls.h>
 #include <fstream>
 #include <iostream>
 #include <sstream>
@@ -74,7 +75,8 @@ int __file_writer::overflow(int letter) {
 }
 
 streamsize __file_writer::xsputn(const char *text, streamsize count) {
-  return __file_ && count ? fwrite(text, 1, count, __file_) : 0;
+  // fwrite would bring in a division.
+  return __file_ ? max(__eshmem_call_host(ESHMEM_WRITE, __file_, text, (const void *)count), 0) : 0;
 }
 
 bool __file_writer::__print(const char *format, va_list arguments) {

@@ -1,0 +1,2 @@
+/* libc++'s refuses to compile without wide streams. */
+#include "../wchar.h"

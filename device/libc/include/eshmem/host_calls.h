@@ -1,0 +1,11 @@
+/* For the parts of the libraries that are not in Rust. The contract crate describes these calls. */
+#pragma once
+#include <eshmem/linkage.h>
+
+ESHMEM_BEGIN_C
+
+enum __eshmem_call { ESHMEM_SCAN = 0x62, ESHMEM_SCAN_TEXT = 0x63, ESHMEM_WRITE = 0x65, ESHMEM_ALLOCATED = 0x71 };
+
+int __eshmem_call_host(enum __eshmem_call, const void *, const void *, const void *);
+
+ESHMEM_END_C
