@@ -36,7 +36,8 @@ impl ProgramOptions {
         let mut options = self.build.clone();
         options.exchanged = exchanged;
         let elf = build::build(&self.program, &options)?;
-        Ok(Program::open(&elf)?.named(&self.name(&elf)))
+        let folder = build::source_folder(&self.program);
+        Ok(Program::open_with_source(&elf, &folder)?.named(&self.name(&elf)))
     }
 
     /// Builds the program and copies its ELF file to `output`.

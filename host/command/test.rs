@@ -81,9 +81,11 @@ pub fn run(mut options: TestOptions) -> Result<ExitCode> {
         monitor = interruptible()?;
     }
 
+    let source = options.program.as_deref().unwrap_or(Path::new("."));
+    let source_folder = build::source_folder(source);
     let mut trials = Vec::new();
     for elf in elf_files {
-        let program = Program::open(&elf)?;
+        let program = Program::open_with_source(&elf, &source_folder)?;
         ensure!(
             is_test_program(&program),
             "{} was not built as tests: give its source",

@@ -14,7 +14,8 @@ fn diagnose(path: &str) {
     let notes = |start| source.lines().filter_map(move |line| line.strip_prefix(start));
     let status: i32 = notes("// status ").next().unwrap().parse().unwrap();
     let lines = (1..).zip(source.lines()).filter(|(_, line)| line.ends_with("// here"));
-    let places: Vec<_> = lines.map(|(number, _)| format!(" {path}:{number}")).collect();
+    let name = path.trim_start_matches("tests/buggy/");
+    let places: Vec<_> = lines.map(|(number, _)| format!(" {name}:{number}")).collect();
     assert!(!places.is_empty(), "{path} marks no line");
 
     let program = Built::new(path);

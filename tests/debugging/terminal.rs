@@ -11,8 +11,8 @@ const PROGRAM: &str = "tests/debugging/programs/patient.rs";
 
 fn assert_shows_the_pes(said: &str) {
     assert!(said.contains("PE 0: running in "), "{said}");
-    let waiting = format!("PEs 1-2: waiting in barrier_all, called from main at {PROGRAM}:33");
-    assert!(said.contains(&waiting), "{said}");
+    let waiting = "PEs 1-2: waiting in barrier_all, called from main at patient.rs:33";
+    assert!(said.contains(waiting), "{said}");
 }
 
 /// A terminal's two ends: what it shows, and what a program writes to.
@@ -58,8 +58,5 @@ fn a_terminal_shows_progress_until_ctrl_c_and_a_pipe_shows_none() {
     assert_shows_the_pes(&piped.stderr);
 
     let livelock = program.eshmem("run -n 2 --max-cycles 20000 -- livelock").stderr;
-    assert!(
-        livelock.contains(&format!("{PROGRAM}:22")) && !livelock.contains("barrier"),
-        "{livelock}"
-    );
+    assert!(livelock.contains("patient.rs:22") && !livelock.contains("barrier"), "{livelock}");
 }

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
+use super::paths::Names;
 use super::sysroot::{Sysroot, TARGET};
 use super::toolchain::Toolchain;
 use super::{cache, diagnostics};
@@ -20,6 +21,7 @@ pub fn add_to(rustc: &mut Command, toolchain: &Toolchain, sysroot: &Sysroot) -> 
         let mut rustc = toolchain.rustc();
         rustc.args(["--target", TARGET, "--edition=2024", "--crate-type=rlib", "-Copt-level=s"]);
         rustc.args(sysroot.library_flags()).arg("--out-dir").arg(folder);
+        rustc.args(Names::here()?.with(folder, "/test-harness").for_rustc());
         diagnostics::run_rustc(&mut rustc, &source)
     })?;
     let mut harness = OsString::from("--extern=test=");

@@ -43,7 +43,7 @@ pub fn libraries(toolchain: &Toolchain, sysroot: &Sysroot) -> Result<PathBuf> {
         flags.push("-Cembed-bitcode=yes".into());
         // A build for size does not inline MIR by itself, and then `cold_path` has no effect.
         flags.push("-Zinline-mir=yes".into());
-        let mut cargo = sysroot::cargo_with_flags(toolchain, &flags);
+        let mut cargo = sysroot::cargo_with_flags(toolchain, &flags)?;
         cargo.current_dir(&source).args(["build", "--release", "--locked", "--quiet"]);
         let built = diagnostics::run_cargo(cargo.arg("--target-dir").arg(&target), &[]);
         for artifact in built.context("cannot build the runtime")? {

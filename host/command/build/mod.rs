@@ -7,6 +7,7 @@ mod harness;
 mod kit;
 mod link_options;
 mod linker;
+mod paths;
 mod project;
 mod runtime_copy;
 mod rust_source;
@@ -93,6 +94,18 @@ pub fn tests(program: &Path, options: &BuildOptions) -> Result<Vec<PathBuf>> {
     } else {
         bail!("{} can hold no tests: give a Rust file or a cargo project", program.display())
     }
+}
+
+/// The folder from which a program names its own files, once it is built. An ELF file's is unknown.
+pub fn source_folder(program: &Path) -> PathBuf {
+    let folder = if program.is_dir() || program.ends_with("Cargo.toml") {
+        let project = program.canonicalize().unwrap_or_default();
+        project.ancestors().find(|folder| folder.join("Cargo.lock").exists()).map(PathBuf::from)
+    } else {
+        let source = std::path::absolute(program).ok().filter(|_| is_source(program));
+        source.map(|source| source.with_file_name(""))
+    };
+    folder.unwrap_or_default()
 }
 
 /// The `library` folder of Rust's source, fetched if need be.

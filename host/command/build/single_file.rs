@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::paths::Names;
 use super::sysroot::{self, Sysroot};
 use super::toolchain::Toolchain;
 use super::{BuildOptions, cache, diagnostics, harness, kit, linker};
@@ -36,6 +37,7 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
     rustc.args(["-Clto=fat", "-Ccodegen-units=1", "-Cdebuginfo=line-tables-only"]);
     // The target file needs RUSTC_BOOTSTRAP, which must not let unstable features into programs.
     rustc.arg("-Zallow-features=").arg(format!("-Copt-level={}", options.opt_level()));
+    rustc.args(Names::beside(source)?.for_rustc());
     for name in CRATES {
         let mut library = OsString::from(format!("{name}="));
         library.push(libraries.join(format!("lib{name}.rlib")));

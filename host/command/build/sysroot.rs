@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::toolchain::Toolchain;
-use super::{cache, diagnostics, rust_source};
+use super::{cache, diagnostics, paths, rust_source};
 
 /// The device's target name.
 pub const TARGET: &str = "epiphany-eshmem";
@@ -45,7 +45,7 @@ pub struct Sysroot(PathBuf);
 impl Sysroot {
     /// The sysroot for `toolchain`, built now if the cache has none.
     pub fn ensure(toolchain: &Toolchain) -> Result<Self> {
-        let key = (toolchain, TARGET_FILE, MANIFEST);
+        let key = (toolchain, TARGET_FILE, MANIFEST, paths::VERSION);
         cache::entry("sysroot", key, |folder| Self(folder.into()).fill(toolchain)).map(Self)
     }
 
@@ -89,10 +89,9 @@ impl Sysroot {
         fs::write(project.path().join("lib.rs"), "#![feature(no_core)]\n#![no_core]")?;
 
         let mut flags = self.library_flags();
-        let library_flags = ["-Zforce-unstable-if-unmarked", "-Cembed-bitcode=yes", "-Awarnings"];
+        let library_flags = [paths::STANDARD_FLAG, "-Cembed-bitcode=yes", "-Awarnings"];
         flags.extend(library_flags.map(OsString::from));
-        flags.push(remap(&library, "library"));
-        let mut cargo = cargo_with_flags(toolchain, &flags);
+        let mut cargo = cargo_with_flags(toolchain, &flags)?;
         cargo.current_dir(project.path()).args(["build", "--release", "--target-dir=target"]);
         let built = diagnostics::run_cargo(cargo.arg("--quiet"), &[]);
         let built = built.context("cannot build Rust's core library for the device")?;
@@ -104,16 +103,11 @@ impl Sysroot {
     }
 }
 
-/// The flag that shortens `folder` to `name` in panic locations, which take up SRAM.
-pub fn remap(folder: &Path, name: &str) -> OsString {
-    let parts = ["--remap-path-prefix=".as_ref(), folder.as_os_str(), "=".as_ref(), name.as_ref()];
-    parts.into_iter().collect()
-}
-
-/// cargo, building for the device with exactly these rustc flags.
-pub fn cargo_with_flags(toolchain: &Toolchain, flags: &[OsString]) -> Command {
+/// cargo, building for the device with these rustc flags and those of [`paths::in_package`].
+pub fn cargo_with_flags(toolchain: &Toolchain, flags: &[OsString]) -> Result<Command> {
     let mut cargo = toolchain.cargo();
     cargo.env("CARGO_BUILD_TARGET", TARGET).env("RUSTC_BOOTSTRAP", "1");
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f".as_ref()));
-    cargo
+    cargo.env("RUSTC_WRAPPER", std::env::current_exe()?);
+    Ok(cargo)
 }

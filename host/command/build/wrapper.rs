@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 
 use super::sysroot::{Sysroot, TARGET};
 use super::toolchain::Toolchain;
-use super::{harness, runtime_copy};
+use super::{harness, paths, runtime_copy};
 
 /// What cargo takes the device for: the built-in target nearest to it. rust-analyzer asks rustc about
 /// the target from outside the project, where no wrapper applies.
@@ -20,8 +20,6 @@ pub const CARGO_TARGET: &str = "riscv32imafc-unknown-none-elf";
 
 /// Runs the compiler and returns its exit status, if cargo started this process in its place.
 pub fn as_wrapper() -> Option<Result<ExitCode>> {
-    let is_called =
-        |program: &OsString, name| Path::new(program).file_stem() == Some(OsStr::new(name));
     let arguments: Vec<_> = env::args_os().skip(1).collect();
     let (first, rest) = arguments.split_first()?;
     if is_called(first, "rustc") || is_called(first, "clippy-driver") {
@@ -33,14 +31,22 @@ pub fn as_wrapper() -> Option<Result<ExitCode>> {
     }
 }
 
+fn is_called(program: &OsStr, name: &str) -> bool {
+    Path::new(program).file_stem() == Some(OsStr::new(name))
+}
+
 fn compile(compiler: &OsStr, arguments: &[OsString]) -> Result<ExitCode> {
     let has = |flag: &str| arguments.iter().any(|argument| argument == flag);
     let mut compiler = Command::new(compiler);
-    compiler.args(with_real_target(arguments));
+    let mut real: Vec<_> = with_real_target(arguments).map(OsString::from).collect();
+    if has_target(&real, TARGET) {
+        real = paths::in_package(real)?;
+    }
+    compiler.args(real);
     if has("-vV") {
         // cargo asks this before it reads any dependency, and again when this command changes.
         runtime_copy::refresh(&env::current_dir()?)?;
-    } else if is_for_device(arguments) {
+    } else if has_target(arguments, CARGO_TARGET) {
         let toolchain = Toolchain::find()?;
         compiler.env("RUSTC_BOOTSTRAP", "1");
         if arguments.iter().any(|argument| argument.to_string_lossy().starts_with("--print")) {
@@ -64,14 +70,14 @@ fn compile(compiler: &OsStr, arguments: &[OsString]) -> Result<ExitCode> {
 fn document(arguments: &[OsString]) -> Result<ExitCode> {
     let toolchain = Toolchain::find()?;
     let mut rustdoc = Command::new(toolchain.root.join("bin/rustdoc"));
-    if is_for_device(arguments) {
+    if has_target(arguments, CARGO_TARGET) {
         rustdoc.env("RUSTC_BOOTSTRAP", "1").args(Sysroot::ensure(&toolchain)?.library_flags());
     }
     relay(rustdoc.args(with_real_target(arguments)))
 }
 
-fn is_for_device(arguments: &[OsString]) -> bool {
-    arguments.windows(2).any(|pair| pair[0] == "--target" && pair[1] == CARGO_TARGET)
+fn has_target(arguments: &[OsString], target: &str) -> bool {
+    arguments.windows(2).any(|pair| pair[0] == "--target" && pair[1] == target)
 }
 
 fn with_real_target(arguments: &[OsString]) -> impl Iterator<Item = &OsStr> {

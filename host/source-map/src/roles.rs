@@ -1,6 +1,7 @@
 //! What the runtime's lines and symbols are for. See [`eshmem_contract::role`].
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use eshmem_contract::role::{Role, Roles};
 use serde::{Deserialize, Serialize};
@@ -42,6 +43,16 @@ impl SourceMap {
 
     pub(crate) fn roles_of_place(&self, index: usize) -> Roles {
         Roles(self.roles.as_ref().and_then(|table| table.places.get(index)).map_or(0, |&it| it))
+    }
+
+    /// Puts `folder` before each file that is named from the folder of the program's source.
+    pub fn put_source_in(&mut self, folder: &Path) {
+        for index in self.places.iter().map(|place| place.file).collect::<BTreeSet<_>>() {
+            let file = &mut self.texts[index as usize];
+            if !file.is_empty() && !file.starts_with(RUNTIME_FOLDER) {
+                *file = folder.join(&file).display().to_string();
+            }
+        }
     }
 
     /// Records the roles of all lines, and of the symbols at these addresses.

@@ -8,6 +8,7 @@ use clap::ValueEnum;
 
 use crate::build::link_options::LinkOptions;
 use crate::build::linker::Layout;
+use crate::build::paths::Names;
 use crate::overwrite;
 
 /// Flags of clang whose value is the next argument.
@@ -177,6 +178,18 @@ impl Arguments {
             true => overwrite::ensure_apart(&outputs, &inputs),
             false => overwrite::ensure_safe(&outputs, &inputs),
         }
+    }
+
+    /// Names files from the current folder. One outside it that is spelled in full is named from
+    /// its source's folder, or from the one that `-I` gives.
+    pub fn names(&self) -> std::io::Result<Names> {
+        let sources = self.inputs.iter().filter_map(Input::path).filter_map(Path::parent);
+        let options = ["-I", "-isystem", "-iquote", "-idirafter"];
+        let headers = options.iter().flat_map(|option| values(self.flags.iter(), option));
+        let here = std::env::current_dir()?;
+        let is_outside = |folder: &&Path| folder.is_absolute() && !folder.starts_with(&here);
+        let outside = headers.chain(sources).filter(is_outside);
+        Ok(outside.fold(Names::default(), |names, folder| names.with(folder, "")).with(here, ""))
     }
 
     pub fn has_cxx_source(&self) -> bool {

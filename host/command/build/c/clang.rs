@@ -8,6 +8,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::build::paths::{self, Names};
 use crate::build::wrapper::CARGO_TARGET;
 use crate::build::{cache, kit};
 
@@ -104,7 +105,7 @@ impl Clang {
     }
 
     /// Runs it with these arguments after the device's own, and returns whether it succeeded.
-    pub fn run(&self, arguments: &[impl AsRef<OsStr>]) -> Result<bool> {
+    pub fn run(&self, arguments: &[impl AsRef<OsStr>], names: Names) -> Result<bool> {
         let mut clang = Command::new(&self.path);
         let flags = [TARGET, DEFAULTS, TRAPS, BUILTINS, ONE_THREAD, LENIENCE];
         clang.args(flags.iter().flat_map(|flags| flags.split(' ')));
@@ -119,6 +120,8 @@ impl Clang {
         for folder in HEADERS {
             clang.arg("-idirafter").arg(self.source.join(folder));
         }
+        let names = names.with(&self.source, paths::RUNTIME);
+        clang.args(names.with(self.libcxx.clone().unwrap_or_default(), "/libc++").for_clang());
         let status = clang.args(arguments).status();
         Ok(status.with_context(|| format!("cannot start {}", self.path.display()))?.success())
     }

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use anyhow::{Result, ensure};
 
 use super::clang::Clang;
+use crate::build::paths::{self, Names};
 use crate::build::{cache, kit};
 
 const SOURCE: &str = "libc/cxx/library.cpp";
@@ -19,11 +20,11 @@ pub fn is_missed_in(messages: &str) -> bool {
 
 /// The linker's arguments for it.
 pub fn archive(clang: &Clang) -> Result<[OsString; 3]> {
-    let folder = cache::entry("cxx-library", (clang, FLAGS), |folder| {
+    let folder = cache::entry("cxx-library", (clang, FLAGS, paths::VERSION), |folder| {
         let mut arguments: Vec<OsString> = FLAGS.split(' ').map(Into::into).collect();
         arguments.extend([folder.join(OBJECT).into(), kit::source()?.join(SOURCE).into()]);
         ensure!(
-            clang.run(&arguments)?,
+            clang.run(&arguments, Names::default())?,
             "cannot build the C++ library: libc++'s headers must be of clang's own release"
         );
         Ok(())

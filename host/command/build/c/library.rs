@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use super::clang::Clang;
+use crate::build::paths::{self, Names};
 use crate::build::sysroot::{self, Sysroot};
 use crate::build::toolchain::Toolchain;
 use crate::build::{cache, diagnostics, kit};
@@ -93,6 +94,7 @@ impl Library {
         let mut rustc = self.rustc(&[]);
         // rustc joins the crates only if it is also to link them.
         rustc.args(["--crate-type=staticlib", "--emit=llvm-bc,link", "-Clto=fat", "-Copt-level=s"]);
+        rustc.args(Names::beside(&source)?.for_rustc());
         diagnostics::run_rustc(rustc.arg("-L").arg(folder).arg("--out-dir").arg(folder), &source)?;
         fs::remove_file(folder.join("libruntime.a"))?;
         Ok(joined)
@@ -105,6 +107,7 @@ impl Library {
             let mut rustc = self.rustc(crates);
             // A place in this library would take up SRAM, and tell a C programmer nothing.
             rustc.args(["-Copt-level=s", "-Zlocation-detail=none"]).args(flags);
+            rustc.args(Names::here()?.with(&source, paths::RUNTIME).for_rustc());
             diagnostics::run_rustc(
                 rustc.arg("-o").arg(self.folder.join(output)),
                 &source.join(root),
@@ -126,7 +129,11 @@ impl Library {
             let flags = ["-c", "-Xclang", "-disable-llvm-passes", "-w", flag, "-o"];
             let flags = flags.map(OsString::from);
             let files = [object.into(), source.into()];
-            ensure!(clang.run(&[&flags[..], &files].concat())?, "cannot build the C library");
+            let names = Names::default().with(&self.folder, paths::RUNTIME);
+            ensure!(
+                clang.run(&[&flags[..], &files].concat(), names)?,
+                "cannot build the C library"
+            );
             Ok(())
         };
         for (object, file, flag) in OBJECTS {

@@ -9,12 +9,13 @@ mod rust;
 mod scanf;
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::{fs, io};
 
 use anyhow::{Result, ensure};
 
+use super::paths::Names;
 use super::{BuildOptions, cache};
 use arguments::{Arguments, Input};
 use clang::Clang;
@@ -30,11 +31,11 @@ pub fn cc(arguments: &[OsString]) -> Result<ExitCode> {
     let arguments = Arguments::parse(arguments)?;
     arguments.ensure_outputs_are_safe()?;
     if arguments.links() {
-        build_program(&arguments)?;
+        build_program(&arguments, || arguments.names())?;
         return Ok(ExitCode::SUCCESS);
     }
     let clang = Clang::find()?;
-    let succeeded = clang.run(&arguments.for_clang_alone())?;
+    let succeeded = clang.run(&arguments.for_clang_alone(), arguments.names()?)?;
     if !succeeded && arguments.has_cxx_source() {
         clang.advise_on_libcxx();
     }
@@ -50,11 +51,11 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
     // With its `./`, a name that starts with a dash is no flag.
     let starts_with_dash = source.as_os_str().as_encoded_bytes().starts_with(b"-");
     let path = if starts_with_dash { Path::new(".").join(source) } else { source.into() };
-    arguments.inputs.push(Input::Source { path, language: None });
+    arguments.inputs.push(Input::Source { path: path.clone(), language: None });
     options.exchanged.iter().for_each(|name| arguments.keep(name));
     (arguments.output, arguments.layout) = (Some(elf.clone()), options.layout);
     arguments.link = options.link.clone();
-    build_program(&arguments).map(|()| elf)
+    build_program(&arguments, || Names::beside(&path)).map(|()| elf)
 }
 
 /// What a cargo project links for the C and C++ that its build script compiled, given the messages
@@ -68,7 +69,7 @@ pub fn libraries(messages: &str) -> Result<Vec<OsString>> {
     Ok(arguments)
 }
 
-fn build_program(arguments: &Arguments) -> Result<()> {
+fn build_program(arguments: &Arguments, names: impl Fn() -> io::Result<Names>) -> Result<()> {
     let output = arguments.output.as_deref().unwrap_or(Path::new("a.out"));
     let (clang, work) = (Clang::find()?, tempfile::tempdir()?);
     let (mut for_linker, mut rust_sources, mut has_failed) = (Vec::new(), Vec::new(), false);
@@ -81,7 +82,7 @@ fn build_program(arguments: &Arguments) -> Result<()> {
                 let object = folder.join(path.file_name().unwrap_or_default());
                 let object = object.with_added_extension("o");
                 let flags = arguments.to_compile(path, language.as_deref(), &object, output);
-                has_failed |= !clang.run(&flags)?;
+                has_failed |= !clang.run(&flags, names()?)?;
                 for_linker.push(object.into());
             }
             Input::Rust(path) => rust_sources.push(path.as_path()),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::library::Library;
+use crate::build::paths::Names;
 use crate::build::{diagnostics, single_file};
 
 /// Builds each source as a crate, and joins them with the runtime, which they share with the C.
@@ -14,6 +15,7 @@ pub fn with_runtime(library: &Library, sources: &[&Path], work: &Path) -> Result
         let mut rustc = library.rustc(&single_file::CRATES);
         rustc.args(["--crate-name", name, "--crate-type=rlib", "-Clinker-plugin-lto"]);
         rustc.args(["-Copt-level=3", "-Zallow-features=", "--out-dir"]).arg(work);
+        rustc.args(Names::beside(source)?.for_rustc());
         diagnostics::run_rustc(&mut rustc, source)?;
     }
     library.join(&names, work)

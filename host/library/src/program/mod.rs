@@ -116,6 +116,15 @@ impl Program {
         Ok(Self::from_bytes(&path.to_string_lossy(), file)?.named(&name))
     }
 
+    /// Likewise, where the folder of its source is known. An ELF file names the program's files
+    /// from there, and backtraces then lead to them from the current folder.
+    pub fn open_with_source(path: impl AsRef<Path>, folder: &Path) -> Result<Self, Error> {
+        let mut program = Self::open(path)?;
+        let image = Arc::get_mut(&mut program.image).expect("a new program has no clones");
+        image.source.iter_mut().for_each(|map| map.put_source_in(folder));
+        Ok(program)
+    }
+
     /// Takes the contents of an ELF file.
     pub fn from_bytes(name: &str, file: impl Into<Vec<u8>>) -> Result<Self, Error> {
         let (name, file) = (name.to_owned(), file.into());
