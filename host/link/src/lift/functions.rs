@@ -46,7 +46,7 @@ pub fn find(image: &Image) -> Result<Program, LinkError> {
         functions.push(Function {
             name: symbol.name.into(),
             span: start..end,
-            alignment: image.alignment_at(start),
+            alignment: alignment(image, symbol),
             is_global: symbol.is_global,
             memory: section.memory.unwrap_or(Memory::Sram),
             code: Code::Unread,
@@ -66,4 +66,12 @@ pub fn find(image: &Image) -> Result<Program, LinkError> {
     }
     let (in_data, table_entries, label_differences) = Default::default();
     Ok(Program { functions, starts, vectors, in_data, table_entries, label_differences })
+}
+
+/// C can ask for RV32's own 4 bytes, or tag a pointer's low bits. Rust promises neither.
+fn alignment(image: &Image, symbol: &Symbol) -> u32 {
+    match image.alignment_at(symbol.address) {
+        4 if rustc_demangle::try_demangle(symbol.name).is_ok() => 2,
+        bytes => bytes,
+    }
 }

@@ -6,7 +6,7 @@
 //! | Fact | How it is known |
 //! |---|---|
 //! | A function's extent | Told by its symbol; aliases are one function. A branch out of it, or a call into its middle, is refused. Running off its end traps |
-//! | A function's alignment | Told by lld's map. One whose address is taken keeps RV32's 4 bytes at least |
+//! | A function's alignment | Told by lld's map. One in C or C++ whose address is taken keeps RV32's 4 bytes at least |
 //! | Which words are addresses | Told by relocations. Any kind that is not absolute, and reading the PC, are refused |
 //! | A jump table's extent | Told: it runs from its `.LJTI` symbol to the next symbol. Without that symbol its entries are labels like any other |
 //! | Where a jump through a register goes | Proved if its value comes from jump tables on every path, or from labels. Else the worst: any table that can flow there, any label whose address is taken and, with the frame closed, any function. A test at run time then tells a `goto` from a tail call |
