@@ -50,6 +50,8 @@ pub fn run(arguments: &[OsString], options: &Options) -> Result<Linked, LinkErro
     }
     command.args(["--emit-relocs", "--no-relax", "--gc-sections", "--discard-none", "--nmagic"]);
     command.args(["-mllvm", "-enable-machine-outliner=never"]);
+    // LLVM 22 can lose the high word of a hoisted 64-bit factor. Our own pass shares constants.
+    command.args(["-mllvm", "-disable-constant-hoisting"]);
     // Lifting adds the trap after a call, and only where it cannot prove that none is needed.
     command.args(["-mllvm", "-trap-unreachable", "-mllvm", "-no-trap-after-noreturn"]);
     // A map file among the arguments takes the place of this.

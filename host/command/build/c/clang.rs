@@ -21,7 +21,7 @@ const REMEDY: &str =
 /// The features are those of the Rust target, or nothing would be inlined across the two.
 const TARGET: &str = "--target=riscv32 -march=rv32imf_zicond -mabi=ilp32f -mno-relax \
     -Xclang -target-feature -Xclang +forced-atomics -Xclang -mlong-double-64 -nostdlibinc \
-    -flto=full -ffunction-sections -fdata-sections -D__ESHMEM__=1";
+    -mllvm -disable-constant-hoisting -flto=full -ffunction-sections -fdata-sections -D__ESHMEM__=1";
 
 /// What suits a small core. The program's own flags come later, and so have the last word.
 const DEFAULTS: &str = "-O2 -gline-tables-only -fno-math-errno -fno-exceptions -fno-rtti \
