@@ -24,7 +24,7 @@ impl Double {
 
 macro_rules! arithmetic {
     ($type:ty: $multiply:ident $divide:ident) => {
-        c_functions! {
+        safe_c_functions! {
             fn $multiply(a: $type, b: $type, c: $type, d: $type) -> Complex<$type> {
                 Complex(a * c - b * d, a * d + b * c)
             }
@@ -44,7 +44,7 @@ arithmetic!(f32: __mulsc3 __divsc3);
 arithmetic!(f64: __muldc3 __divdc3);
 
 macro_rules! functions {
-    ($($double:ident $single:ident |$x:ident, $y:ident| $body:expr;)*) => {c_functions! {$(
+    ($($double:ident $single:ident |$x:ident, $y:ident| $body:expr;)*) => {safe_c_functions! {$(
         fn $double(z: Double) -> Double {
             let Complex($x, $y) = z;
             $body
@@ -78,7 +78,7 @@ functions! {
     };
 }
 
-c_functions! {
+safe_c_functions! {
     fn cabs(z: Double) -> f64 {
         hypot(z.0, z.1)
     }

@@ -9,7 +9,7 @@ c_variables! {
     errno: c_int = 0;
 }
 
-c_functions! {
+safe_c_functions! {
     fn strerror(number: c_int) -> *const c_char {
         let message = match number {
             0 => c"Success",

@@ -4,7 +4,8 @@
 //! This crate is linked as machine code, because the optimiser invents calls of `puts`, `strchr`
 //! and others after it has dropped the functions that nothing called.
 //!
-//! Every function's safety contract and meaning are those of the C standard or POSIX.
+//! Every function's safety contract and meaning are those of the C standard or POSIX. A PE has one
+//! thread, so only the function that is running uses a `static mut`.
 
 #![no_std]
 // Or the optimiser would make `strcpy` of a call that `strcpy` itself makes.
@@ -17,8 +18,16 @@ macro_rules! c_functions {
     ($(fn $name:ident($($parameters:tt)*) $(-> $result:ty)? $body:block)*) => {$(
         #[unsafe(no_mangle)]
         #[linkage = "weak"]
-        #[allow(unsafe_op_in_unsafe_fn)]
         pub unsafe extern "C" fn $name($($parameters)*) $(-> $result)? $body
+    )*};
+}
+
+/// [`c_functions`] that are sound with any arguments.
+macro_rules! safe_c_functions {
+    ($(fn $name:ident($($parameters:tt)*) $(-> $result:ty)? $body:block)*) => {$(
+        #[unsafe(no_mangle)]
+        #[linkage = "weak"]
+        pub extern "C" fn $name($($parameters)*) $(-> $result)? $body
     )*};
 }
 

@@ -4,6 +4,7 @@ use core::ffi::{c_int, c_long};
 
 /// What `compiler_builtins` has, from the `libm` crate.
 pub mod builtin {
+    // SAFETY: these are the signatures that `libm` exports, and each takes any value.
     unsafe extern "C" {
         pub safe fn sqrt(x: f64) -> f64;
         pub safe fn exp(x: f64) -> f64;
@@ -27,12 +28,17 @@ pub mod builtin {
 
 use builtin::{fmod, ldexp, lgamma_r, log, log1p, pow, rint, round, sqrt, trunc};
 
+const FRACTION_BITS: u32 = 52;
+const EXPONENT_MASK: u64 = 0x7FF;
+const BIASED_EXPONENT_OF_HALF: c_int = 1022;
+
 /// Beyond this, adding 1 to a square changes nothing.
 const HUGE: f64 = (1 << 28) as f64;
 
 /// Defines each function for `double`, and through that for `float`.
 macro_rules! functions {
-    ($($double:ident $single:ident($x:ident $(, $y:ident)?) = $body:expr;)*) => {c_functions! {$(
+    ($($double:ident $single:ident($x:ident $(, $y:ident)?) = $body:expr;)*)
+    => {safe_c_functions! {$(
         fn $double($x: f64 $(, $y: f64)?) -> f64 {
             $body
         }
@@ -76,7 +82,7 @@ functions! {
 }
 
 macro_rules! to_integer {
-    ($($double:ident $single:ident -> $result:ty = $round:ident;)*) => {c_functions! {$(
+    ($($double:ident $single:ident -> $result:ty = $round:ident;)*) => {safe_c_functions! {$(
         fn $double(x: f64) -> $result {
             $round(x) as $result
         }
@@ -95,7 +101,7 @@ to_integer! {
 }
 
 macro_rules! neighbours {
-    ($($name:ident $type:ty;)*) => {c_functions! {$(
+    ($($name:ident $type:ty;)*) => {safe_c_functions! {$(
         fn $name(from: $type, to: $type) -> $type {
             match from.partial_cmp(&to) {
                 Some(core::cmp::Ordering::Less) => from.next_up(),
@@ -109,14 +115,15 @@ macro_rules! neighbours {
 
 neighbours!(nextafter f64; nextafterf f32;);
 
-c_functions! {
+safe_c_functions! {
     fn frexp(x: f64, exponent: &mut c_int) -> f64 {
         *exponent = 0;
         if x == 0.0 || !x.is_finite() {
             return x;
         }
         let shift = if x.is_subnormal() { 64 } else { 0 };
-        *exponent = (ldexp(x, shift).to_bits() >> 52 & 0x7FF) as c_int - 1022 - shift;
+        let biased = (ldexp(x, shift).to_bits() >> FRACTION_BITS) & EXPONENT_MASK;
+        *exponent = biased as c_int - BIASED_EXPONENT_OF_HALF - shift;
         ldexp(x, -*exponent)
     }
 

@@ -19,9 +19,12 @@ pub const STDERR: File = 3;
 const EOF: c_int = -1;
 
 /// Halts until the host has served `call`, and returns its answer.
+///
+/// # Safety
+/// The memory that the operands name, as `Call` describes them, may be read or written so.
 #[inline(always)]
 pub unsafe fn ask(call: Call, [first, second, third]: [usize; 3]) -> isize {
-    // SAFETY: the caller vouches for the memory that the operands name.
+    // SAFETY: the host touches only the memory that the operands name.
     unsafe { __eshmem_call_host(call as u32, first, second, third) }
 }
 
@@ -42,9 +45,12 @@ unsafe extern "C" fn __eshmem_call_host(
 }
 
 /// [`ask`], with a failure turned into -1 and `errno`.
+///
+/// # Safety
+/// As for [`ask`].
 #[inline(never)]
 pub unsafe fn try_to(call: Call, first: usize, second: usize, third: usize) -> isize {
-    // SAFETY: as in `ask`; a PE has one thread.
+    // SAFETY: the host touches only the memory that the operands name, and nothing borrows `errno`.
     unsafe {
         let answer = ask(call, [first, second, third]);
         if answer < 0 {
@@ -67,186 +73,248 @@ fn first_of(arguments: VaList) -> usize {
 }
 
 /// `fprintf` with a list of arguments of one word each.
+///
+/// # Safety
+/// The arguments suit the format.
 pub unsafe fn print(file: File, format: &CStr, arguments: &[usize]) -> c_int {
-    // SAFETY: the caller's arguments suit the format.
+    // SAFETY: the arguments suit the format.
     unsafe { ask(Call::Print, [file, at(format.as_ptr()), at(arguments.as_ptr())]) as c_int }
 }
 
 /// `snprintf` with such a list.
+///
+/// # Safety
+/// `to` has room for `size` bytes, and the arguments suit the format.
 pub unsafe fn format(to: *mut u8, size: usize, format: &CStr, arguments: &[usize]) -> usize {
     let buffer = [at(to), size];
-    // SAFETY: the caller has this many bytes, and arguments that suit the format.
+    // SAFETY: `to` has room for `size` bytes, and the arguments suit the format.
     unsafe {
         ask(Call::Format, [at(&buffer), at(format.as_ptr()), at(arguments.as_ptr())]) as usize
     }
 }
 
 /// How many elements of `size` bytes a read or a write has moved.
+///
+/// # Safety
+/// `count` such elements lie at `address`, and may be written if the call reads the file.
 unsafe fn transfer(call: Call, file: File, address: usize, size: usize, count: usize) -> usize {
     let bytes = size.saturating_mul(count);
-    // SAFETY: the caller has this many bytes there.
+    // SAFETY: that many bytes lie at `address`.
     let moved = unsafe { try_to(call, file, address, bytes) }.max(0) as usize;
     if moved == bytes && size != 0 { count } else { moved.checked_div(size).unwrap_or(0) }
 }
 
 c_functions! {
     fn perror(prefix: Text) {
-        if !prefix.is_null() && *prefix != 0 {
-            print(STDERR, c"%s: ", &[at(prefix)]);
+        // SAFETY: `prefix` is null or a C string, and `strerror` gives one.
+        unsafe {
+            if !prefix.is_null() && *prefix != 0 {
+                print(STDERR, c"%s: ", &[at(prefix)]);
+            }
+            print(STDERR, c"%s\n", &[at(strerror(errno))]);
         }
-        print(STDERR, c"%s\n", &[at(strerror(errno))]);
     }
 
     fn vfprintf(file: File, format: Text, arguments: VaList) -> c_int {
-        ask(Call::Print, [file, at(format), first_of(arguments)]) as c_int
+        // SAFETY: the format is a C string, and the arguments suit it.
+        unsafe { ask(Call::Print, [file, at(format), first_of(arguments)]) as c_int }
     }
 
     fn vprintf(format: Text, arguments: VaList) -> c_int {
-        ask(Call::Print, [STDOUT, at(format), first_of(arguments)]) as c_int
+        // SAFETY: the format is a C string, and the arguments suit it.
+        unsafe { ask(Call::Print, [STDOUT, at(format), first_of(arguments)]) as c_int }
     }
 
     fn fprintf(file: File, format: Text, arguments: ...) -> c_int {
-        ask(Call::Print, [file, at(format), first_of(arguments)]) as c_int
+        // SAFETY: the format is a C string, and the arguments suit it.
+        unsafe { ask(Call::Print, [file, at(format), first_of(arguments)]) as c_int }
     }
 
     fn printf(format: Text, arguments: ...) -> c_int {
-        ask(Call::Print, [STDOUT, at(format), first_of(arguments)]) as c_int
+        // SAFETY: the format is a C string, and the arguments suit it.
+        unsafe { ask(Call::Print, [STDOUT, at(format), first_of(arguments)]) as c_int }
     }
 
     fn vdprintf(descriptor: c_int, format: Text, arguments: VaList) -> c_int {
-        vfprintf(descriptor.wrapping_add(1) as File, format, arguments)
+        // SAFETY: the format is a C string, and the arguments suit it.
+        unsafe { vfprintf(descriptor.wrapping_add(1) as File, format, arguments) }
     }
 
     fn dprintf(descriptor: c_int, format: Text, arguments: ...) -> c_int {
-        vdprintf(descriptor, format, arguments)
+        // SAFETY: the format is a C string, and the arguments suit it.
+        unsafe { vdprintf(descriptor, format, arguments) }
     }
 
     fn vsnprintf(to: *mut u8, size: usize, format: Text, arguments: VaList) -> c_int {
-        let buffer = [at(to), size];
-        ask(Call::Format, [at(&buffer), at(format), first_of(arguments)]) as c_int
+        // SAFETY: `to` has room for `size` bytes, and the arguments suit the format.
+        unsafe {
+            let buffer = [at(to), size];
+            ask(Call::Format, [at(&buffer), at(format), first_of(arguments)]) as c_int
+        }
     }
 
     fn vsprintf(to: *mut u8, format: Text, arguments: VaList) -> c_int {
-        vsnprintf(to, usize::MAX, format, arguments)
+        // SAFETY: `to` has room for the whole text, and the arguments suit the format.
+        unsafe { vsnprintf(to, usize::MAX, format, arguments) }
     }
 
     fn snprintf(to: *mut u8, size: usize, format: Text, arguments: ...) -> c_int {
-        vsnprintf(to, size, format, arguments)
+        // SAFETY: `to` has room for `size` bytes, and the arguments suit the format.
+        unsafe { vsnprintf(to, size, format, arguments) }
     }
 
     fn sprintf(to: *mut u8, format: Text, arguments: ...) -> c_int {
-        vsnprintf(to, usize::MAX, format, arguments)
+        // SAFETY: `to` has room for the whole text, and the arguments suit the format.
+        unsafe { vsnprintf(to, usize::MAX, format, arguments) }
     }
 
     fn vfscanf(file: File, format: Text, arguments: VaList) -> c_int {
-        ask(Call::Scan, [file, at(format), first_of(arguments)]).max(-1) as c_int
+        // SAFETY: the format is a C string, and the arguments suit it.
+        unsafe { ask(Call::Scan, [file, at(format), first_of(arguments)]).max(-1) as c_int }
     }
 
     fn vscanf(format: Text, arguments: VaList) -> c_int {
-        vfscanf(STDIN, format, arguments)
+        // SAFETY: the format is a C string, and the arguments suit it.
+        unsafe { vfscanf(STDIN, format, arguments) }
     }
 
     fn fscanf(file: File, format: Text, arguments: ...) -> c_int {
-        vfscanf(file, format, arguments)
+        // SAFETY: the format is a C string, and the arguments suit it.
+        unsafe { vfscanf(file, format, arguments) }
     }
 
     fn scanf(format: Text, arguments: ...) -> c_int {
-        vfscanf(STDIN, format, arguments)
+        // SAFETY: the format is a C string, and the arguments suit it.
+        unsafe { vfscanf(STDIN, format, arguments) }
     }
 
     fn vsscanf(text: Text, format: Text, arguments: VaList) -> c_int {
-        ask(Call::ScanText, [at(text), at(format), first_of(arguments)]).max(-1) as c_int
+        // SAFETY: both texts are C strings, and the arguments suit the format.
+        unsafe { ask(Call::ScanText, [at(text), at(format), first_of(arguments)]).max(-1) as c_int }
     }
 
     fn sscanf(text: Text, format: Text, arguments: ...) -> c_int {
-        vsscanf(text, format, arguments)
+        // SAFETY: both texts are C strings, and the arguments suit the format.
+        unsafe { vsscanf(text, format, arguments) }
     }
 
     fn puts(text: Text) -> c_int {
-        ask(Call::PutLine, [STDOUT, at(text), 0]) as c_int
+        // SAFETY: `text` is a C string.
+        unsafe { ask(Call::PutLine, [STDOUT, at(text), 0]) as c_int }
     }
 
     fn fputs(text: Text, file: File) -> c_int {
-        print(file, c"%s", &[at(text)]).max(EOF)
+        // SAFETY: `text` is a C string.
+        unsafe { print(file, c"%s", &[at(text)]).max(EOF) }
     }
 
     fn fputc(byte: c_int, file: File) -> c_int {
-        let byte = byte as u8;
-        if ask(Call::Write, [file, at(&byte), 1]) == 1 { byte.into() } else { EOF }
+        // SAFETY: the one byte that the call names is `byte`.
+        unsafe {
+            let byte = byte as u8;
+            if ask(Call::Write, [file, at(&byte), 1]) == 1 { byte.into() } else { EOF }
+        }
     }
 
     fn putc(byte: c_int, file: File) -> c_int {
-        fputc(byte, file)
+        // SAFETY: it takes no memory of the program's, and the host checks the file.
+        unsafe { fputc(byte, file) }
     }
 
     fn putchar(byte: c_int) -> c_int {
-        fputc(byte, STDOUT)
+        // SAFETY: it takes no memory of the program's, and the host checks the file.
+        unsafe { fputc(byte, STDOUT) }
     }
 
     fn fwrite(from: *const u8, size: usize, count: usize, file: File) -> usize {
-        transfer(Call::Write, file, at(from), size, count)
+        // SAFETY: `from` holds `count` elements of `size` bytes.
+        unsafe { transfer(Call::Write, file, at(from), size, count) }
     }
 
     fn fread(to: *mut u8, size: usize, count: usize, file: File) -> usize {
-        transfer(Call::Read, file, at(to), size, count)
+        // SAFETY: `to` has room for `count` elements of `size` bytes.
+        unsafe { transfer(Call::Read, file, at(to), size, count) }
     }
 
     fn fgetc(file: File) -> c_int {
-        let mut byte = 0u8;
-        if ask(Call::Read, [file, at(&raw mut byte), 1]) == 1 { byte.into() } else { EOF }
+        // SAFETY: the one byte that the call names is `byte`.
+        unsafe {
+            let mut byte = 0u8;
+            if ask(Call::Read, [file, at(&raw mut byte), 1]) == 1 { byte.into() } else { EOF }
+        }
     }
 
     fn getc(file: File) -> c_int {
-        fgetc(file)
+        // SAFETY: it takes no memory of the program's, and the host checks the file.
+        unsafe { fgetc(file) }
     }
 
     fn getchar() -> c_int {
-        fgetc(STDIN)
+        // SAFETY: it takes no memory of the program's, and the host checks the file.
+        unsafe { fgetc(STDIN) }
     }
 
     fn ungetc(byte: c_int, file: File) -> c_int {
-        if byte == EOF { EOF } else { try_to(Call::Unread, file, byte as usize, 0) as c_int }
+        // SAFETY: it takes no memory of the program's, and the host checks the file.
+        unsafe {
+            if byte == EOF { EOF } else { try_to(Call::Unread, file, byte as usize, 0) as c_int }
+        }
     }
 
     fn fgets(to: *mut u8, size: c_int, file: File) -> *mut u8 {
-        if size > 0 && try_to(Call::ReadLine, file, at(to), size as usize) > 0 { to } else { null_mut() }
+        // SAFETY: `to` has room for `size` bytes.
+        unsafe {
+            let has_line = size > 0 && try_to(Call::ReadLine, file, at(to), size as usize) > 0;
+            if has_line { to } else { null_mut() }
+        }
     }
 
     fn fopen(path: Text, mode: Text) -> File {
-        try_to(Call::Open, at(path), at(mode), 0).max(0) as File
+        // SAFETY: the path and the mode are C strings.
+        unsafe { try_to(Call::Open, at(path), at(mode), 0).max(0) as File }
     }
 
     fn fclose(file: File) -> c_int {
-        try_to(Call::Close, file, 0, 0) as c_int
+        // SAFETY: it takes no memory of the program's, and the host checks the file.
+        unsafe { try_to(Call::Close, file, 0, 0) as c_int }
     }
 
     fn remove(path: Text) -> c_int {
-        try_to(Call::Remove, at(path), 0, 0) as c_int
+        // SAFETY: the path is a C string.
+        unsafe { try_to(Call::Remove, at(path), 0, 0) as c_int }
     }
 
     fn fseek(file: File, offset: c_long, whence: c_int) -> c_int {
-        try_to(Call::Seek, file, offset as usize, whence as usize).min(0) as c_int
+        // SAFETY: it takes no memory of the program's, and the host checks the file.
+        unsafe { try_to(Call::Seek, file, offset as usize, whence as usize).min(0) as c_int }
     }
 
     fn ftell(file: File) -> c_long {
-        try_to(Call::Tell, file, 0, 0) as c_long
+        // SAFETY: it takes no memory of the program's, and the host checks the file.
+        unsafe { try_to(Call::Tell, file, 0, 0) as c_long }
     }
 
     fn rewind(file: File) {
-        fseek(file, 0, 0);
-        clearerr(file);
+        // SAFETY: it takes no memory of the program's, and the host checks the file.
+        unsafe {
+            fseek(file, 0, 0);
+            clearerr(file);
+        }
     }
 
     fn feof(file: File) -> c_int {
-        (ask(Call::Flags, [file, 0, 0]) as u32 & END_OF_FILE != 0).into()
+        // SAFETY: it takes no memory of the program's, and the host checks the file.
+        unsafe { (ask(Call::Flags, [file, 0, 0]) as u32 & END_OF_FILE != 0).into() }
     }
 
     fn ferror(file: File) -> c_int {
-        (ask(Call::Flags, [file, 0, 0]) as u32 & FAILED != 0).into()
+        // SAFETY: it takes no memory of the program's, and the host checks the file.
+        unsafe { (ask(Call::Flags, [file, 0, 0]) as u32 & FAILED != 0).into() }
     }
 
     fn clearerr(file: File) {
-        ask(Call::Flags, [file, 1, 0]);
+        // SAFETY: it takes no memory of the program's, and the host checks the file.
+        unsafe { ask(Call::Flags, [file, 1, 0]) };
     }
 
     fn fileno(file: File) -> c_int {
