@@ -6,7 +6,7 @@
 
 #define REPEATS 16
 #define LARGEST 8192
-/* As in the Rust twins, the compiler does not know the sizes, so it makes one loop for all. */
+/* As in the Rust versions, the compiler does not know the sizes, so it makes one loop for all. */
 static volatile unsigned smallest = 8;
 #define EACH_SIZE(bytes) for (unsigned bytes = smallest; bytes <= LARGEST; bytes *= 32)
 
@@ -15,19 +15,23 @@ static const char *suffix = "";
 /* Successive collectives take turns with these. */
 static long sync_arrays[2][SHMEM_SYNC_SIZE];
 #define ALL_PES 0, 0, pes
-#define SYNC sync_arrays[round & 1]
+#define SYNC sync_arrays[round % 2]
 
 #define START \
   shmem_init(); \
   const int me = shmem_my_pe(), pes = shmem_n_pes(); \
-  const int next = me + 1 == pes ? 0 : me + 1, previous = (me ? me : pes) - 1
+  const int next = me + 1 == pes ? 0 : me + 1; \
+  const int previous = (me == 0 ? pes : me) - 1
 
 static inline unsigned pattern(int pe, unsigned index) { return (pe << 16) + index + 1; }
 
 /* Gives each buffer a bank of its own. */
 #define BUFFERS \
   unsigned *source = shmem_align(LARGEST, LARGEST), *dest = shmem_align(LARGEST, LARGEST); \
-  for (unsigned i = 0; i < LARGEST / 4; i++) source[i] = pattern(me, i), dest[i] = 0
+  for (unsigned i = 0; i < LARGEST / 4; i++) { \
+    source[i] = pattern(me, i); \
+    dest[i] = 0; \
+  }
 
 /* Whether `words` words of `dest` from `at` on are those of PE's `source` from `from` on. It
  * clears them for the next row. */

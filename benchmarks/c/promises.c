@@ -47,7 +47,8 @@ int main(void) {
       if (me == 1 && step == 3) shmem_uint_atomic_set(&cell, round << 16, 0);
     }
     settle();
-    broken += me == 0 && cell >> 16 != round;
+    unsigned last_set = cell >> 16;
+    if (me == 0 && last_set != round) broken++;
   }
   tell("set is atomic", broken);
 

@@ -5,7 +5,11 @@ static int is_sum(unsigned *dest, unsigned words) {
   int right = 1, pes = shmem_n_pes();
   unsigned sum = 0;
   for (int pe = 0; pe < pes; pe++) sum += pattern(pe, 0);
-  for (unsigned i = 0; i < words; i++, sum += pes) right &= dest[i] == sum, dest[i] = 0;
+  for (unsigned i = 0; i < words; i++) {
+    right &= dest[i] == sum;
+    dest[i] = 0;
+    sum += pes;
+  }
   return right;
 }
 

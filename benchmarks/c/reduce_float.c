@@ -4,7 +4,11 @@
 static int is_sum(float *sums, unsigned count) {
   int right = 1, sum = 0, pes = shmem_n_pes();
   for (int pe = 0; pe < pes; pe++) sum += pe;
-  for (unsigned i = 0; i < count; i++, sum += pes) right &= (int)sums[i] == sum, sums[i] = 0;
+  for (unsigned i = 0; i < count; i++) {
+    right &= (int)sums[i] == sum;
+    sums[i] = 0;
+    sum += pes;
+  }
   return right;
 }
 

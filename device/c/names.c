@@ -129,8 +129,10 @@ PUT_EARLY
 #define ON_TEAM(call) (team == SHMEM_TEAM_INVALID ? -1 : (UNMERGED(call), 0))
 
 /* An element of 128 bits is two of 64. One with no type may be a struct of smaller things. */
+#define ALIGNMENT(bits) (bits < 64 ? bits / 8 : 8)
+#define EITHER_IS_MISALIGNED(bits) (((uintptr_t)dest | (uintptr_t)source) % ALIGNMENT(bits) != 0)
 #define STRIDED(way, bits, block, count) \
-  (sizeof *dest < bits / 8 && ((uintptr_t)dest | (uintptr_t)source) & (bits / 8 - 1) & 7 \
+  (sizeof *dest < bits / 8 && EITHER_IS_MISALIGNED(bits) \
        ? STRIDED_AS(u8, bits / 8, way, block, count) \
        : STRIDED_##bits(way, block, count))
 #define STRIDED_to(R) __eshmem_put_strided_##R
@@ -154,11 +156,13 @@ static size_t product(size_t count, size_t size) {
 }
 
 static int contexts(const shmem_team_config_t *config, long mask) {
-  return config && mask & SHMEM_TEAM_NUM_CONTEXTS ? config->num_contexts : 0;
+  bool is_given = config && (mask & SHMEM_TEAM_NUM_CONTEXTS);
+  return is_given ? config->num_contexts : 0;
 }
 
 static int get_config(shmem_team_t team, long mask, shmem_team_config_t *config) {
-  if (team == SHMEM_TEAM_INVALID || mask & ~SHMEM_TEAM_NUM_CONTEXTS || (mask && !config)) return -1;
+  bool has_unknown_bits = (mask & ~SHMEM_TEAM_NUM_CONTEXTS) != 0;
+  if (team == SHMEM_TEAM_INVALID || has_unknown_bits || (mask && !config)) return -1;
   if (mask) config->num_contexts = __eshmem_team_contexts(team);
   return 0;
 }

@@ -25,7 +25,8 @@ static void on_the_world(void) {
   CHECK(to[1] == 500 * me * (me - 1) + me);
   turn = I;
   shmem_prod_reduce(SHMEM_TEAM_WORLD, &turn, &turn, 1);
-  CHECK(turn == (n % 2 ? I : 1) * (n % 4 < 2 ? 1 : -1));
+  const float complex powers_of_i[4] = {1, I, -1, -I};
+  CHECK(turn == powers_of_i[n % 4]);
 }
 
 static void on_the_even_pes(void) {
@@ -59,7 +60,8 @@ static void on_a_reversed_team(void) {
 
 int main(void) {
   shmem_init();
-  me = shmem_my_pe(), n = shmem_n_pes();
+  me = shmem_my_pe();
+  n = shmem_n_pes();
   on_the_world();
   on_the_even_pes();
   on_a_reversed_team();

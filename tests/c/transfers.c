@@ -88,7 +88,10 @@ static void waits(void) {
 
 int main(void) {
   start_pes(0);
-  me = _my_pe(), n = _num_pes(), next = (me + 1) % n, previous = (me + n - 1) % n;
+  me = _my_pe();
+  n = _num_pes();
+  next = (me + 1) % n;
+  previous = (me + n - 1) % n;
   puts_and_gets();
   heap_and_signals();
   atomics_and_locks();

@@ -12,7 +12,10 @@ int main(void) {
   start();
   int root = size - 2, mine = rank % 3 * 9;
   fill(out, 200, rank * 1000);
-  for (int other = 0; other < size; other++) counts[other] = other % 3 * 9, offsets[other] = (size - 1 - other) * 20;
+  for (int other = 0; other < size; other++) {
+    counts[other] = other % 3 * 9;
+    offsets[other] = (size - 1 - other) * 20;
+  }
 
   MPI_Request request;
   MPI_Isend(out, 50, MPI_INT, next, 0, WORLD, &request);

@@ -31,8 +31,11 @@ int main(int count, char **arguments) {
     int send = below(4), receive = below(4), any = below(3), skew = below(8), sum;
     int collective = below(16);
     if (pending == MOST_REQUESTS) finish();
-    unsigned char *data = buffers[pending] + (rank == from ? skew : skew & 4);
-    awaited[pending].step = step, awaited[pending].bytes = bytes, awaited[pending].data = data;
+    int whole_words = skew / 4 * 4;
+    unsigned char *data = buffers[pending] + (rank == from ? skew : whole_words);
+    awaited[pending].step = step;
+    awaited[pending].bytes = bytes;
+    awaited[pending].data = data;
     for (int index = 0; index < bytes; index++) data[index] = rank == from ? step + index : 0;
 
     if (collective == 0) {

@@ -46,7 +46,8 @@ static void grow(Model *old) {
     break;
   case 1:
     for (int block = 0; block < count; block++) {
-      lengths[block] = block ? below(3) : length, offsets[block] = below(12) - 4;
+      lengths[block] = block ? below(3) : length;
+      offsets[block] = below(12) - 4;
       append(&new, old, lengths[block], offsets[block] * extent);
     }
     MPI_Type_indexed(count, lengths, offsets, old->type, &new.type);
@@ -59,7 +60,8 @@ static void grow(Model *old) {
     break;
   default:
     append(&new, old, 1, 0);
-    new.lower = origin, new.upper = origin + count * length;
+    new.lower = origin;
+    new.upper = origin + count * length;
     MPI_Type_create_resized(old->type, origin * 2, count * length * 2, &new.type);
   }
   Model *unwanted = is_usable(&new) ? old : &new;
@@ -81,7 +83,10 @@ int main(int count, char **arguments) {
       MPI_Type_get_extent(model->type, &lower, &extent);
       assert(lower == model->lower * 2 && extent == (model->upper - model->lower) * 2);
     }
-    if (from->count > to->count) from = &models[1], to = &models[0];
+    if (from->count > to->count) {
+      from = &models[1];
+      to = &models[0];
+    }
     memset(in, 0, sizeof in);
     MPI_Status status;
     int elements;

@@ -33,5 +33,6 @@ __attribute__((noinline, unused)) static void show(const char *what, const int *
 __attribute__((noinline, unused)) static int below(int limit) {
   static unsigned state = 1;
   state = state * 1664525 + 1013904223;
-  return (state >> 16) * limit >> 16;
+  unsigned fraction = state >> 16;
+  return (fraction * limit) >> 16;
 }

@@ -1,4 +1,4 @@
-//! What the benchmarks share. Each prints the same rows as its twin in C.
+//! What the benchmarks share. Each prints the same rows as its version in C.
 
 // Each program uses only some of this.
 #![allow(dead_code)]

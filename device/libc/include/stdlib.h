@@ -65,7 +65,8 @@ long long llabs(long long);
   typedef struct { type quot, rem; } name##_t; \
   ESHMEM_INLINE name##_t name(type __a, type __b) { \
     name##_t __result; \
-    __result.quot = __a / __b, __result.rem = __a % __b; \
+    __result.quot = __a / __b; \
+    __result.rem = __a % __b; \
     return __result; \
   }
 ESHMEM_DIVISION(div, int)

@@ -45,7 +45,10 @@ ESHMEM_INLINE int timespec_get(struct timespec *__time, int __base) {
 }
 
 ESHMEM_INLINE int clock_getres(clockid_t __clock, struct timespec *__step) {
-  if (__step) __step->tv_sec = 0, __step->tv_nsec = 2;
+  if (__step) {
+    __step->tv_sec = 0;
+    __step->tv_nsec = 2;
+  }
   return (void)__clock, 0;
 }
 

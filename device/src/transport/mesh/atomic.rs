@@ -69,8 +69,9 @@ pub fn guarded_compare_swap<T: Number, const WAITS: bool>(
         guard.release();
     } else {
         guard.release_unchanged();
+        let attempt = attempt(cell, expected, pe);
         let (base, writes_have_arrived) = Route::to(pe).state();
-        attempt(cell, expected, pe).note_failure(base, writes_have_arrived);
+        attempt.note_failure(base, writes_have_arrived);
     }
     old
 }

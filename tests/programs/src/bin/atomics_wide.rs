@@ -10,7 +10,7 @@ include!("../operators.rs");
 
 symmetric! {
     static SIGNED: Atomic<i64>;
-    static TWINS: Atomic<u64>;
+    static EQUAL_HALVES: Atomic<u64>;
 }
 
 #[eshmem::main]
@@ -18,10 +18,10 @@ fn main(shmem: Shmem) {
     check_integer!(SIGNED, i64);
 
     for _ in 0..8 {
-        TWINS.add(1 << 32 | 1, shmem.pe(0));
-        let seen = TWINS.fetch(shmem.pe(0));
+        EQUAL_HALVES.add(0x1_0000_0001, shmem.pe(0));
+        let seen = EQUAL_HALVES.fetch(shmem.pe(0));
         check!(seen >> 32 == seen & 0xFFFF_FFFF);
     }
     shmem.barrier_all();
-    check!(TWINS.fetch(shmem.pe(0)) >> 32 == 8 * shmem.n_pes() as u64);
+    check!(EQUAL_HALVES.fetch(shmem.pe(0)) >> 32 == 8 * shmem.n_pes() as u64);
 }
