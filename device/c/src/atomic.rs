@@ -41,6 +41,13 @@ enum Form {
     OldEarly,
 }
 
+/// The form that does not wait for its update to arrive.
+#[inline(always)]
+fn early<T: Number>(atomic: &Atomic<T>) -> &Atomic<T, false> {
+    // SAFETY: the session is given no buffer.
+    unsafe { unscoped_session() }.atomic(atomic)
+}
+
 macro_rules! in_form {
     ($form:ident, $atomic:ident.[$post:ident $fetch:ident]($value:ident, $pe:ident)) => {
         match $form {
@@ -48,7 +55,7 @@ macro_rules! in_form {
                 $atomic.$post($value, $pe);
                 $value
             }
-            Form::OldEarly => unscoped_session().atomic($atomic).$fetch($value, $pe),
+            Form::OldEarly => early($atomic).$fetch($value, $pe),
             _ => $atomic.$fetch($value, $pe),
         }
     };
@@ -58,7 +65,8 @@ macro_rules! in_form {
 macro_rules! standard {
     ($($type:ident: $($operator:ident $methods:tt)*;)*) => {$(entries! { $type:
         fn atomic(operator: Operator, form: Form, at: Address, value: $type, number: c_int) -> $type {
-            let (at, pe) = (object::<Atomic<$type>>(at), pe(number));
+            // SAFETY: the program passes a symmetric variable of this type.
+            let (at, pe) = (unsafe { object::<Atomic<$type>>(at) }, pe(number));
             match operator {
                 $(Operator::$operator => in_form!(form, at.$methods(value, pe)),)*
                 _ => in_form!(form, at.[set swap](value, pe)),
@@ -112,7 +120,8 @@ macro_rules! extended {
     ($apply:ident, $operand:expr, $($type:ident)*) => {$(entries! { $type:
         fn update(operator: Operator, form: Form, at: Address, value: $type, number: c_int) -> $type {
             let update = |old| $apply(operator, old, $operand(value));
-            let old = object::<Atomic<$type>>(at).fetch_update(update, pe(number));
+            // SAFETY: the program passes a symmetric variable of this type.
+            let old = unsafe { object::<Atomic<$type>>(at) }.fetch_update(update, pe(number));
             if let Form::New = form { update(old) } else { old }
         }
     })*};
@@ -124,9 +133,10 @@ extended!(arithmetic, |value| value, f32 f64);
 macro_rules! compare_swap {
     ($($type:ident)*) => {$(entries! { $type:
         fn compare_swap(form: Form, at: Address, old: $type, new: $type, number: c_int) -> $type {
-            let at = object::<Atomic<$type>>(at);
+            // SAFETY: the program passes a symmetric variable of this type.
+            let at = unsafe { object::<Atomic<$type>>(at) };
             match form {
-                Form::OldEarly => unscoped_session().atomic(at).compare_swap(old, new, pe(number)),
+                Form::OldEarly => early(at).compare_swap(old, new, pe(number)),
                 _ => at.compare_swap(old, new, pe(number)),
             }
         }
@@ -137,14 +147,17 @@ compare_swap!(u8 u16 u32 u64 f32 f64);
 
 entries! {
     fn set_lock(lock: Address) {
-        core::mem::forget(object::<Lock>(lock).lock());
+        // SAFETY: the program passes a symmetric `long` that it uses only as a lock.
+        unsafe { core::mem::forget(object::<Lock>(lock).lock()) };
     }
 
     fn test_lock(lock: Address) -> c_int {
-        object::<Lock>(lock).try_lock().map(core::mem::forget).is_none().into()
+        // SAFETY: the program passes a symmetric `long` that it uses only as a lock.
+        unsafe { object::<Lock>(lock).try_lock().map(core::mem::forget).is_none().into() }
     }
 
     fn clear_lock(lock: Address) {
-        object::<Lock>(lock).unlock();
+        // SAFETY: the program passes a lock that this PE holds, and whose guard was forgotten.
+        unsafe { object::<Lock>(lock).unlock() };
     }
 }

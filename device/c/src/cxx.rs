@@ -28,12 +28,17 @@ operators! {
     [_Znwj _Znaj] (bytes: usize) -> *mut u8 { new(bytes, 1) }
     [_ZnwjSt11align_val_t _ZnajSt11align_val_t] (bytes: usize, to: usize) -> *mut u8 { new(bytes, to) }
     [_ZnwjRKSt9nothrow_t _ZnajRKSt9nothrow_t] (bytes: usize, _tag: usize) -> *mut u8 { allocate(bytes, 1) }
-    [_ZdlPv _ZdaPv] (block: *mut u8) -> () { release(block) }
+    [_ZdlPv _ZdaPv] (block: *mut u8) -> () {
+        // SAFETY: the block is null or came from `new`, and is not used again.
+        unsafe { release(block) }
+    }
     [_ZdlPvj _ZdaPvj _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t] (block: *mut u8, _size: usize) -> () {
-        release(block)
+        // SAFETY: the block is null or came from `new`, and is not used again.
+        unsafe { release(block) }
     }
     [_ZdlPvjSt11align_val_t _ZdaPvjSt11align_val_t] (block: *mut u8, _size: usize, _to: usize) -> () {
-        release(block)
+        // SAFETY: the block is null or came from `new`, and is not used again.
+        unsafe { release(block) }
     }
 }
 

@@ -12,6 +12,6 @@ unsafe extern "C" {
 /// Leaves the cause of a failed allocation for `perror`.
 #[inline(always)]
 pub fn out_of_memory() {
-    // SAFETY: a PE has one thread.
+    // SAFETY: a PE has one thread, and nothing borrows `errno`.
     unsafe { errno = ENOMEM };
 }

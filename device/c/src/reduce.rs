@@ -13,9 +13,12 @@ use crate::{Address, cells, object};
 module_role!(Internal);
 
 /// Puts this PE's `count` elements into the destination, where they are combined in place.
+///
+/// # Safety
+/// Both ends hold that many.
 #[inline(always)]
 unsafe fn in_place<'a, T: Pod>(to: Address, from: Address, count: usize) -> &'a [Sym<T>] {
-    // SAFETY: the C routine's contract.
+    // SAFETY: both ends hold `count` elements.
     unsafe {
         let data = destination(to, count);
         if to != from {
@@ -25,6 +28,8 @@ unsafe fn in_place<'a, T: Pod>(to: Address, from: Address, count: usize) -> &'a 
     }
 }
 
+/// # Safety
+/// The handle is null, predefined or live, and both ends hold `count` elements.
 #[inline(always)]
 unsafe fn reduce<T: Pod>(
     handle: Handle,
@@ -34,7 +39,7 @@ unsafe fn reduce<T: Pod>(
     as_pointer: fn(T, T) -> T,
 ) {
     probe::Reduce(to, from, count, size_of::<T>());
-    // SAFETY: the C routine's contract.
+    // SAFETY: the handle is null, predefined or live, and both ends hold `count` elements.
     unsafe {
         match count {
             0 => {}
@@ -65,7 +70,9 @@ where
 macro_rules! reductions {
     ($name:ident = $operator:path: $($type:ident)*) => {$(entries! { $type:
         fn $name(handle: Handle, to: Address, from: Address, count: usize) {
-            reduce::<$type>(handle, [to, from], count, $operator, $operator);
+            // SAFETY: a handle is null, predefined or a live team's. Both ends hold `count`
+            // elements.
+            unsafe { reduce::<$type>(handle, [to, from], count, $operator, $operator) };
         }
     })*};
 }
@@ -73,13 +80,17 @@ macro_rules! reductions {
 macro_rules! scans {
     ($operator:path: $($type:ident)*) => {$(entries! { $type:
         fn scan(handle: Handle, to: Address, from: Address, count: usize, is_exclusive: bool) {
-            if count != 0 {
-                probe::Reduce(to, from, count, size_of::<$type>());
-                let (team, data) = (team(handle), in_place::<$type>(to, from, count));
-                if is_exclusive {
-                    team.exclusive_scan_slice(data, <$type>::default(), $operator);
-                } else {
-                    team.inclusive_scan_slice(data, $operator);
+            // SAFETY: a handle is null, predefined or a live team's. Both ends hold `count`
+            // elements.
+            unsafe {
+                if count != 0 {
+                    probe::Reduce(to, from, count, size_of::<$type>());
+                    let (team, data) = (team(handle), in_place::<$type>(to, from, count));
+                    if is_exclusive {
+                        team.exclusive_scan_slice(data, <$type>::default(), $operator);
+                    } else {
+                        team.inclusive_scan_slice(data, $operator);
+                    }
                 }
             }
         }
@@ -91,7 +102,7 @@ type c32 = [f32; 2];
 #[allow(non_camel_case_types)]
 type c64 = [f64; 2];
 
-// A signed integer takes its unsigned twin's entry, wherever the sign makes no difference.
+// A signed integer takes the unsigned type's entry, wherever the sign makes no difference.
 reductions!(and = op::and: u8 u16 u32 u64);
 reductions!(or = op::or: u8 u16 u32 u64);
 reductions!(xor = op::xor: u8 u16 u32 u64);

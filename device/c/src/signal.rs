@@ -23,7 +23,10 @@ c_functions! {
         match handler.addr() {
             DEFAULT => fail!("the program raised signal {number}"),
             IGNORE => {}
-            _ => core::mem::transmute::<Handler, unsafe extern "C" fn(c_int)>(handler)(number),
+            // SAFETY: any other handler is a function that `signal` was given.
+            _ => unsafe {
+                core::mem::transmute::<Handler, unsafe extern "C" fn(c_int)>(handler)(number);
+            },
         }
         0
     }

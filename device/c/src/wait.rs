@@ -53,16 +53,18 @@ struct Set {
     step: usize,
 }
 
+/// # Safety
+/// The set has `count` symmetric values, and as many entries in each of its arrays that is used.
 #[inline(always)]
 #[role(Wait)]
 unsafe fn watch<T: Number>(quantity: Quantity, mut waits: bool, set: &Set) -> usize {
-    // SAFETY: the C routine's contract, here and below.
+    // SAFETY: the mask is not null, and `index` is below the count.
     let is_in = |index| set.status.is_null() || unsafe { *set.status.add(index) } == 0;
-    // SAFETY: as above.
+    // SAFETY: `index` is below the count, and the step is 0 if there is only one wanted value.
     let wanted = |index: usize| unsafe { *set.wanted.cast::<T>().add(index * set.step) };
     let meets = |index, value| is_in(index) && compare(value, set.comparison, wanted(index));
     let values: &[Sym<T>] =
-        // SAFETY: as above.
+        // SAFETY: the set has that many values.
         if set.count == 0 { &[] } else { unsafe { cells(set.values, set.count) } };
     waits &= (0..set.count).any(is_in);
     match quantity {
@@ -81,7 +83,7 @@ unsafe fn watch<T: Number>(quantity: Quantity, mut waits: bool, set: &Set) -> us
         },
         Quantity::Some if set.count == 0 => 0,
         Quantity::Some => loop {
-            // SAFETY: as above.
+            // SAFETY: the `some` forms give room for an index of each value.
             let indices = unsafe { core::slice::from_raw_parts_mut(set.indices, set.count) };
             match values.test_some(indices, meets).len() {
                 0 if waits => {}
@@ -94,17 +96,21 @@ unsafe fn watch<T: Number>(quantity: Quantity, mut waits: bool, set: &Set) -> us
 macro_rules! waits {
     ($($type:ident)*) => {$(entries! { $type:
         fn wait_until(at: Address, comparison: c_int, wanted: $type) -> $type {
-            object::<Sym<$type>>(at).wait_until(|value| compare(value, comparison, wanted))
+            // SAFETY: the program passes a symmetric variable of this type.
+            let at = unsafe { object::<Sym<$type>>(at) };
+            at.wait_until(|value| compare(value, comparison, wanted))
         }
 
         fn test(at: Address, comparison: c_int, wanted: $type) -> c_int {
-            let value = object::<Sym<$type>>(at).load();
+            // SAFETY: the program passes a symmetric variable of this type.
+            let value = unsafe { object::<Sym<$type>>(at) }.load();
             ordering_point();
             compare(value, comparison, wanted).into()
         }
 
         fn watch(quantity: Quantity, waits: bool, set: &Set) -> usize {
-            watch::<$type>(quantity, waits, set)
+            // SAFETY: the program passes that many symmetric values, and arrays as long.
+            unsafe { watch::<$type>(quantity, waits, set) }
         }
     })*};
 }
@@ -113,6 +119,7 @@ waits!(i8 u8 i16 u16 i32 u32 i64 u64);
 
 entries! {
     fn signal_fetch(signal: Address) -> u64 {
-        object::<eshmem::Signal>(signal).fetch()
+        // SAFETY: the program passes a symmetric `uint64_t`.
+        unsafe { object::<eshmem::Signal>(signal).fetch() }
     }
 }
