@@ -55,7 +55,7 @@ impl RawLock {
     #[inline(always)]
     pub fn try_acquire(&self) -> bool {
         count_releases_as_puts();
-        Route::to(home_of(address_of(self))).for_get();
+        Route::to(self.home()).for_get();
         self.take_if_free()
     }
 
@@ -65,7 +65,7 @@ impl RawLock {
     /// This PE holds it.
     #[inline(always)]
     pub unsafe fn release(&self) {
-        let home = home_of(address_of(self));
+        let home = self.home();
         // SAFETY: the lock is one aligned word.
         let word = unsafe { access::load::<u32>(address_of(self)) };
         quiet_data();
@@ -84,18 +84,21 @@ impl RawLock {
     }
 
     #[inline(always)]
+    fn home(&self) -> Pe {
+        home_of(address_of(self))
+    }
+
+    #[inline(always)]
     fn take_if_free(&self) -> bool {
         // SAFETY: the base is global, and every PE has this lock at this address.
-        unsafe {
-            test_and_set(global_base(home_of(address_of(self))) + address_of(self), HELD) == 0
-        }
+        unsafe { test_and_set(global_base(self.home()) + address_of(self), HELD) == 0 }
     }
 
     #[inline(never)]
     #[role(Wait)]
     fn queue_up(&self) {
         let me = my_pe().number() as u32 + FIRST_NAME;
-        let home = Route::to(home_of(address_of(self))).base();
+        let home = Route::to(self.home()).base();
         let word = home + address_of(self);
         let guard = Guard::take_unordered(home);
         let predecessor = guard.read(&self.tail).into();
@@ -124,7 +127,7 @@ impl RawLock {
             if is_last {
                 // The program may forget the guard and free the lock, which must wait for that.
                 // SAFETY: it is this lock's home.
-                return unsafe { note_release(home_of(address_of(self)), address_of(self)) };
+                return unsafe { note_release(self.home(), address_of(self)) };
             }
             break;
         }

@@ -2,8 +2,8 @@
 //!
 //! In each round a member swaps with the one whose place differs in one bit, and both combine what
 //! they have. Where the size is no power of two, the first ranks *fold* beforehand: each odd one
-//! hands its data to the even one before it, and sits the rounds out. Lower ranks are
-//! always the left operand, so every member gets the very same bits.
+//! hands its data to the even one before it, and sits the rounds out. Lower ranks are always the
+//! left operand, so every member gets the very same bits.
 
 use crate::algorithm::ranks::{Members, Ring, without_lowest_bit};
 use crate::transport::pe::Pe;

@@ -60,7 +60,7 @@ fn over_butterfly<T: Pod>(
     let butterfly = Butterfly::new(members, ring);
     let fold = butterfly.fold_partner();
     // A pair that folds swaps before the first round, as `bit` 0, and again after the last.
-    let mut bit = usize::from(fold.is_none());
+    let mut bit = if fold.is_some() { 0 } else { 1 };
     while bit < butterfly.width {
         let (partner, is_left) = match fold {
             Some((partner, _)) if bit == 0 => (partner, true),

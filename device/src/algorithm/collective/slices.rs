@@ -70,7 +70,7 @@ unsafe fn reduce_bytes(
     // From the result to this member's operand, which is the source in the first round.
     let mut to_operand = source.distance_from(data.address);
     // A pair that folds meets before the first round, as `bit` 0.
-    let mut bit = usize::from(butterfly.fold_partner().is_none());
+    let mut bit = if butterfly.fold_partner().is_some() { 0 } else { 1 };
     // SAFETY: every buffer is a run of whole elements within `data`, the source or the scratch.
     // There are at most `MOST_SPLITS`, and only those that were written are read.
     unsafe {

@@ -73,6 +73,7 @@ pub fn agree(change: Change, details: [usize; 3], is_able: bool, work: impl FnOn
 #[inline(never)]
 #[track_caller]
 fn vote(kind: usize, first: usize, second: usize, third: usize, is_able: bool) -> bool {
+    // Filling the bits below the count makes the 1 carry into it.
     let count = (SIGNATURE[0].load() | BELOW_COUNT).wrapping_add(1);
     SIGNATURE[0].store(count + kind + barrier_turn());
     SIGNATURE[1].store(first);

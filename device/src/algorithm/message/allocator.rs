@@ -1,8 +1,8 @@
 //! Memory for the engine's own records.
 //!
-//! Only C has buffers in DRAM, so a Rust program carries none of the code for them.
+//! Only C has records and buffers in DRAM, so a Rust program carries none of the code for them.
 
-use core::alloc::GlobalAlloc;
+use core::alloc::{GlobalAlloc, Layout};
 
 use crate::algorithm::heap::{self, PRIVATE_HEAP};
 use crate::chip::address::{Address, LocalAddress, address_of};
@@ -49,9 +49,7 @@ pub fn take(bytes: usize) -> LocalAddress {
     unsafe {
         match C_MEMORY.get() {
             Some(Allocator(allocate, _)) => allocate(bytes),
-            None => address_of(
-                PRIVATE_HEAP.alloc(core::alloc::Layout::from_size_align_unchecked(bytes, 8)),
-            ),
+            None => address_of(PRIVATE_HEAP.alloc(Layout::from_size_align_unchecked(bytes, 8))),
         }
     }
 }
@@ -65,7 +63,7 @@ pub unsafe fn give(block: LocalAddress, bytes: usize) {
         match C_MEMORY.get() {
             Some(Allocator(_, free)) => free(block),
             None => {
-                let layout = core::alloc::Layout::from_size_align_unchecked(bytes, 8);
+                let layout = Layout::from_size_align_unchecked(bytes, 8);
                 PRIVATE_HEAP.dealloc(block.pointer(), layout);
             }
         }
