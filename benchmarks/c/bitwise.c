@@ -12,9 +12,9 @@ int main(void) {
   START;
   for (int crowded = 0; crowded < 2; crowded++) {
     int pe = crowded ? 0 : next, is_target = !crowded || me == 0;
-    int senders = crowded ? pes : 1;
+    int has_odd_senders = !crowded || pes % 2 != 0;
     unsigned bits = (1u << REPEATS) - 1;
-    unsigned flipped = senders % 2 != 0 ? bits : 0;
+    unsigned flipped = has_odd_senders ? bits : 0;
     suffix = crowded ? " on one PE" : "";
     ATOMIC(and, ~0u, ~(1u << round), ~bits);
     ATOMIC(fetch_and, ~0u, ~(1u << round), ~bits);

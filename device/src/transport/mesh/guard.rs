@@ -23,6 +23,9 @@ module_role!(Synchronising, AtomicUpdate);
 const MOST_TURNS_PER_PE: usize = 3;
 
 /// 0 when it is free. A holder that waits for its release puts its base address here.
+///
+/// Its own section keeps LLVM from merging it with other statics, and adding an offset to each use.
+#[unsafe(link_section = ".sbss.eshmem.guard")]
 static GUARD: AtomicU32 = AtomicU32::new(0);
 
 /// Exclusive use of one PE's atomics.
