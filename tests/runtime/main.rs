@@ -9,6 +9,7 @@ mod families;
 mod figures;
 mod history;
 mod layers;
+mod mismatches;
 mod misuse;
 mod pins;
 mod printing;

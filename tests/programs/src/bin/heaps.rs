@@ -23,6 +23,7 @@ fn main(shmem: Shmem) {
     placement(shmem);
     phases(shmem);
     running_out(shmem, room);
+    uneven_room(shmem, room);
     check!(shmem.free_bytes() == room, "a failure left a hole");
 }
 
@@ -119,5 +120,22 @@ fn running_out(shmem: Shmem, room: usize) {
     check!(block.resize(512).is_err() && block.len() == 128 && block[127].load() == 9);
     drop(core::hint::black_box(private));
     check!(block.resize(512).is_ok() && block[127].load() == 9);
+    block.free();
+}
+
+/// Only one PE lacks the room to let the top block grow where it is, and all must move it alike.
+#[inline(never)]
+fn uneven_room(shmem: Shmem, room: usize) {
+    let hole = allocate(shmem, 1024, Placement::ANYWHERE);
+    let mut block = allocate(shmem, 8, Placement::ANYWHERE);
+    hole.free();
+    let mut private = Vec::<u8>::new();
+    if shmem.my_pe().next().number() == 0 {
+        check!(private.try_reserve_exact(room - 1280).is_ok());
+    }
+    check!(block.resize(1000).is_ok());
+    let start = block.as_ptr().addr();
+    check!(shmem.world().broadcast(start, 0) == start);
+    drop(core::hint::black_box(private));
     block.free();
 }
