@@ -38,6 +38,15 @@ fn the_interface_works_on_every_shape_and_under_chaos() {
 }
 
 #[test]
+fn the_library_does_not_rely_on_the_order_of_dram() {
+    for level in ["2", "z"] {
+        let program = build("tests/c/dram.c", &["--opt-level", level]);
+        succeed(&job(&program).pes(1), level);
+        succeed(&job(&program).pes(3).chaos(1), level);
+    }
+}
+
+#[test]
 fn a_sleep_takes_its_time() {
     succeed(&job(&build("tests/c/clocks.c", &[])).pes(2), "clocks.c");
 }

@@ -68,6 +68,15 @@ fn failure(job: &Job) -> String {
 }
 
 #[test]
+fn objects_and_early_messages_may_lie_in_dram() {
+    let program = mpi_program("in_dram");
+    for (pes, seed) in [(1, 0), (2, 1), (RANKS, 2)] {
+        succeed(&job(&program).pes(pes), &format!("-n {pes}"));
+        succeed(&job(&program).pes(pes).chaos(seed), &format!("-n {pes} --chaos {seed}"));
+    }
+}
+
+#[test]
 fn mpi_messages() {
     let program = prints_what_open_mpi_does("messages");
     succeed(&job(&program).mesh(Mesh::new(3, 6).unwrap()), "slots in the senders");

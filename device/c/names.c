@@ -192,7 +192,9 @@ THIN static void clear_lock_on(address lock, int pe) {
 #define ESHMEM_OVERLOAD(...)
 #include <eshmem/routines.h>
 
-REPLACEABLE void start_pes(int npes) { shmem_init(); }
+REPLACEABLE void start_pes(int npes) {
+  if (!__eshmem_is_initialized()) shmem_init();
+}
 REPLACEABLE int _my_pe(void) { return shmem_my_pe(); }
 REPLACEABLE int _num_pes(void) { return shmem_n_pes(); }
 REPLACEABLE void *shmalloc(size_t size) { return shmem_malloc(size); }

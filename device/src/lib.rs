@@ -89,8 +89,8 @@ pub mod __private {
     pub use crate::__fail as fail;
     pub use crate::algorithm::collective::small_barrier_all;
     pub use crate::algorithm::heap::{
-        LongFreeList, allocate as allocate_symmetric_bytes, take_dram_share, take_private_bytes,
-        top as symmetric_top,
+        LongFreeList, allocate as allocate_symmetric_bytes, free_all as free_symmetric_heap,
+        take_dram_share, take_private_bytes, top as symmetric_top,
     };
     pub use crate::api::on_chip::dram::{InDram, zeroed_in_dram};
     pub use crate::api::session::unscoped_session;

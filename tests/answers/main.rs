@@ -9,4 +9,5 @@ mod jumps;
 mod levels;
 mod mode_switches;
 mod passes;
+mod runtime;
 mod traps;

@@ -47,9 +47,9 @@ pub fn test_program(name: &str) -> Program {
     build(format!("tests/programs/src/bin/{name}.rs"), &[])
 }
 
-/// A job that cannot run for ever.
+/// A job that cannot run for ever, and in which a read of DRAM passes the core's own writes.
 pub fn job(program: &Program) -> Job {
-    Job::new(program).max_cycles(MOST_CYCLES)
+    Job::new(program).max_cycles(MOST_CYCLES).weak_dram(true)
 }
 
 /// Runs a job that must succeed. `case` says which one it is if it does not.

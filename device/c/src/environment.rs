@@ -6,7 +6,7 @@ use core::ptr::null_mut;
 use eshmem::__private::PerCore;
 use eshmem_contract::c_library::Call;
 
-use crate::malloc::{allocate, release};
+use crate::malloc::{allocate, release, settle};
 use crate::text::{strdup, strndup};
 
 unsafe extern "C" {
@@ -41,6 +41,7 @@ unsafe fn set(name: *const c_char, value: *mut u8) -> c_int {
         if let Some(variable) = find(name) {
             // The program may still hold the old value.
             variable.value = value;
+            settle(core::ptr::from_mut(variable).addr());
             return 0;
         }
         let name = strdup(name).cast_const().cast::<c_char>();
@@ -49,6 +50,7 @@ unsafe fn set(name: *const c_char, value: *mut u8) -> c_int {
             return -1;
         }
         new.write(Variable { name, value, earlier: LAST.replace(new) });
+        settle(new.addr());
         0
     }
 }

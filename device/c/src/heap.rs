@@ -7,8 +7,8 @@ use core::cell::Cell;
 use core::ptr::{null, with_exposed_provenance_mut};
 
 use eshmem::__private::{
-    LocalAddress, PerCore, SHMEM, address_of, allocate_symmetric_bytes, fail, module_role, role,
-    take_private_bytes,
+    LocalAddress, PerCore, SHMEM, address_of, allocate_symmetric_bytes, fail, free_symmetric_heap,
+    module_role, role, take_private_bytes,
 };
 use eshmem::{Placement, Shared, Sym, eprintln};
 use eshmem_contract::probe;
@@ -110,6 +110,22 @@ fn free(block: Address) {
         let (link, record) = find(block);
         record.block().free();
         link.set(record.next.replace(SPARE_RECORDS.replace(Some(record))));
+    }
+}
+
+/// Frees every block.
+///
+/// # Safety
+/// Every PE calls it after one barrier, and none uses a block again.
+#[inline(always)]
+pub unsafe fn free_all() {
+    while let Some(record) = RECORDS.get() {
+        probe::Free(usize::from(record.start.get()));
+        RECORDS.set(record.next.replace(SPARE_RECORDS.replace(Some(record))));
+    }
+    if is_in_use() {
+        // SAFETY: the barrier has passed, and no block is used again.
+        unsafe { free_symmetric_heap() }
     }
 }
 

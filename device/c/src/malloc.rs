@@ -4,7 +4,7 @@ use alloc::alloc::{Layout, alloc, dealloc};
 use core::ffi::c_int;
 use core::ptr::{null_mut, with_exposed_provenance_mut};
 
-use eshmem::__private::{LongFreeList, PerCore, SHMEM, fail, role, take_dram_share};
+use eshmem::__private::{LongFreeList, PerCore, SHMEM, confirm_dram, fail, role, take_dram_share};
 use eshmem_contract::memory::{DRAM_SIZE, SRAM_SIZE};
 use eshmem_contract::probe;
 
@@ -18,6 +18,27 @@ const SYMMETRIC_RESERVE: usize = 4096;
 
 static DRAM_HOLES: LongFreeList = LongFreeList::new();
 static HAS_DRAM_SHARE: PerCore<bool> = PerCore::new(false);
+
+/// Parts writes to the block at `address` from reads of it: in DRAM a read can pass a write. For
+/// several blocks, OR their addresses.
+#[inline(never)]
+#[role(Internal)]
+pub fn settle(address: usize) {
+    if address >= SRAM_SIZE as usize {
+        confirm_dram();
+    }
+}
+
+/// [`settle`] for a buffer of the program's. One that has no `malloc` pays nothing for it.
+#[inline(always)]
+pub fn settle_buffer(buffer: *const u8) {
+    if buffer.addr() >= SRAM_SIZE as usize {
+        core::hint::cold_path();
+        if HAS_DRAM_SHARE.get() {
+            confirm_dram();
+        }
+    }
+}
 
 /// What lies just before a block: the range that was taken for it.
 #[derive(Clone, Copy)]
@@ -50,6 +71,7 @@ pub fn allocate(bytes: usize, alignment: usize) -> *mut u8 {
     let block = with_exposed_provenance_mut::<Header>((start + alignment) & !(alignment - 1));
     // SAFETY: the block starts at least a header into the range.
     unsafe { block.sub(1).write(Header { start, end: start + size }) };
+    settle(start);
     probe::Allocated(block);
     block.cast()
 }
@@ -69,6 +91,7 @@ fn take_dram(size: usize) -> Option<usize> {
     if !HAS_DRAM_SHARE.replace(true) {
         // SAFETY: the share is this PE's alone, and is taken once.
         unsafe { DRAM_HOLES.give(take_dram_share()) };
+        confirm_dram();
     }
     DRAM_HOLES.take(size.min(DRAM_SIZE as usize))
 }
@@ -89,6 +112,7 @@ pub unsafe fn release(block: *mut u8) {
             dealloc(with_exposed_provenance_mut(start), layout);
         } else {
             DRAM_HOLES.give(start..end);
+            confirm_dram();
         }
     }
 }
@@ -103,6 +127,7 @@ c_functions! {
         let block = allocate(bytes, GRAIN);
         if !block.is_null() {
             block.write_bytes(0, bytes);
+            settle(block.addr());
         }
         block
     }
@@ -128,7 +153,9 @@ c_functions! {
         }
         let moved = allocate(bytes, GRAIN);
         if !moved.is_null() && !block.is_null() {
+            settle(block.addr());
             moved.copy_from_nonoverlapping(block, room.min(bytes));
+            settle(moved.addr());
             release(block);
         }
         moved

@@ -6,7 +6,7 @@ use core::ptr::null;
 use eshmem::__private::{LAUNCH, PerCore, SHMEM, fail};
 use eshmem_contract::probe;
 
-use crate::malloc::allocate;
+use crate::malloc::{allocate, settle};
 
 type Hook = unsafe extern "C" fn();
 
@@ -77,6 +77,7 @@ c_functions! {
         let handler = allocate(size_of::<Handler>(), align_of::<Handler>()).cast::<Handler>();
         if !handler.is_null() {
             handler.write(Handler { function, argument, earlier: LAST_HANDLER.replace(handler) });
+            settle(handler.addr());
         }
         handler.is_null().into()
     }

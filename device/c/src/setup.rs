@@ -6,7 +6,7 @@ use core::ptr::null;
 use eshmem::__private::{PerCore, SHMEM, small_barrier_all, symmetric_top};
 use eshmem_contract::probe;
 
-use crate::{Address, cells, pe, transfer};
+use crate::{Address, cells, heap, pe, team, transfer};
 
 /// The calls of `shmem_init` that no `shmem_finalize` has matched.
 static DEPTH: PerCore<c_int> = PerCore::new(0);
@@ -28,6 +28,10 @@ entries! {
         probe::Quiet();
         DEPTH.update(|depth| depth - 1);
         small_barrier_all();
+        if DEPTH.get() == 0 {
+            heap::free_all();
+            team::destroy_all();
+        }
     }
 
     fn is_initialized() -> c_int {

@@ -3,13 +3,14 @@
 //! A team's handle points to a [`Record`], or to one of the markers that stand for all PEs. A
 //! context holds nothing but its team, so its handle is the team's.
 
+use core::cell::Cell;
 use core::ffi::c_int;
 use core::ptr::null;
 
-use eshmem::__private::{SHMEM, fail, module_role};
+use eshmem::__private::{PerCore, SHMEM, fail, module_role};
 use eshmem::Team;
 
-use crate::malloc::{allocate, release};
+use crate::malloc::{allocate, release, settle};
 
 module_role!(Internal);
 
@@ -25,6 +26,19 @@ pub struct Record {
 }
 
 const _: () = assert!(size_of::<Record>() <= 32 && align_of::<Record>() <= 4);
+
+/// The record of a team from a split. They are listed so that `shmem_finalize` can destroy them.
+#[repr(C)]
+struct Listed {
+    record: Record,
+    older: Link,
+    /// What points to this one.
+    link: Cell<*const Link>,
+}
+
+type Link = Cell<*const Listed>;
+
+static NEWEST: PerCore<*const Listed> = PerCore::new(null());
 
 /// `SHMEM_TEAM_WORLD` and `SHMEM_CTX_DEFAULT`.
 #[unsafe(export_name = "__eshmem_team_world")]
@@ -68,13 +82,48 @@ pub unsafe fn team(handle: Handle) -> Team {
 #[inline(never)]
 fn new_handle(team: Option<Team>, contexts: c_int) -> Handle {
     let Some(team) = team else { return null() };
-    let record = allocate(size_of::<Record>(), align_of::<Record>()).cast::<Record>();
-    if record.is_null() {
+    let new = allocate(size_of::<Listed>(), align_of::<Listed>()).cast::<Listed>();
+    if new.is_null() {
         fail!("there is no memory left for another team: destroy some")
     }
-    // SAFETY: the block is new, and fits a record.
-    unsafe { record.write(Record { team, contexts }) };
-    record
+    let (record, older) = (Record { team, contexts }, NEWEST.replace(new));
+    // SAFETY: the block is new and big enough, and listed records are alive.
+    unsafe {
+        new.write(Listed { record, older: Cell::new(older), link: Cell::new(&*NEWEST) });
+        if let Some(older) = older.as_ref() {
+            older.link.set(&(*new).older);
+        }
+    }
+    settle(new.addr() | older.addr());
+    new.cast()
+}
+
+/// # Safety
+/// The team is listed, and its handle is not used again.
+#[inline(never)]
+unsafe fn destroy(team: *const Listed) {
+    // SAFETY: listed records are alive, and `new_handle` allocated this one.
+    unsafe {
+        let (link, older) = ((*team).link.get(), (*team).older.get());
+        (*link).set(older);
+        if let Some(older) = older.as_ref() {
+            older.link.set(link);
+        }
+        settle(link.addr() | older.addr());
+        release(team.cast_mut().cast());
+    }
+}
+
+/// Destroys every team from a split, and so its contexts.
+///
+/// # Safety
+/// No handle of one is used again.
+#[inline(always)]
+pub unsafe fn destroy_all() {
+    while !NEWEST.get().is_null() {
+        // SAFETY: it is listed, and the program has finished with it.
+        unsafe { destroy(NEWEST.get()) }
+    }
 }
 
 #[inline(never)]
@@ -143,8 +192,8 @@ entries! {
 
     fn team_destroy(handle: Handle) {
         SHMEM.quiet();
-        if !is_marker(handle) {
-            release(handle.cast_mut().cast());
+        if !is_marker(handle) && !handle.is_null() {
+            destroy(handle.cast());
         }
     }
 

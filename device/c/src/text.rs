@@ -3,7 +3,7 @@
 use core::ffi::{CStr, VaList, c_char, c_int};
 use core::ptr::null_mut;
 
-use crate::malloc::{malloc, realloc};
+use crate::malloc::{malloc, realloc, settle};
 
 unsafe extern "C" {
     fn vsnprintf(to: *mut u8, size: usize, format: *const c_char, arguments: VaList) -> c_int;
@@ -17,6 +17,7 @@ c_functions! {
         if !copy.is_null() {
             copy.copy_from_nonoverlapping(text.cast(), length);
             copy.add(length).write(0);
+            settle(copy.addr());
         }
         copy
     }
@@ -29,7 +30,9 @@ c_functions! {
         let length @ 0.. = vsnprintf(null_mut(), 0, format, arguments.clone()) else { return -1 };
         let size = length as usize + 1;
         *text = malloc(size);
-        if text.is_null() { -1 } else { vsnprintf(*text, size, format, arguments) }
+        let length = if text.is_null() { -1 } else { vsnprintf(*text, size, format, arguments) };
+        settle(text.addr());
+        length
     }
 
     fn asprintf(text: &mut *mut u8, format: *const c_char, arguments: ...) -> c_int {
@@ -53,6 +56,7 @@ c_functions! {
                 break;
             }
         }
+        settle(line.addr());
         if length == 0 { -1 } else { length as isize }
     }
 

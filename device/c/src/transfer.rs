@@ -7,6 +7,7 @@ use eshmem::{Pod, Signal, Strides, Sym};
 use eshmem_contract::memory::DRAM_BASE;
 use eshmem_contract::probe;
 
+use crate::malloc::settle_buffer;
 use crate::{Address, cells, object, pe};
 
 unsafe extern "C" {
@@ -67,6 +68,7 @@ entries! {
         let pe = holder(from, number);
         probe::Get(to, from, bytes, number);
         Backend::get::<true>(address_of(to), address_of(from), bytes, pe);
+        settle_buffer(to);
     }
 
     fn put_nbi(to: Address, from: Address, bytes: usize, number: c_int) {
@@ -79,6 +81,7 @@ entries! {
         let pe = holder(from, number);
         probe::StartGet(to, from, bytes, number);
         Backend::start_get::<true>(address_of(to), address_of(from), bytes, pe);
+        settle_buffer(to);
     }
 
     fn copy(to: Address, from: Address, bytes: usize) {
@@ -128,6 +131,7 @@ macro_rules! strided {
                 let (pe, size) = (holder(from, number), size_of::<$type>());
                 probe::GetStrided(to, from, to_stride, from_stride, block, count, size, number);
                 SHMEM.get_strided(destination, source, shape.strides(), pe);
+                settle_buffer(to);
             }
         }
     })*};

@@ -1,4 +1,5 @@
 ; Copies r2 bytes from r1 to r0, upwards, in the widest units that both addresses allow.
+; A lone doubleword goes as words, since DRAM mishandles repeated ones to one address.
         mov r3, r0
         orr r4, r0, r1
         lsl r5, r4, #30
@@ -21,7 +22,7 @@
 9:      add r2, r2, #32
         .endr
         sub r2, r2, #8
-        bltu 6f
+        blteu 6f
 1:      ldrd r4, [r1], #1
         sub r2, r2, #8
         strd r4, [r3], #1

@@ -1,4 +1,5 @@
 ; Fills r2 bytes at r0 with the low byte of r1: downwards, by doublewords between the ragged ends.
+; A lone doubleword goes as words, since DRAM mishandles repeated ones to one address.
         lsl r4, r1, #24
         lsr r5, r4, #8
         orr r4, r4, r5
@@ -23,7 +24,7 @@
 7:      add r2, r2, #32
         .endr
         sub r2, r2, #8
-        bltu 5f
+        blteu 5f
 2:      strd r4, [r0, r2]
         sub r2, r2, #8
         bgteu 2b

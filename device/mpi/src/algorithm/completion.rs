@@ -8,6 +8,7 @@ use eshmem_contract::probe;
 
 use super::operation::{Kind, Operation};
 use crate::base::error::{Error, Result, ensure};
+use crate::base::memory::settle;
 use crate::base::{ANY_SOURCE, PROC_NULL, SUCCESS};
 use crate::object::comm::CommHandle;
 use crate::object::handler::raise;
@@ -80,9 +81,13 @@ pub fn conclude(variable: &RequestVariable, status: StatusOut) -> c_int {
         Err(error) => raise(comm, error as c_int, c"a request"),
     };
     match operation {
-        Some(operation) if operation.is_persistent.get() => operation.is_active.set(false),
+        Some(operation) if operation.is_persistent.get() => {
+            operation.is_active.set(false);
+            settle(&*operation);
+        }
         Some(operation) => {
             variable.set(None);
+            settle(variable);
             // SAFETY: it is complete, and the program's handle has just been cleared.
             unsafe { operation.free() }
         }

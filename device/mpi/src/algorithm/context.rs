@@ -10,7 +10,7 @@ use super::collective::all_gather;
 use super::point_to_point::{receive, send};
 use crate::base::UNDEFINED;
 use crate::base::error::{Error, Result, ensure};
-use crate::base::memory::Scratch;
+use crate::base::memory::{Scratch, settle};
 use crate::object::comm::{Comm, CommHandle, SELF_ID};
 use crate::object::group::{Group, own_rank_in};
 use crate::object::status::StatusOut;
@@ -75,6 +75,7 @@ pub fn split(parent: &Comm, color: c_int, key: c_int) -> Result<CommHandle> {
         all.add(rank).write(Entry { color, key, pe: SHMEM.my_pe().number() });
         all_gather(&parent.members, None, &block_of)?;
     }
+    settle(all);
     if color == UNDEFINED {
         return Ok(CommHandle::NULL);
     }
@@ -90,6 +91,7 @@ pub fn split(parent: &Comm, color: c_int, key: c_int) -> Result<CommHandle> {
                 place -= 1;
             }
             *all.add(place) = member;
+            settle(all);
             count += 1;
         }
         create(parent, (0..count).map(|rank| (*all.add(rank)).pe as u16))

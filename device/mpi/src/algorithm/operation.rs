@@ -13,7 +13,7 @@ use super::point_to_point::{Peer, packed, send};
 use super::reduce::{Call, Workspace};
 use crate::base::argument::Out;
 use crate::base::error::{Error, Result, ensure};
-use crate::base::memory::{Scratch, allocate, deallocate};
+use crate::base::memory::{Scratch, allocate, deallocate, settle};
 use crate::base::{Address, BOTTOM};
 use crate::object::comm::{Comm, CommHandle};
 use crate::object::datatype::Datatype;
@@ -121,6 +121,7 @@ impl Operation {
         // SAFETY: the block is not null, has room for a record, and has no other user.
         let this = unsafe {
             block.write(record);
+            settle(block);
             Self(NonNull::new_unchecked(block))
         };
         probe::MpiRequest(this);
@@ -147,10 +148,11 @@ impl Operation {
             let this = Self::new(Kind::Collective, comm, datatype, &Buffer::EMPTY, None)?;
             let whole = this.0.cast::<CollectiveRecord>().as_ptr();
             (&raw mut (*whole).workspace).write(Workspace::NONE);
+            settle(whole);
             let schedule = plan(&mut (*whole).workspace).inspect_err(|_| this.free())?;
             (&raw mut (*whole).collective).write(Collective::new(schedule));
             (*whole).collective.start();
-            request.set(Some(this))
+            this.hand_over(request)
         }
     }
 
@@ -179,6 +181,14 @@ impl Operation {
         let plan = |workspace: &mut Workspace| call.plan(root, comm, workspace);
         // SAFETY: `Call::new` was promised the buffers until the reduction is complete.
         unsafe { Self::start_collective(comm.get()?, call.datatype, request, plan) }
+    }
+
+    /// Gives the program its handle, which a wait may read back at once.
+    #[inline(always)]
+    pub fn hand_over(self, request: Out<Option<Self>>) -> Result {
+        request.set(Some(self))?;
+        settle(request.as_ptr());
+        Ok(())
     }
 
     #[inline(always)]
@@ -222,6 +232,7 @@ impl Operation {
     #[inline(always)]
     pub unsafe fn start(self, kind: Kind) -> Result {
         self.is_active.set(true);
+        settle(self.0.as_ptr());
         let Some((rank, tag)) = self.peer else { return Ok(()) };
         let (members, request, buffer) = (&self.comm.members, &self.request, self.buffer);
         // SAFETY: `new` was promised the rank, and the buffer while the operation is active. The
@@ -289,6 +300,7 @@ impl Operation {
     pub unsafe fn detach(self) {
         ANY_DETACHED.set(true);
         self.next.set(DETACHED.replace(Some(self)));
+        settle(self.0.as_ptr());
         free_detached();
     }
 }
@@ -301,6 +313,7 @@ fn free_detached() -> bool {
     while let Some(this) = link.get() {
         if this.is_complete() {
             link.set(this.next.get());
+            settle(link);
             if this.copy.replace(Scratch::NONE).is_some() {
                 BUFFERED_BYTES.update(|bytes| bytes - this.buffer.bytes);
             }

@@ -73,8 +73,9 @@ impl Workspace {
         let each = span.saturating_add(skew + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
         let mut start = address_of(&raw mut self.small);
         if each > SMALL_BYTES {
-            self.block = Scratch::new(each.saturating_mul(wanted))?;
-            start = self.block.address();
+            let block = Scratch::new(each.saturating_mul(wanted))?;
+            start = block.address();
+            self.block = block;
         }
         let first = (start + skew).wrapping_sub(lowest);
         Ok([first, first.wrapping_add(each)])

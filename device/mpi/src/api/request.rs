@@ -10,6 +10,7 @@ use crate::algorithm::point_to_point::{destination, source};
 use crate::base::Address;
 use crate::base::argument::{InOut, Out, array, counted, required};
 use crate::base::error::{Error, Result};
+use crate::base::memory::settle;
 use crate::object::comm::CommHandle;
 use crate::object::datatype::Datatype;
 
@@ -51,7 +52,7 @@ macro_rules! starters {
             // SAFETY: the program lends the items until it has waited, and the operation is new.
             unsafe {
                 let operation = create(Kind::$kind, address, count, datatype, rank, tag, comm)?;
-                request.set(Some(operation))?;
+                operation.hand_over(request)?;
                 operation.start(Kind::$kind)?
             }
         }
@@ -64,7 +65,8 @@ macro_rules! starters {
             // SAFETY: the program lends the items from each start until it has waited.
             let operation = unsafe { create(Kind::$kind, address, count, datatype, rank, tag, comm)? };
             operation.is_persistent.set(true);
-            request.set(Some(operation))?
+            settle(&*operation);
+            operation.hand_over(request)?
         }
     })*};
 }
@@ -111,7 +113,9 @@ functions! {
     }
 
     fn MPI_Request_free(request: InOut<Option<Operation>>) {
-        let operation = required(request)?.take().ok_or(Error::Request)?;
+        let variable = required(request)?;
+        let operation = variable.take().ok_or(Error::Request)?;
+        settle(variable);
         probe::MpiFreeRequest(operation);
         // SAFETY: the program's handle has just been cleared.
         unsafe { operation.detach() }
@@ -123,6 +127,7 @@ functions! {
         if raw::cancel(&operation.request) {
             probe::MpiCancel(operation);
             operation.is_cancelled.set(true);
+            settle(&*operation);
         }
     }
 }

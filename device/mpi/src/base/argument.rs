@@ -17,6 +17,11 @@ impl<'a, T> Out<'a, T> {
         Self(place, PhantomData)
     }
 
+    #[inline(always)]
+    pub fn as_ptr(&self) -> *const T {
+        self.0
+    }
+
     /// Fails if [`set`](Self::set) would.
     #[inline(always)]
     pub fn check(&self) -> Result {

@@ -1,6 +1,8 @@
 //! The library's own memory, which comes from C's `malloc`.
+//!
+//! That may give DRAM, where a read can pass a write. So each change ends with a [`settle`].
 
-use eshmem::__private::address_of;
+use eshmem::__private::{address_of, confirm_dram};
 
 use super::error::{Error, Result, ensure};
 use super::{Address, BOTTOM};
@@ -24,6 +26,15 @@ pub fn allocate<T>(bytes: usize) -> Result<*mut T> {
 pub unsafe fn deallocate<T>(block: *const T) {
     // SAFETY: `allocate` takes its blocks from `malloc`, and `free` ignores null.
     unsafe { free(address_of(block)) }
+}
+
+/// Makes what has been written to `object` fit to be read.
+#[inline(always)]
+pub fn settle<T>(object: *const T) {
+    if !address_of(object).is_in_sram() {
+        core::hint::cold_path();
+        confirm_dram();
+    }
 }
 
 /// A block that is freed when it is dropped, or none.

@@ -9,7 +9,7 @@ use super::grid::Grid;
 use super::group::Group;
 use super::name::Name;
 use crate::base::error::{Error, Result, ensure};
-use crate::base::memory::{allocate, deallocate};
+use crate::base::memory::{allocate, deallocate, settle};
 use crate::base::state::is_running;
 
 const WORLD_ID: u32 = 0;
@@ -83,6 +83,7 @@ impl Comm {
         let comm = allocate::<Self>(size_of::<Self>())?;
         // SAFETY: the block is new, and has room for a `Comm`.
         unsafe { comm.write(Self::new(members, group, self.handler.get())) };
+        settle(comm);
         Ok(CommHandle(comm))
     }
 
@@ -100,6 +101,7 @@ impl Comm {
     #[inline(always)]
     pub fn retain(&self) {
         self.references.update(|count| count + 1);
+        settle(self);
     }
 
     /// Frees the communicator if this was the last reference to it.
@@ -126,6 +128,7 @@ impl Comm {
         unsafe {
             let left = (*this).references.get() - 1;
             (*this).references.set(left);
+            settle(this);
             if left == 0 {
                 destroy(this);
             }
@@ -149,6 +152,10 @@ impl CommHandle {
     #[inline(always)]
     pub fn get(self) -> Result<&'static Comm> {
         ensure(is_running(), Error::Other)?;
+        // Whatever an earlier call changed in it is settled here, once for all of them.
+        if self != Self::world() {
+            settle(self.0);
+        }
         // SAFETY: a handle that is not null is live.
         unsafe { self.0.as_ref() }.ok_or(Error::Comm)
     }

@@ -4,7 +4,7 @@ use core::ffi::c_int;
 use core::num::NonZero;
 
 use crate::base::error::{Error, Result, ensure};
-use crate::base::memory::{allocate, deallocate};
+use crate::base::memory::{allocate, deallocate, settle};
 
 #[derive(Clone, Copy)]
 pub struct Axis {
@@ -27,6 +27,7 @@ impl Grid {
         let block = allocate::<Axis>(count * size_of::<Axis>())?;
         // SAFETY: the block has room for as many axes as `axes` gave above.
         axes.enumerate().for_each(|(index, axis)| unsafe { block.add(index).write(axis) });
+        settle(block);
         Ok(Self { axes: block, count })
     }
 

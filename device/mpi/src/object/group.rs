@@ -5,7 +5,7 @@ use core::ffi::c_int;
 use eshmem::__private::SHMEM;
 
 use crate::base::error::{Error, Result, ensure};
-use crate::base::memory::{allocate, deallocate};
+use crate::base::memory::{allocate, deallocate, settle};
 
 pub const IDENTICAL: c_int = 0;
 pub const CONGRUENT: c_int = 1;
@@ -49,6 +49,7 @@ impl Group {
             let members = header.add(1).cast::<u16>();
             pes.enumerate().for_each(|(rank, pe)| members.add(rank).write(pe));
         }
+        settle(header);
         Ok(Self(header))
     }
 

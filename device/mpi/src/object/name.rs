@@ -4,7 +4,7 @@ use core::ffi::{CStr, c_char};
 
 use crate::base::argument::{Out, give_text};
 use crate::base::error::{Error, Result, ensure};
-use crate::base::memory::{allocate, deallocate};
+use crate::base::memory::{allocate, deallocate, settle};
 
 /// `MPI_MAX_OBJECT_NAME`, which counts the 0 at the end.
 const MOST_BYTES: usize = 64;
@@ -28,6 +28,7 @@ impl Name {
         let copy = allocate::<u8>(MOST_BYTES)?;
         // SAFETY: the block has `MOST_BYTES`, and the text was cut to one fewer.
         unsafe { give_text(text.trim_ascii_end(), copy, Out::to(&mut 0))? };
+        settle(copy);
         Ok(Self(copy))
     }
 

@@ -13,7 +13,7 @@ use eshmem_contract::probe;
 
 use super::datatype::{Datatype, kind};
 use crate::base::error::{Error, Result, ensure};
-use crate::base::memory::{allocate, deallocate};
+use crate::base::memory::{allocate, deallocate, settle};
 use crate::base::{Address, BOTTOM};
 
 /// `MPI_Op`: null, a predefined one, or else the address of a live [`UserOperator`].
@@ -86,6 +86,7 @@ impl Operator {
         let new = allocate::<UserOperator>(size_of::<UserOperator>())?;
         // SAFETY: the block is new, and has room for the record.
         unsafe { new.write(UserOperator { function, commutes: commutes.into() }) };
+        settle(new);
         Ok(Self(new.expose_provenance()))
     }
 
@@ -183,6 +184,7 @@ unsafe fn each<T: Copy>(left: Address, right: Address, count: usize, combine: im
         // SAFETY: `index` is below the count that both hold.
         unsafe { *right.add(index) = combine(*left.add(index), *right.add(index)) };
     }
+    settle(right);
 }
 
 // The rest are `Combine` functions, and have its conditions.
@@ -262,6 +264,7 @@ unsafe fn call_user_function(how: usize, left: Address, right: &Buffer) {
         let origin = |address: Address| address.wrapping_sub(offset);
         function(origin(left), origin(right.address), &mut count, &mut datatype);
     }
+    settle(right.address.pointer::<u8>());
 }
 
 impl probe::Word for Operator {

@@ -56,6 +56,12 @@ impl FreeList {
         Self(PerCore::new(None))
     }
 
+    /// Forgets every hole.
+    #[inline(always)]
+    pub(super) fn clear(&self) {
+        self.0.set(None);
+    }
+
     /// The first hole in which `place`, given the hole's start, finds room for `size` bytes.
     /// `place` never goes below that start.
     #[inline(always)]

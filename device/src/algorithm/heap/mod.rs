@@ -18,6 +18,6 @@ pub use dram::{allocate_dram, take_dram_share};
 pub use free_list::LongFreeList;
 pub use placement::Placement;
 pub use private::PRIVATE_HEAP;
-pub use symmetric::{allocate, free, resize};
+pub use symmetric::{allocate, free, free_all, resize};
 
 module_role!(Internal);

@@ -5,7 +5,7 @@ use core::ops::Range;
 use eshmem_contract::memory::SRAM_SIZE;
 
 use super::agreement::{Change, OutOfMemory, agree};
-use super::bounds::{GRAIN, TOP, floor, top};
+use super::bounds::{self, GRAIN, TOP, floor, top};
 use super::free_list::{Fit, FreeList};
 use super::placement::Placement;
 use crate::chip::access;
@@ -94,6 +94,16 @@ pub unsafe fn resize(
     // SAFETY: the range is no longer, or was never, part of the block.
     unsafe { give(unused) };
     if all_have_room { Ok(Address::new(new_start)) } else { Err(OutOfMemory) }
+}
+
+/// Frees every block at once, on this PE.
+///
+/// # Safety
+/// Every PE calls it after one barrier, and none uses a block of this heap again.
+#[inline(always)]
+pub unsafe fn free_all() {
+    HOLES.clear();
+    bounds::start();
 }
 
 /// Frees a block on every PE.

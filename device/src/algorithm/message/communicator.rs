@@ -3,6 +3,7 @@
 use core::cell::Cell;
 use core::ptr::with_exposed_provenance;
 
+use super::allocator::settle;
 use super::buffer::Buffer;
 use super::request::{Envelope, Request};
 use crate::algorithm::ranks::{Members, Ring};
@@ -159,6 +160,8 @@ impl RawCommunicator {
     /// The tag of the next collective.
     #[inline(always)]
     pub fn next_collective(&self) -> u32 {
-        self.collectives.replace(self.collectives.get().wrapping_add(1)) & i32::MAX as u32
+        let started = self.collectives.replace(self.collectives.get().wrapping_add(1));
+        settle(address_of(self));
+        started & i32::MAX as u32
     }
 }

@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 use core::ptr::null;
 
-use eshmem::__private::{address_of, confirm_dram, copy};
+use eshmem::__private::{address_of, copy};
 use eshmem::message::raw::{Part, Shape};
 use eshmem_contract::probe;
 
@@ -11,7 +11,7 @@ use super::blocks::{Blocks, Placed, Unit};
 use super::{Combiner, Datatype, LOWER, Properties, Record, UPPER};
 use crate::base::argument::counted;
 use crate::base::error::{Error, Result, ensure};
-use crate::base::memory::{allocate, deallocate};
+use crate::base::memory::{allocate, deallocate, settle};
 use crate::object::name::Name;
 
 /// How the program made a type: what `MPI_Type_get_contents` gives back.
@@ -93,9 +93,7 @@ impl<'a> Contents<'a> {
         append(self.types.as_ptr().cast(), size_of_val(self.types));
         self.types.iter().for_each(|old| old.retain());
         // Other PEs read the shape.
-        if !address_of(block).is_in_sram() {
-            confirm_dram();
-        }
+        settle(block);
         Datatype(block.expose_provenance())
     }
 
@@ -147,6 +145,7 @@ impl<'a> Contents<'a> {
             properties.bounds[UPPER] = properties.sum(properties.bounds[UPPER], padding);
         }
         let size = properties.size;
+        settle(parts);
         let shape = match used {
             0 => Shape::regular(0, 0, 0, 0, (0, null())),
             1 => {
@@ -183,6 +182,7 @@ impl<'a> Contents<'a> {
         let record = made.derived().ok_or(Error::Type)?;
         // SAFETY: a derived type's record may be written.
         unsafe { (*record).properties.is_oversized |= whole.is_oversized };
+        settle(record);
         Ok(made)
     }
 }

@@ -15,7 +15,7 @@ use eshmem_contract::probe;
 
 use super::name::Name;
 use crate::base::error::{Error, Result, ensure};
-use crate::base::memory::deallocate;
+use crate::base::memory::{deallocate, settle};
 use crate::base::{Address, BOTTOM};
 
 // The fields of a basic type's handle, as `ESHMEM_MPI_BASIC` packs them.
@@ -313,6 +313,7 @@ impl Datatype {
         if let Some(record) = self.derived() {
             // SAFETY: a derived type's record may be written.
             unsafe { (*record).is_committed = true };
+            settle(record);
         }
         Ok(())
     }
@@ -322,6 +323,7 @@ impl Datatype {
         if let Some(record) = self.derived() {
             // SAFETY: a derived type's record may be written.
             unsafe { (*record).references += 1 };
+            settle(record);
         }
     }
 
@@ -351,6 +353,7 @@ impl Datatype {
             if *references == 0 {
                 *references = core::mem::replace(unused, datatype).0;
             }
+            settle(record);
         };
         drop_reference(self, &mut unused);
         while let this = unused

@@ -8,7 +8,7 @@ use eshmem::__private::PerCore;
 use super::{Combiner, Datatype, List, NUMBER_SHIFT, Properties};
 use crate::base::UNDEFINED;
 use crate::base::error::{Error, Result, ensure};
-use crate::base::memory::allocate;
+use crate::base::memory::{allocate, settle};
 use crate::object::name::Name;
 
 /// By the number in a basic type's handle, from 1.
@@ -66,10 +66,12 @@ impl Datatype {
         if let Some(place) = self.name_place() {
             // SAFETY: the place may be written, and held the only copy of the old name.
             unsafe { place.replace(name).free() };
+            settle(place);
         } else {
             let new = allocate::<Renamed>(size_of::<Renamed>())?;
             // SAFETY: the block is new, and has room for the record.
             unsafe { new.write(Renamed { datatype: self, name, next: RENAMED.replace(new) }) };
+            settle(new);
         }
         Ok(())
     }
