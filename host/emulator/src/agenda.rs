@@ -14,11 +14,11 @@ pub(crate) struct Agenda {
     now: u64,
     due: Vec<u64>,
     scheduled: usize,
-    /// For each near cycle, `words` words with a bit for each part.
+    /// For each near cycle, `words` words with a bit for each part. One is stale unless it matches `due`.
     parts: Vec<u64>,
     words: usize,
     /// For each near cycle, which of its words are not zero.
-    used_words: [u128; NEAR as usize],
+    used_words: [[u64; 2]; NEAR as usize],
     /// Which near cycles have a part.
     used_cycles: u64,
     /// An entry is stale unless it matches `due`.
@@ -35,7 +35,7 @@ impl Agenda {
             scheduled: 0,
             parts: vec![0; words * NEAR as usize],
             words,
-            used_words: [0; NEAR as usize],
+            used_words: [[0; 2]; NEAR as usize],
             used_cycles: 0,
             far: BinaryHeap::new(),
         }
@@ -51,7 +51,7 @@ impl Agenda {
     }
 
     /// Makes `part` act no later than `cycle`.
-    #[inline]
+    #[inline(always)]
     pub fn wake(&mut self, part: usize, cycle: u64) {
         if cycle < self.due[part] {
             self.set(part, cycle);
@@ -59,30 +59,19 @@ impl Agenda {
     }
 
     /// Makes `part` act at `cycle` and no sooner.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, part: usize, cycle: u64) {
         debug_assert!(cycle >= self.now);
-        let old = self.due[part];
-        if old == cycle {
-            return;
-        }
-        if old != NEVER {
-            self.scheduled -= 1;
-            if old - self.now < NEAR {
-                self.remove_near(part, old);
-            }
-        }
-        self.due[part] = cycle;
+        let old = std::mem::replace(&mut self.due[part], cycle);
+        self.scheduled = self.scheduled + usize::from(old == NEVER) - usize::from(cycle == NEVER);
         if cycle - self.now < NEAR {
-            self.scheduled += 1;
             self.insert_near(part, cycle);
-        } else if cycle != NEVER {
-            self.scheduled += 1;
+        } else if cycle != NEVER && cycle != old {
             self.insert_far(part, cycle);
         }
     }
 
-    /// The first cycle at which a part is due, or [`NEVER`].
+    /// The first cycle at which a part may be due, or [`NEVER`].
     #[inline]
     pub fn next_cycle(&mut self) -> u64 {
         if self.used_cycles != 0 {
@@ -116,15 +105,26 @@ impl Agenda {
     #[inline]
     pub fn pop(&mut self) -> Option<usize> {
         let slot = (self.now % NEAR) as usize;
-        if self.used_cycles >> slot & 1 == 0 {
-            return None;
+        loop {
+            let (used, first) = match &mut self.used_words[slot] {
+                [0, 0] => {
+                    self.used_cycles &= !(1 << slot);
+                    return None;
+                }
+                [0, used] => (used, 64),
+                [used, _] => (used, 0),
+            };
+            let index = first + used.trailing_zeros() as usize;
+            let word = &mut self.parts[slot * self.words + index];
+            let part = 64 * index + word.trailing_zeros() as usize;
+            *word &= *word - 1;
+            *used &= *used - u64::from(*word == 0);
+            if self.due[part] == self.now {
+                self.due[part] = NEVER;
+                self.scheduled -= 1;
+                return Some(part);
+            }
         }
-        let word = self.used_words[slot].trailing_zeros() as usize;
-        let part = word * 64 + self.parts[slot * self.words + word].trailing_zeros() as usize;
-        self.remove_near(part, self.now);
-        self.due[part] = NEVER;
-        self.scheduled -= 1;
-        Some(part)
     }
 
     /// The parts due in the current cycle whose numbers are near `part`, and where "near" ends.
@@ -139,27 +139,15 @@ impl Agenda {
         (due, first + 64)
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert_near(&mut self, part: usize, cycle: u64) {
         let slot = (cycle % NEAR) as usize;
         self.parts[slot * self.words + part / 64] |= 1 << (part % 64);
-        self.used_words[slot] |= 1 << (part / 64);
+        self.used_words[slot][part / 4096 % 2] |= 1 << (part / 64 % 64);
         self.used_cycles |= 1 << slot;
     }
 
-    #[inline]
-    fn remove_near(&mut self, part: usize, cycle: u64) {
-        let slot = (cycle % NEAR) as usize;
-        let word = &mut self.parts[slot * self.words + part / 64];
-        *word &= !(1 << (part % 64));
-        if *word == 0 {
-            self.used_words[slot] &= !(1 << (part / 64));
-            if self.used_words[slot] == 0 {
-                self.used_cycles &= !(1 << slot);
-            }
-        }
-    }
-
+    #[inline(never)]
     fn insert_far(&mut self, part: usize, cycle: u64) {
         self.far.push(Reverse((cycle, part)));
         // A timer that is set again and again would otherwise fill the heap with stale entries.

@@ -30,6 +30,10 @@ impl Chaos {
         self.random.is_some()
     }
 
+    pub fn delays_writes(&self) -> bool {
+        self.is_on() || self.has_weak_dram()
+    }
+
     pub fn has_weak_dram(&self) -> bool {
         self.weak_dram.is_some()
     }

@@ -91,6 +91,19 @@ pub(crate) const LOCAL_COUNTS: usize = Count::Bank as usize;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Counts(pub [u64; Count::Halted as usize + 1]);
 
+impl Counts {
+    pub fn since(&self, earlier: &Self) -> Self {
+        Self(std::array::from_fn(|count| self.0[count] - earlier.0[count]))
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, other: &Self, times: u64) {
+        if times != 0 {
+            self.0.iter_mut().zip(other.0).for_each(|(total, count)| *total += times * count);
+        }
+    }
+}
+
 impl Index<Count> for Counts {
     type Output = u64;
 

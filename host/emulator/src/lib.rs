@@ -18,6 +18,7 @@
 //! `chip` runs everything else in the order of time: the mesh, DMA, timers and the eLink.
 
 mod agenda;
+mod calendar;
 mod chaos;
 mod chip;
 mod core;

@@ -21,7 +21,7 @@ impl Chip {
     pub(super) fn arrive(&mut self, node: usize, packet: Packet) -> bool {
         match packet.kind {
             Kind::Read | Kind::TestSet => return self.serve_read(node, packet),
-            Kind::Reply => self.complete_read(node, packet),
+            Kind::Reply => self.deliver_reply(packet, self.now),
             Kind::Multicast => self.spread(node, packet),
             Kind::Write | Kind::Copy if self.chaos.is_on() => self.land_later(packet, 0),
             Kind::Write | Kind::Copy => self.land(node, packet),
@@ -132,8 +132,16 @@ impl Chip {
         self.send(node, URGENT, answer)
     }
 
-    fn complete_read(&mut self, node: usize, reply: Packet) {
-        let cycle = self.now + READ_RETURN;
+    pub(super) fn deliver_reply(&mut self, reply: Packet, arrival: u64) {
+        self.complete_read(reply, arrival);
+        // The core knows all that it needs to run ahead from now.
+        self.wake(Part::Core(reply.destination.into()), self.now);
+    }
+
+    /// Gives a processor the reply that reaches its node in cycle `arrival`.
+    pub(super) fn complete_read(&mut self, reply: Packet, arrival: u64) {
+        let (node, cycle) = (usize::from(reply.destination), arrival + READ_RETURN);
+        self.nodes[node].replied_at = arrival;
         let core = &mut self.nodes[node].core;
         match core.wait {
             Wait::Load(register) => {
@@ -141,13 +149,12 @@ impl Chip {
                 core.resume(cycle, Count::RemoteLoad);
             }
             Wait::Fetch(address) => {
-                core.receive_line(address, reply.data);
+                core.cpu.remote_lines.push(address, reply.data);
                 core.resume(cycle, Count::RemoteFetch);
             }
             // The core has been reset since.
-            _ => return,
+            _ => {}
         }
-        self.wake(Part::Core(node), cycle);
     }
 
     /// Sends a chip-wide signal, which is gathered and then spread over the mesh.

@@ -10,7 +10,7 @@ use super::router::EAST;
 use super::{Chip, Part};
 use crate::fault::Cause;
 use crate::mesh::Mesh;
-use crate::timing::{DRAM_LATENCY, ELINK_BURST, ELINK_INBOUND, ELINK_PACKET};
+use crate::timing::{DRAM_LATENCY, ELINK_BURST, ELINK_INBOUND, ELINK_PACKET, HOP_HALF_CYCLES};
 
 /// The chip sends doublewords for one address as a kind of burst that the FPGA takes for a rising
 /// one. Adapteva's test of that passes with two in a row, and fails from this many.
@@ -23,8 +23,8 @@ pub(super) struct DramStore {
 }
 
 pub(super) struct Elink {
-    /// A packet at the edge of each row of the xMesh, then of the rMesh.
-    gates: Vec<Option<Packet>>,
+    /// For each row of the xMesh, then of the rMesh, a packet that is at its edge from a cycle on.
+    gates: Vec<Option<(u64, Packet)>>,
     /// A bit for each gate that holds one.
     waiting: u128,
     /// The gate served last.
@@ -41,7 +41,37 @@ pub(super) struct Elink {
 
 impl Elink {
     pub fn holds_write(&self) -> bool {
-        self.gates.iter().flatten().any(|packet| packet.kind != Kind::Read)
+        self.gates.iter().flatten().any(|(_, packet)| packet.kind != Kind::Read)
+    }
+
+    #[inline(always)]
+    fn gate(&self, network: Network, row: usize) -> usize {
+        usize::from(network == Network::Read) * self.gates.len() / 2 + row
+    }
+
+    #[inline(always)]
+    pub fn has_room(&self, network: Network, row: usize) -> bool {
+        self.gates[self.gate(network, row)].is_none()
+    }
+
+    /// The gate to serve next, and when: the next in turn of those that are ready first.
+    #[inline(always)]
+    fn next_departure(&self) -> Option<(u64, usize)> {
+        let later = self.waiting & (u128::MAX << 1 << self.served);
+        let mut best: Option<(u64, usize)> = None;
+        for mut gates in [later, self.waiting ^ later] {
+            while gates != 0 {
+                let gate = gates.trailing_zeros() as usize;
+                gates &= gates - 1;
+                let ready = self.gates[gate].map_or(0, |(ready, _)| ready);
+                if ready <= self.outbound_free {
+                    return Some((self.outbound_free, gate));
+                } else if best.is_none_or(|(soonest, _)| ready < soonest) {
+                    best = Some((ready, gate));
+                }
+            }
+        }
+        best
     }
 
     pub fn new(mesh: Mesh) -> Self {
@@ -63,25 +93,23 @@ impl Chip {
         (row + 1) * self.mesh.columns() as usize - 1
     }
 
-    /// Hands a packet from the end of `row` to the link, if there is room.
-    pub(super) fn leave_chip(&mut self, row: usize, packet: Packet) -> bool {
-        let is_read = packet.network() == Network::Read;
-        let gate = usize::from(is_read) * self.mesh.rows() as usize + row;
-        if self.elink.gates[gate].is_some() {
-            return false;
-        }
-        self.elink.gates[gate] = Some(packet);
+    /// Hands a packet to the link, which has room for it, as it leaves the end of `row` in `cycle`.
+    pub(super) fn leave_chip(&mut self, row: usize, packet: Packet, cycle: u64) {
+        let gate = self.elink.gate(packet.network(), row);
+        self.elink.gates[gate] = Some((cycle + 1, packet));
         self.elink.waiting |= 1 << gate;
-        self.wake(Part::Elink, self.elink.outbound_free.max(self.now + 1));
-        true
+        self.wake(Part::Elink, self.elink.outbound_free.max(cycle + 1));
     }
 
     pub(super) fn run_elink(&mut self) {
-        if self.elink.waiting != 0 && self.elink.outbound_free <= self.now {
-            self.transmit();
-        }
-        if self.elink.waiting != 0 {
-            self.wake(Part::Elink, self.elink.outbound_free);
+        while self.elink.waiting != 0
+            && let Some((cycle, gate)) = self.elink.next_departure()
+        {
+            if cycle > self.now {
+                self.wake(Part::Elink, cycle);
+                break;
+            }
+            self.transmit(gate);
         }
         while let Some(&(arrival, mut packet)) = self.elink.inbound.front() {
             let cycle = arrival.max(self.elink.inbound_free);
@@ -100,11 +128,9 @@ impl Chip {
         }
     }
 
-    fn transmit(&mut self) {
+    fn transmit(&mut self, gate: usize) {
         let link = &mut self.elink;
-        let later = link.waiting & (u128::MAX << 1 << link.served);
-        let gate = if later != 0 { later } else { link.waiting }.trailing_zeros() as usize;
-        let packet = link.gates[gate].take().expect("a waiting gate holds a packet");
+        let (_, packet) = link.gates[gate].take().expect("a waiting gate holds a packet");
         link.waiting &= !(1 << gate);
         link.served = gate;
 
@@ -120,13 +146,46 @@ impl Chip {
         }
 
         let edge = self.east_edge(gate % self.mesh.rows() as usize);
-        self.wake(Part::Router(self.router_at(packet.network(), edge)), self.now);
-        if packet.kind == Kind::Read {
-            self.post(self.now + cycles + DRAM_LATENCY, Event::DramRead(packet));
-        } else {
-            let lag = self.chaos.dram_delay();
-            self.land_later(packet, cycles + DRAM_LATENCY + lag);
+        let edge = self.router_at(packet.network(), edge);
+        if self.routers[edge].occupied != 0 {
+            self.wake(Part::Router(edge), self.now);
         }
+        let arrival = self.now + cycles + DRAM_LATENCY;
+        match (packet.kind, self.chaos.delays_writes()) {
+            // With no random delays DRAM serves packets in this order, so it can do so at once.
+            (Kind::Read, false) => self.read_dram(packet, arrival),
+            (_, false) => self.write_dram(packet, arrival),
+            (Kind::Read, true) => self.post(arrival, Event::DramRead(packet)),
+            (_, true) => {
+                let lag = self.chaos.dram_delay();
+                self.land_later(packet, cycles + DRAM_LATENCY + lag);
+            }
+        }
+    }
+
+    /// Takes a processor's read to DRAM and back in one go, if nothing queues anywhere. The read and
+    /// its reply are then taken to find each link of their row free.
+    #[inline(always)]
+    pub(super) fn read_quiet_dram(&mut self, request: &Packet) -> bool {
+        let node = usize::from(request.origin);
+        let hops = self.routers[node].hops_to_the_edge(self.mesh);
+        let due = (request.ready + hops * HOP_HALF_CYCLES) / 2 + 1;
+        let departure = due.max(self.elink.outbound_free);
+        if self.queued != 0
+            || self.elink.waiting != 0
+            || departure > due + ELINK_PACKET
+            || self.has_monitors
+            || self.chaos.delays_writes()
+            || !self.nodes[node].dram_stores.is_empty()
+        {
+            return false;
+        }
+        (self.elink.outbound_free, self.elink.burst) = (departure + ELINK_PACKET, None);
+        let data = self.dram.read(request.address, request.bytes.into());
+        self.note_served(request, data);
+        let arrival = departure + ELINK_PACKET + 2 * DRAM_LATENCY + hops * HOP_HALF_CYCLES / 2;
+        self.complete_read(Packet { data, ..self.answer(request) }, arrival);
+        true
     }
 
     /// Stores are posted, so the core has moved on. The fault names its latest store to that address.
@@ -140,19 +199,21 @@ impl Chip {
         self.fault_at(node, pc, Cause::RepeatedDramStore { address: packet.address });
     }
 
-    pub(super) fn write_dram(&mut self, packet: Packet) {
+    /// Carries out a write that reaches DRAM in `cycle`.
+    pub(super) fn write_dram(&mut self, packet: Packet, cycle: u64) {
         self.dram.write(packet.address, packet.bytes.into(), packet.data);
+        self.note_landed(&packet);
         if packet.agent == Agent::Processor {
             let origin = &mut self.nodes[usize::from(packet.origin)];
             origin.dram_stores.pop_front();
             if let Some(request) = origin.held_read.take() {
-                self.read_dram(request);
+                self.read_dram(request, cycle);
             }
         }
-        self.note_landed(&packet);
     }
 
-    pub(super) fn read_dram(&mut self, request: Packet) {
+    /// Carries out a read that reaches DRAM in `cycle`.
+    pub(super) fn read_dram(&mut self, request: Packet, cycle: u64) {
         // On a board a load nearly always follows the same core's store to its address, or the eSDK
         // could not keep a stack in DRAM.
         let origin = &mut self.nodes[usize::from(request.origin)];
@@ -165,8 +226,7 @@ impl Chip {
         }
         let data = self.dram.read(request.address, request.bytes.into());
         self.note_served(&request, data);
-        let arrival = self.now + DRAM_LATENCY;
-        self.elink.inbound.push_back((arrival, Packet { data, ..self.answer(&request) }));
-        self.wake(Part::Elink, arrival);
+        let reply = Packet { data, ..self.answer(&request) };
+        self.elink.inbound.push_back((cycle + DRAM_LATENCY, reply));
     }
 }

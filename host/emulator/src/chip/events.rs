@@ -1,10 +1,11 @@
 //! Things that happen after a delay of their own, outside any queue of the mesh.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::packet::{Agent, OFF_CHIP, Packet};
 use super::{Chip, Part};
 
+#[derive(Clone, Copy)]
 pub(super) enum Event {
     /// A write lands, in a node or in DRAM.
     Write(Packet),
@@ -29,23 +30,26 @@ fn stream(packet: &Packet) -> Stream {
 #[derive(Default)]
 pub(super) struct Events {
     /// By cycle, then in the order of posting.
-    pending: BTreeMap<(u64, u64), Event>,
-    posted: u64,
-    /// When the last write of each stream with any pending will land.
+    pending: VecDeque<(u64, Event)>,
+    /// Where writes are delayed at random, when the last of each stream with any pending will land.
     last_landing: BTreeMap<Stream, u64>,
 }
 
 impl Events {
     /// Whether any of them changes memory or a core.
     pub fn has_effects(&self) -> bool {
-        self.pending.values().any(|event| !matches!(event, Event::DramRead(_)))
+        self.pending.iter().any(|(_, event)| !matches!(event, Event::DramRead(_)))
     }
 }
 
 impl Chip {
     pub(super) fn post(&mut self, cycle: u64, event: Event) {
-        self.events.posted += 1;
-        self.events.pending.insert((cycle, self.events.posted), event);
+        let pending = &mut self.events.pending;
+        if pending.back().is_none_or(|&(last, _)| last <= cycle) {
+            pending.push_back((cycle, event));
+        } else {
+            pending.insert(pending.partition_point(|&(other, _)| other <= cycle), (cycle, event));
+        }
         self.wake(Part::Events, cycle);
     }
 
@@ -58,28 +62,37 @@ impl Chip {
                 *last = cycle;
             }
             None if cycle == self.now => return self.land(packet.destination.into(), packet),
-            None => drop(self.events.last_landing.insert(stream(&packet), cycle)),
+            None if self.chaos.delays_writes() => {
+                self.events.last_landing.insert(stream(&packet), cycle);
+            }
+            None => {}
         }
         self.post(cycle, Event::Write(packet));
     }
 
     pub(super) fn run_events(&mut self) {
-        while let Some(entry) = self.events.pending.first_entry() {
-            let (cycle, _) = *entry.key();
+        while let Some(&(cycle, event)) = self.events.pending.front() {
             if cycle > self.now {
                 return self.wake(Part::Events, cycle);
             }
-            match entry.remove() {
+            self.events.pending.pop_front();
+            match event {
                 Event::Write(packet) => {
                     if self.events.last_landing.get(&stream(&packet)) == Some(&cycle) {
                         self.events.last_landing.remove(&stream(&packet));
                     }
                     match packet.destination {
-                        OFF_CHIP => self.write_dram(packet),
+                        OFF_CHIP => {
+                            self.write_dram(packet, cycle);
+                            self.wake(Part::Elink, cycle);
+                        }
                         node => self.land(node.into(), packet),
                     }
                 }
-                Event::DramRead(request) => self.read_dram(request),
+                Event::DramRead(request) => {
+                    self.read_dram(request, cycle);
+                    self.wake(Part::Elink, cycle);
+                }
                 Event::Interrupt(interrupts) => {
                     for node in 0..self.nodes.len() {
                         self.interrupt(node, interrupts, self.now);

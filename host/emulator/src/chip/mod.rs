@@ -1,8 +1,9 @@
 //! The whole chip, in the order of time.
 //!
-//! Within a cycle, delayed events come first, then the eLink, the routers, the timers, the cores
-//! and the DMA engines. That order is also each SRAM bank's order of priority.
+//! Within a cycle, delayed events come first, then the eLink, the routers, booked packets, the
+//! timers, the cores and the DMA engines. That order is also each SRAM bank's order of priority.
 
+mod booking;
 mod delivery;
 mod dma;
 mod elink;
@@ -48,6 +49,8 @@ pub(crate) struct Node {
     dram_stores: VecDeque<elink::DramStore>,
     /// A read of DRAM that waits for one of `dram_stores`.
     held_read: Option<Packet>,
+    /// When the reply to its latest read reaches it.
+    replied_at: u64,
     /// When a host could resume it at the soonest.
     resumable_at: u64,
     reading: Option<journal::Reading>,
@@ -62,6 +65,8 @@ enum Part {
     Elink,
     /// By [`Chip::router_at`].
     Router(usize),
+    /// Booked writes, and then booked reads.
+    Arrivals(usize),
     Timers(usize),
     Core(usize),
     Dma(usize),
@@ -88,7 +93,12 @@ pub(crate) struct Chip {
     chaos: Chaos,
     plain_stepper: bool,
     routers: Vec<router::Router>,
+    /// How many packets wait in them.
+    queued: usize,
+    arrivals: [booking::Arrivals; 2],
     monitors: Vec<timers::Monitors>,
+    /// Whether any of them is on. They count in the routers, so nothing is booked then.
+    has_monitors: bool,
     elink: elink::Elink,
     events: events::Events,
     /// How many cores have STATUS's WAND bit set.
@@ -113,6 +123,7 @@ impl Chip {
             dram_stores: VecDeque::new(),
             held_read: None,
             halt_is_unreported: false,
+            replied_at: 0,
             resumable_at: 0,
             reading: None,
             setters: Vec::new(),
@@ -125,7 +136,7 @@ impl Chip {
             dram: Dram::new(junk),
             halted: Vec::new(),
             faults: VecDeque::new(),
-            agenda: Agenda::new(FIRST_ROUTER + (NETWORKS + 3) * cores),
+            agenda: Agenda::new(FIRST_ROUTER + 2 + (NETWORKS + 3) * cores),
             journal: journal::Journal::new(options.detail != Detail::Nothing),
             runs_when_stuck: false,
             last_seen_live: 0,
@@ -134,6 +145,9 @@ impl Chip {
             plain_stepper: options.plain_stepper,
             routers: (0..NETWORKS * cores).map(router).collect(),
             monitors: vec![Default::default(); cores],
+            queued: 0,
+            has_monitors: false,
+            arrivals: [booking::Arrivals::new(), booking::Arrivals::new()],
             elink: elink::Elink::new(mesh),
             events: Default::default(),
             wands: 0,
@@ -148,9 +162,10 @@ impl Chip {
             Part::Events => 0,
             Part::Elink => 1,
             Part::Router(router) => FIRST_ROUTER + router,
-            Part::Timers(node) => FIRST_ROUTER + NETWORKS * cores + node,
-            Part::Core(node) => FIRST_ROUTER + (NETWORKS + 1) * cores + node,
-            Part::Dma(node) => FIRST_ROUTER + (NETWORKS + 2) * cores + node,
+            Part::Arrivals(list) => FIRST_ROUTER + NETWORKS * cores + list,
+            Part::Timers(node) => FIRST_ROUTER + 2 + NETWORKS * cores + node,
+            Part::Core(node) => FIRST_ROUTER + 2 + (NETWORKS + 1) * cores + node,
+            Part::Dma(node) => FIRST_ROUTER + 2 + (NETWORKS + 2) * cores + node,
         }
     }
 
@@ -163,8 +178,9 @@ impl Chip {
     /// Runs until there is news for the host, or until cycle `end`. Gives `false` if it stops
     /// because nothing can happen any more.
     pub fn run(&mut self, end: u64) -> bool {
-        let [timers, cores, dma] =
-            [Part::Timers(0), Part::Core(0), Part::Dma(0)].map(|part| self.number(part));
+        let [arrivals, timers, cores, dma] =
+            [Part::Arrivals(0), Part::Timers(0), Part::Core(0), Part::Dma(0)]
+                .map(|part| self.number(part));
         let mut is_checked = false;
         while self.halted.is_empty() && self.faults.is_empty() {
             if self.agenda.scheduled() != self.ticking || self.runs_when_stuck {
@@ -190,6 +206,8 @@ impl Chip {
                     self.ticking -= 1;
                     self.run_timers(number - timers);
                     is_checked = false;
+                } else if number >= arrivals {
+                    self.run_arrivals(number - arrivals);
                 } else if number >= FIRST_ROUTER {
                     self.run_router(number - FIRST_ROUTER);
                 } else if number == self.number(Part::Elink) {

@@ -1,6 +1,7 @@
 //! What travels on the mesh.
 
 use crate::mesh::Target;
+use crate::timing::READ_INTERVAL;
 
 pub(super) const NETWORKS: usize = 3;
 
@@ -12,6 +13,21 @@ pub(super) enum Network {
     OffChip,
     /// The rMesh: read requests.
     Read,
+}
+
+impl Network {
+    /// Cycles between two packets on one link.
+    #[inline(always)]
+    pub fn interval(self) -> u64 {
+        if self == Self::Read { READ_INTERVAL } else { 1 }
+    }
+
+    /// A bit for each cycle from now in which a link can send nothing else, if it sends in `wait`.
+    #[inline(always)]
+    pub fn shadow(self, wait: u64) -> u64 {
+        const READS: u64 = (1 << (2 * READ_INTERVAL - 1)) - 1;
+        if self == Self::Read { READS << wait >> (READ_INTERVAL - 1) } else { 1 << wait }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
@@ -41,7 +57,7 @@ pub(super) enum Agent {
 /// The destination of packets for DRAM.
 pub(super) const OFF_CHIP: u16 = u16::MAX;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Packet {
     pub data: u64,
     /// The half cycle at which it can leave its queue.

@@ -5,6 +5,7 @@
 use eshmem_isa::Special;
 
 use super::events::Event;
+use super::timers::Monitors;
 use super::{Chip, Part};
 use crate::core::Wait;
 use crate::counters::Count;
@@ -49,7 +50,8 @@ impl Chip {
             Special::CTIMER1 => this.timers[1].read(),
             Special::ILAT => core.cpu.ilat,
             Special::DEBUGSTATUS => {
-                let is_reading = matches!(core.wait, Wait::Load(_) | Wait::Fetch(_));
+                let is_reading = matches!(core.wait, Wait::Load(_) | Wait::Fetch(_))
+                    || this.replied_at > self.now;
                 u32::from(core.halted && !this.halt_is_unreported) | u32::from(is_reading) << 1
             }
             Special::MEMSTATUS => this.memory_status,
@@ -96,7 +98,10 @@ impl Chip {
             Special::DEBUGCMD => self.command(node, value & 1 != 0),
             Special::RESETCORE => self.hold_in_reset(node, value & 1 != 0),
             Special::MEMSTATUS => self.nodes[node].memory_status = value,
-            Special::MESHCONFIG => self.monitors[node].config = value,
+            Special::MESHCONFIG => {
+                self.monitors[node].config = value;
+                self.has_monitors = self.monitors.iter().any(Monitors::is_on);
+            }
             Special::MULTICAST => self.nodes[node].multicast = value & 0xFFF,
             _ => self.nodes[node].core.write_special(special, value),
         }

@@ -1,14 +1,15 @@
 //! The three networks' routers: column-first routing, round-robin arbiters and back-pressure.
 //!
+//! They carry the packets that could not [book](super::booking) their way.
 //! A router acts only in cycles in which a packet may be able to move. One that is blocked sleeps
 //! until the queue that blocks it gives up a packet.
 
 use super::packet::{Kind, NETWORKS, Network, OFF_CHIP, Packet, Queue};
 use super::{Chip, Part};
-use crate::agenda::NEVER;
+use crate::calendar::Calendar;
 use crate::core::Wait;
 use crate::mesh::Mesh;
-use crate::timing::{HOP_HALF_CYCLES, LINK_PACKETS, NODE_INTERVAL, NODE_PACKETS, READ_INTERVAL};
+use crate::timing::{HOP_HALF_CYCLES, LINK_PACKETS, NODE_INTERVAL, NODE_PACKETS};
 
 const _: () = assert!(LINK_PACKETS <= Queue::ROOM && NODE_PACKETS <= Queue::ROOM);
 
@@ -23,18 +24,19 @@ pub(super) const URGENT: usize = 5;
 
 #[repr(C, align(64))]
 pub(super) struct Router {
-    network: Network,
+    pub network: Network,
     node: u16,
-    row: u8,
+    pub row: u8,
     column: u8,
+    pub is_east_edge: bool,
     /// A bit for each input that holds a packet.
-    occupied: u8,
+    pub occupied: u8,
     /// For each output, the input that it served last.
     served: [u8; 5],
-    /// For each output, the cycle from which it can send again.
-    output_free: [u64; 5],
     /// The cycle from which the node can put in another packet.
     node_free: u64,
+    /// For each output, the cycles in which it cannot send.
+    pub outputs: [Calendar; 5],
     inputs: [Queue; 6],
 }
 
@@ -48,12 +50,17 @@ impl Router {
             node: node as u16,
             row: row as u8,
             column: column as u8,
+            is_east_edge: column + 1 == mesh.columns(),
             occupied: 0,
             served: [0; 5],
-            output_free: [0; 5],
+            outputs: Default::default(),
             node_free: 0,
             inputs: Default::default(),
         }
+    }
+
+    pub fn hops_to_the_edge(&self, mesh: Mesh) -> u64 {
+        (mesh.columns() - 1 - u32::from(self.column)).into()
     }
 
     pub fn oldest_packets(&self) -> impl Iterator<Item = &Packet> {
@@ -61,25 +68,42 @@ impl Router {
     }
 
     #[inline(always)]
-    fn route(&self, packet: &Packet) -> usize {
-        use std::cmp::Ordering::{Equal, Greater, Less};
-        match (packet.column.cmp(&self.column), packet.row.cmp(&self.row)) {
-            (Greater, _) => EAST,
-            (Less, _) => WEST,
-            (Equal, Greater) => SOUTH,
-            (Equal, Less) => NORTH,
-            (Equal, Equal) => NODE,
+    pub fn route(&self, packet: &Packet) -> usize {
+        if packet.column != self.column {
+            if packet.column > self.column { EAST } else { WEST }
+        } else if packet.row != self.row {
+            if packet.row > self.row { SOUTH } else { NORTH }
+        } else {
+            NODE
         }
     }
 
     /// The first cycle in which the oldest packet of `input` can move, and its output.
     #[inline(always)]
-    fn request(&self, input: usize) -> (u64, usize) {
+    fn request(&self, input: usize, now: u64) -> (u64, usize) {
         let packet = self.inputs[input].front();
         let output = self.route(packet);
-        let is_paced = input == NODE || input == URGENT && self.network == Network::Read;
-        let paced = if is_paced { self.node_free } else { 0 };
-        ((packet.ready / 2).max(self.output_free[output]).max(paced), output)
+        let ready = (packet.ready / 2).max(self.input_free(input)).max(now);
+        (self.outputs[output].first_free(ready), output)
+    }
+
+    #[inline(always)]
+    fn is_paced(&self, input: usize) -> bool {
+        input == NODE || input == URGENT && self.network == Network::Read
+    }
+
+    /// The cycle from which `input` can give up another packet.
+    #[inline(always)]
+    pub fn input_free(&self, input: usize) -> u64 {
+        if self.is_paced(input) { self.node_free } else { 0 }
+    }
+
+    /// Notes that `input` gives up a packet in `cycle`.
+    #[inline(always)]
+    pub fn pace(&mut self, input: usize, cycle: u64) {
+        if self.is_paced(input) {
+            self.node_free = cycle + self.network.interval().max(NODE_INTERVAL);
+        }
     }
 }
 
@@ -95,7 +119,8 @@ fn members(mut set: u8) -> impl Iterator<Item = usize> {
 
 impl Chip {
     pub(super) fn writes_on_mesh(&self) -> impl Iterator<Item = Packet> {
-        let packets = self.routers.iter().flat_map(|router| &router.inputs).flat_map(Queue::iter);
+        let queued = self.routers.iter().flat_map(|router| &router.inputs).flat_map(Queue::iter);
+        let packets = self.arrivals[0].iter(self.now).map(|(_, packet)| *packet).chain(queued);
         packets.filter(|packet| !matches!(packet.kind, Kind::Read | Kind::TestSet | Kind::Reply))
     }
 
@@ -125,17 +150,31 @@ impl Chip {
             // A hop ends on the other clock edge, so neighbours work half a cycle apart.
             packet.ready += u64::from(self.routers[router].row ^ self.routers[router].column) % 2;
         }
-        self.enqueue(router, input, packet);
+        self.book(router, input, packet);
         true
     }
 
     #[inline(always)]
-    fn enqueue(&mut self, number: usize, input: usize, packet: Packet) {
+    pub(super) fn enqueue(&mut self, number: usize, input: usize, packet: Packet) {
+        self.queued += 1;
         let router = &mut self.routers[number];
         router.inputs[input].push(packet);
         if router.occupied >> input & 1 == 0 {
             router.occupied |= 1 << input;
-            self.wake(Part::Router(number), packet.ready / 2);
+            if !self.is_blocked(number, self.routers[number].route(&packet)) {
+                self.wake(Part::Router(number), packet.ready / 2);
+            }
+        }
+    }
+
+    /// Whether what lies beyond an output is full. It wakes the router when it has room again.
+    #[inline(always)]
+    fn is_blocked(&self, number: usize, output: usize) -> bool {
+        let router = &self.routers[number];
+        match output {
+            NODE => false,
+            EAST if router.is_east_edge => !self.elink.has_room(router.network, router.row.into()),
+            _ => !self.has_room(self.neighbour(number, output), output ^ 2),
         }
     }
 
@@ -144,7 +183,7 @@ impl Chip {
         let mut requests = [0u8; 5];
         let mut outputs = 0;
         for input in members(router.occupied) {
-            let (cycle, output) = router.request(input);
+            let (cycle, output) = router.request(input, self.now);
             if cycle <= self.now {
                 requests[output] |= 1 << input;
                 outputs |= 1 << output;
@@ -162,20 +201,19 @@ impl Chip {
                 blocked |= requests[output];
             }
         }
-        let router = &self.routers[number];
-        let next = members(router.occupied & !blocked).map(|input| router.request(input).0).min();
-        self.wake(Part::Router(number), next.unwrap_or(NEVER).max(self.now + 1));
+        for input in members(self.routers[number].occupied & !blocked) {
+            let router = &self.routers[number];
+            if !self.is_blocked(number, router.route(router.inputs[input].front())) {
+                self.wake(Part::Router(number), router.request(input, self.now + 1).0);
+            }
+        }
     }
 
     /// The router on the `side` of this one.
     #[inline(always)]
-    fn neighbour(&self, number: usize, side: usize) -> usize {
-        match side {
-            NORTH => number - self.mesh.columns() as usize,
-            SOUTH => number + self.mesh.columns() as usize,
-            EAST => number + 1,
-            _ => number - 1,
-        }
+    pub(super) fn neighbour(&self, number: usize, side: usize) -> usize {
+        let columns = self.mesh.columns() as isize;
+        number.wrapping_add_signed([-columns, 1, columns, -1][side % 4])
     }
 
     /// Moves a packet, unless its way is blocked.
@@ -184,7 +222,7 @@ impl Chip {
         let now = self.now;
         let router = &self.routers[number];
         let (network, node, row) = (router.network, usize::from(router.node), router.row);
-        let is_east_edge = u32::from(router.column) + 1 == self.mesh.columns();
+        let is_east_edge = router.is_east_edge;
         let mut packet = *router.inputs[input].front();
         let waited = now - packet.ready / 2;
         packet.ready = packet.ready.max(2 * now);
@@ -194,16 +232,12 @@ impl Chip {
             }
         } else {
             packet.ready += HOP_HALF_CYCLES;
-            if output == EAST && is_east_edge {
-                if !self.leave_chip(row.into(), packet) {
-                    return false;
-                }
+            if self.is_blocked(number, output) {
+                return false;
+            } else if output == EAST && is_east_edge {
+                self.leave_chip(row.into(), packet, now);
             } else {
-                let (next, side) = (self.neighbour(number, output), output ^ 2);
-                if !self.has_room(next, side) {
-                    return false;
-                }
-                self.enqueue(next, side, packet);
+                self.enqueue(self.neighbour(number, output), output ^ 2, packet);
             }
         }
 
@@ -214,13 +248,10 @@ impl Chip {
             router.occupied &= !(1 << input);
         }
         router.served[output] = input as u8;
-        router.output_free[output] = now + if network == Network::Read { READ_INTERVAL } else { 1 };
-        if network == Network::Read && input >= NODE {
-            router.node_free = now + READ_INTERVAL;
-        } else if input == NODE {
-            router.node_free = now + NODE_INTERVAL;
-        }
-        if self.monitors[node].is_on() {
+        router.outputs[output].add(now, network.shadow(0));
+        router.pace(input, now);
+        self.queued -= 1;
+        if self.has_monitors {
             self.monitor(node, input, waited);
         }
         if was_full {
@@ -238,6 +269,8 @@ impl Chip {
         if self.nodes[node].core.wait == Wait::Room {
             self.wake(Part::Core(node), self.now);
         }
-        self.wake(Part::Dma(node), self.now);
+        if self.nodes[node].core.may_have_dma {
+            self.wake(Part::Dma(node), self.now);
+        }
     }
 }

@@ -6,7 +6,7 @@ use eshmem_isa::{Condition, Control, Instruction, Special};
 use super::elink::DramStore;
 use super::events::Event;
 use super::journal::Reading;
-use super::packet::{Kind, Packet};
+use super::packet::{Kind, OFF_CHIP, Packet};
 use super::router::{NODE, URGENT};
 use super::{Chip, Part, registers, timers};
 use crate::agenda::NEVER;
@@ -34,12 +34,15 @@ impl Chip {
             if !self.nodes[node].core.is_running() && !self.try_to_resume(node) {
                 break NEVER;
             }
-            let core = &mut self.nodes[node].core;
+            let (keeps_step, core) = (self.keeps_step(node), &mut self.nodes[node].core);
             let counts_events = timers::counts_events(&core.cpu);
-            match core.step(&mut self.code.decoder, now + 1) {
+            let step = match keeps_step {
+                true => core.step(&mut self.code.decoder, now + 1),
+                false => core.take_turn(&mut self.code, now),
+            };
+            match step {
                 Step::Done => {}
-                Step::Later(cycle) if self.plain_stepper || counts_events => break cycle,
-                Step::Later(cycle) => break core.run_ahead(&mut self.code, now, cycle),
+                Step::Later(cycle) => break cycle,
                 Step::Public(cycle, _) if cycle > now => break cycle,
                 Step::Public(_, public) => {
                     if let Err(cause) = self.perform(node, public) {
@@ -55,6 +58,12 @@ impl Chip {
             }
         };
         self.agenda.set(self.number(Part::Core(node)), next);
+    }
+
+    /// Whether a core must not run ahead of the chip.
+    #[inline(always)]
+    pub(super) fn keeps_step(&self, node: usize) -> bool {
+        self.plain_stepper || timers::counts_events(&self.nodes[node].core.cpu)
     }
 
     /// Ends the core's wait, if what it waits for has come.
@@ -273,12 +282,16 @@ impl Chip {
             let kind = if is_test_set { Kind::TestSet } else { Kind::Read };
             let request = Packet { data, ..Packet::new(kind, node, address, target, bytes) };
             self.nodes[node].reading = Some(Reading { access, packet: request });
+            let core = &mut self.nodes[node].core;
+            core.cpu.post_modify(op);
+            core.retire(decoded, issue, None);
             self.start_read(node, request, Wait::Load(op.rd));
+            return Ok(());
         }
         let core = &mut self.nodes[node].core;
         core.cpu.post_modify(op);
         core.retire(decoded, issue, None);
-        if decoded.is_store() && self.chaos.is_on() {
+        if self.chaos.is_on() {
             core.clock.wait_until(self.now + self.chaos.store_pause(), Count::RemoteStore);
         }
         Ok(())
@@ -330,9 +343,11 @@ impl Chip {
 
     fn start_read(&mut self, node: usize, mut request: Packet, wait: Wait) {
         request.ready = 2 * (self.now + READ_ENTRY + self.chaos.read_delay());
-        // A core has one read at a time, so only resets in mid-read could fill this queue. The core
-        // then waits for ever.
-        self.send(node, URGENT, request);
         self.nodes[node].core.wait = wait;
+        if request.destination != OFF_CHIP || !self.read_quiet_dram(&request) {
+            // A core has one read at a time, so only resets in mid-read could fill this queue. The
+            // core then waits for ever.
+            self.send(node, URGENT, request);
+        }
     }
 }

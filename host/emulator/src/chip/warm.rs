@@ -12,7 +12,7 @@ impl Chip {
     /// Touches what the parts due in this cycle from `first` on will need, and gives the number of
     /// the first part that it has left out.
     pub(super) fn warm(&self, first: usize) -> usize {
-        let routers = FIRST_ROUTER..self.number(Part::Timers(0));
+        let routers = FIRST_ROUTER..self.number(Part::Arrivals(0));
         let cores = self.number(Part::Core(0))..self.number(Part::Dma(0));
         let (due, end) = self.agenda.due_beside(first);
         let mut sum = 0;

@@ -7,9 +7,10 @@
 //! A core that comes back to the very same state, with memory unchanged, will do so for ever. It
 //! sleeps, and when something reaches it, whole periods are added by multiplication.
 
-use super::blocks::LONGEST_BLOCK;
-use super::{Code, Core, Step};
+use super::blocks::{LONGEST_BLOCK, Pause};
+use super::{Code, Core, Public, Step};
 use crate::agenda::NEVER;
+use crate::calendar::Calendar;
 use crate::counters::Counts;
 use crate::cpu::{Clock, Cpu};
 use crate::memory::{Sram, bank};
@@ -18,22 +19,28 @@ use crate::memory::{Sram, bank};
 /// thrown away is no more than the work kept.
 const SHORTEST_LEAD: u64 = 48;
 const LONGEST_LEAD: u64 = 1 << 15;
-/// A core that was reached less than this long ago is likely to be reached again at once.
+/// Shorter runs are not searched for spins, beyond those of a single block.
+const FEWEST_JUMPS: u32 = 4;
+/// A core that was reached unexpectedly less than this long ago is likely to be reached again at once.
 const CALM: u64 = 3;
-/// A checkpoint does not pay when public instructions come no further apart than this.
-const BRIEF: u64 = 3;
+/// Blocks seldom fit into fewer cycles.
+const SHORTEST_BLOCK_RUN: u64 = 48;
 /// Leaves room to undo the stores of one more block and the steps that follow it.
-const MOST_CHANGES: usize = Sram::MOST_CHANGES - 2 * LONGEST_BLOCK;
+const MOST_CHANGES: usize = Sram::MOST_CHANGES - 3 * LONGEST_BLOCK;
 
-/// The state to go back to, with the core's `last_access`.
-pub(super) type Checkpoint = (Cpu, Clock, (u64, usize));
+/// The state to go back to.
+pub(super) struct Checkpoint {
+    pub cpu: Cpu,
+    pub clock: Clock,
+    pub last_access: (u64, usize),
+}
 
 /// One period of a spin.
 #[derive(Default)]
 pub(super) struct Spin {
-    period: u64,
-    counts: Counts,
-    banks: u8,
+    pub period: u64,
+    pub counts: Counts,
+    pub banks: u8,
 }
 
 #[derive(Default)]
@@ -44,14 +51,15 @@ pub(super) struct Ahead {
     is_ahead: bool,
     /// The last cycle at which the core had to be brought into step.
     disturbed_at: u64,
-
-    /// The cycle of the latest public instruction.
-    pub public_at: u64,
-    /// Whether the latest run ahead lay between two public instructions close together.
-    was_brief: bool,
-    /// The core's steps all begin before this cycle.
+    /// The core has to go back to be brought to this cycle, or to an earlier one.
     frontier: u64,
     is_spinning: bool,
+    /// When packets that are on their way will take a bank that the core uses.
+    expected: Calendar,
+    /// The cycle of the latest turn.
+    pub started_at: u64,
+    /// What the next turn is for, and when it is.
+    planned: Option<(u64, Public)>,
 }
 
 /// Looks for a spin by comparing the state after each jump with a sample, taken ever more rarely.
@@ -71,7 +79,7 @@ struct Probe {
 impl Probe {
     #[inline(always)]
     fn is_due(&self) -> bool {
-        self.jumps > 3 * self.sampled_at
+        self.jumps >= 3 * self.sampled_at + FEWEST_JUMPS
     }
 
     #[inline(always)]
@@ -97,9 +105,8 @@ impl Probe {
             if cpu.registers != core.cpu.registers {
                 self.suspect = registers.take_while(|(then, now)| then == now).count() as u8;
             } else if *cpu == core.cpu && clock.pipeline == core.clock.pipeline {
-                let gained = |count: usize| core.clock.counts.0[count] - clock.counts.0[count];
-                let (period, counts) =
-                    (core.clock.cycle - clock.cycle, Counts(std::array::from_fn(gained)));
+                let period = core.clock.cycle - clock.cycle;
+                let counts = core.clock.counts.since(&clock.counts);
                 return Some(Spin { period, counts, banks: core.ahead.banks });
             }
         }
@@ -130,58 +137,111 @@ impl Core {
         !self.ahead.is_spinning
     }
 
-    /// Runs on from cycle `now`, which the core has finished, and gives the cycle of its next turn.
-    /// Nothing happens before `next`.
-    pub fn run_ahead(&mut self, code: &mut Code, now: u64, next: u64) -> u64 {
-        let calm = now.saturating_sub(self.ahead.disturbed_at);
-        if calm < CALM || self.ahead.was_brief && now < self.ahead.public_at + BRIEF {
-            return next;
+    /// Takes a turn in cycle `now`. Gives what the chip must do in it, or the cycle of the next.
+    #[inline(always)]
+    pub fn take_turn(&mut self, code: &mut Code, now: u64) -> Step {
+        if let Some((cycle, public)) = self.ahead.planned.take()
+            && cycle == now
+        {
+            return Step::Public(now, public);
         }
-        let until = next + calm.clamp(SHORTEST_LEAD, LONGEST_LEAD);
+        match self.run_ahead(code, now) {
+            Step::Public(cycle, public) if cycle > now => {
+                self.ahead.planned = Some((cycle, public));
+                Step::Later(cycle)
+            }
+            Step::Public(_, public) => {
+                self.commit();
+                Step::Public(now, public)
+            }
+            later => later,
+        }
+    }
+
+    fn run_ahead(&mut self, code: &mut Code, now: u64) -> Step {
         self.sram.commit();
-        self.checkpoint = (self.cpu, self.clock, self.last_access);
+        self.ahead.started_at = now;
+        let calm = now.saturating_sub(self.ahead.disturbed_at);
+        let expected = self.ahead.expected.from(now);
+        if expected & 2 != 0 || calm < CALM && expected & 1 == 0 {
+            return self.run_until(code, now + 1);
+        }
+        self.checkpoint.cpu = self.cpu;
+        self.checkpoint.clock = self.clock;
+        self.checkpoint.last_access = self.last_access;
         self.trail.checkpoint();
         self.ahead.is_ahead = true;
 
         // DMA has yet to act in this cycle, and yields to an access made in it.
         self.ahead.banks = u8::from(self.last_access.0 == now) << self.last_access.1;
 
+        let step = match expected >> 1 {
+            0 => self.run_freely(
+                code,
+                self.clock.cycle.max(now) + calm.clamp(SHORTEST_LEAD, LONGEST_LEAD),
+            ),
+            later => self.run_until(code, now + 1 + u64::from(later.trailing_zeros())),
+        };
+        // Blocks do not record their last access, which DMA asks for in the cycle after.
+        self.ahead.frontier = self.clock.cycle + u64::from(self.may_have_dma);
+        step
+    }
+
+    /// Runs to a public instruction, into a spin, or to about cycle `until`.
+    #[inline(always)]
+    fn run_freely(&mut self, code: &mut Code, until: u64) -> Step {
+        // Blocks are best entered at jumps' targets, where the pipeline has few states.
+        loop {
+            match self.stride(code, NEVER) {
+                Step::Done if self.is_past_the_mesh() => break,
+                Step::Done => {}
+                public => return public,
+            }
+        }
         let mut probe = Probe::default();
         let is_far_enough =
             |core: &Self| core.clock.cycle >= until || core.sram.changes() >= MOST_CHANGES;
-        let turn = loop {
+        let step = loop {
+            if is_far_enough(self) {
+                break self.run_until(code, self.clock.cycle + 1);
+            }
             let goes_on =
                 |core: &Self, jumped| !(jumped && probe.needs_a_look(core) || is_far_enough(core));
-            if !self.run_blocks(code, NEVER, goes_on) {
-                if let Step::Public(cycle, _) = self.step(&mut code.decoder, NEVER) {
-                    break cycle;
-                }
-                probe.jumps += u32::from(self.clock.pipeline.jumped);
+            match self.run_blocks(code, NEVER, goes_on) {
+                Pause::Asked => {}
+                Pause::Spin => break self.start_spinning(),
+                Pause::Stepper => match self.stride(code, NEVER) {
+                    Step::Done => probe.jumps += u32::from(self.clock.pipeline.jumped),
+                    public => break public,
+                },
             }
             if self.clock.pipeline.jumped
                 && let Some(spin) = probe.look(self)
             {
-                (self.spin, self.ahead.is_spinning) = (spin, true);
-                break self.clock.cycle + 1;
-            }
-            if is_far_enough(self) {
-                break self.finish_cycle(code);
+                self.spin = spin;
+                break self.start_spinning();
             }
         };
         self.ahead.banks |= probe.earlier_banks;
-        self.ahead.frontier = self.clock.cycle + 1;
-        self.ahead.was_brief = turn <= self.ahead.public_at + BRIEF;
-        turn
+        step
     }
 
-    /// Issues whatever pairs with the latest instruction, and gives the cycle of the next.
-    fn finish_cycle(&mut self, code: &mut Code) -> u64 {
-        let limit = self.clock.cycle + 1;
-        loop {
-            if let Step::Later(cycle) | Step::Public(cycle, _) = self.step(&mut code.decoder, limit)
-            {
-                return cycle;
-            }
+    /// Whether the core has left the last cycle in which the mesh can have taken a bank from it.
+    #[inline(always)]
+    fn is_past_the_mesh(&self) -> bool {
+        self.clock.cycle > self.ahead.started_at
+    }
+
+    fn start_spinning(&mut self) -> Step {
+        self.ahead.is_spinning = true;
+        Step::Later(self.clock.cycle + 1)
+    }
+
+    /// Notes that a packet for `address` will arrive in `cycle`, so as not to run past it.
+    #[inline(always)]
+    pub fn expect(&mut self, address: u32, now: u64, cycle: u64) {
+        if self.depends_on(address) {
+            self.ahead.expected.add(now, 1 << (cycle - now));
         }
     }
 
@@ -194,33 +254,44 @@ impl Core {
     /// Leaves the core having done exactly what happens before `cycle`. It then needs a turn.
     pub fn bring_to(&mut self, code: &mut Code, cycle: u64) {
         self.ahead.disturbed_at = cycle;
+        self.ahead.planned = None;
         let was_spinning = std::mem::take(&mut self.ahead.is_spinning);
         if self.ahead.is_ahead && cycle <= self.ahead.frontier {
-            (self.cpu, self.clock, self.last_access) = self.checkpoint;
+            self.cpu = self.checkpoint.cpu;
+            self.clock = self.checkpoint.clock;
+            self.last_access = self.checkpoint.last_access;
             self.sram.roll_back();
             self.trail.roll_back();
-            self.replay(code, cycle);
+            self.run_until(code, cycle);
         } else if was_spinning {
             let spin = &self.spin;
             let periods = cycle.saturating_sub(self.clock.cycle + 1) / spin.period;
             self.clock.cycle += periods * spin.period;
-            for (total, count) in self.clock.counts.0.iter_mut().zip(spin.counts.0) {
-                *total += periods * count;
-            }
-            self.replay(code, cycle);
+            self.clock.counts.add(&spin.counts, periods);
+            self.run_until(code, cycle);
         }
         self.ahead.banks = 0;
         self.ahead.is_ahead = false;
         self.sram.commit();
     }
 
-    fn replay(&mut self, code: &mut Code, limit: u64) {
+    /// Does what is private before cycle `limit`, and gives what comes next.
+    #[inline(always)]
+    fn run_until(&mut self, code: &mut Code, limit: u64) -> Step {
         loop {
-            // The last cycle is left to the plain stepper, which records its access for `uses_bank`.
-            self.run_blocks(code, limit.saturating_sub(1), |_, _| true);
-            if !matches!(self.step(&mut code.decoder, limit), Step::Done) {
-                return;
+            if self.clock.cycle + SHORTEST_BLOCK_RUN < limit && self.is_past_the_mesh() {
+                self.run_blocks_until(code, limit);
+            }
+            match self.stride(code, limit) {
+                Step::Done => {}
+                next => return next,
             }
         }
+    }
+
+    /// The last cycle is left to the plain stepper, which records its access for `uses_bank`.
+    #[inline(never)]
+    fn run_blocks_until(&mut self, code: &mut Code, limit: u64) {
+        self.run_blocks(code, limit - 1, |_, _| true);
     }
 }

@@ -11,6 +11,7 @@ use eshmem_isa::IssueClass;
 
 use super::Core;
 use super::probes::Probes;
+use super::stride::Strides;
 use super::thread::{self, Run, Threaded};
 use crate::Detail;
 use crate::agenda::NEVER;
@@ -51,6 +52,8 @@ struct Block {
     timings: Vec<Timing>,
     /// How many of the first instructions are 32 bits long, as a hardware loop's are.
     long_prefix: usize,
+    /// Whether it [can only spin](only_polls) once it has jumped.
+    only_polls: bool,
     decoded: Box<[Decoded]>,
     evictions: usize,
 }
@@ -58,6 +61,7 @@ struct Block {
 /// The predecoded code of all cores.
 pub(crate) struct Code {
     pub decoder: Decoder,
+    pub(super) strides: Strides,
     blocks: Vec<Block>,
     /// Blocks by their start and their instructions' bits.
     numbers: HashMap<(u32, Vec<u32>), u16>,
@@ -77,7 +81,14 @@ pub(super) struct Index {
 impl Code {
     pub fn new(is_observed: bool) -> Self {
         let (blocks, numbers) = Default::default();
-        Self { decoder: Decoder::new(), blocks, numbers, generation: 1, is_observed }
+        Self {
+            decoder: Decoder::new(),
+            strides: Strides::new(),
+            blocks,
+            numbers,
+            generation: 1,
+            is_observed,
+        }
     }
 
     /// The number of the block at `start`, which ends at a branch, a rare instruction, a probe or a bank.
@@ -103,12 +114,39 @@ impl Code {
                 ops: decoded.iter().map(|it| Threaded::new(it.op, self.is_observed)).collect(),
                 timings: Vec::new(),
                 long_prefix: decoded.iter().take_while(|decoded| decoded.op.bytes == 4).count(),
+                only_polls: !self.is_observed && only_polls(&decoded),
                 decoded: decoded.into(),
                 evictions: 0,
             });
             (self.blocks.len() - 1) as u16
         })
     }
+}
+
+/// Whether a block branches to its own start, and a second pass would only repeat the first.
+fn only_polls(block: &[Decoded]) -> bool {
+    let (mut inputs, mut written) = (0, 0);
+    for Decoded { op, instruction, demand, .. } in block {
+        let Some(instruction) = instruction else { return false };
+        if matches!(demand.class, IssueClass::Store | IssueClass::Fpu) || op.kind == Kind::MoveIf {
+            return false;
+        }
+        inputs |= instruction.reads().0 & !written;
+        written |= instruction.writes().0;
+    }
+    let turns_back = |op: &Op| op.immediate.wrapping_add(op.place.into()) == 0;
+    inputs & written == 0
+        && block.last().is_some_and(|last| last.op.kind == Kind::Branch && turns_back(&last.op))
+}
+
+/// Why a run of blocks has ended.
+#[derive(PartialEq, Eq)]
+pub(super) enum Pause {
+    Asked,
+    /// The plain stepper is needed.
+    Stepper,
+    /// The core would repeat its last block for ever, as its `spin` now says.
+    Spin,
 }
 
 impl Block {
@@ -156,7 +194,7 @@ impl Block {
 impl Core {
     /// Whether blocks behave as the plain stepper would. Running a block never changes this.
     #[inline(always)]
-    fn may_run_blocks(&self) -> bool {
+    pub(super) fn may_run_blocks(&self) -> bool {
         self.cpu.takeable(self.cpu.ilat) == 0
             && self.cpu.config & config::FPU_EXCEPTIONS == 0
             && self.protected_pages == 0
@@ -194,38 +232,39 @@ impl Core {
     }
 
     /// Runs blocks for as long as `goes_on`, which is asked after each, and none that could reach
-    /// cycle `limit`. Gives `false` if it stops because the plain stepper is needed.
+    /// cycle `limit`. With no limit, it also stops at a spin.
     #[inline(always)]
     pub(super) fn run_blocks(
         &mut self,
         code: &mut Code,
         limit: u64,
         mut goes_on: impl FnMut(&Self, bool) -> bool,
-    ) -> bool {
-        if !self.may_run_blocks() {
-            return false;
+    ) -> Pause {
+        if !is_local(self.cpu.pc, 2) || !self.may_run_blocks() {
+            return Pause::Stepper;
         }
         let mut pipeline = self.clock.pipeline.pack();
         let mut counts = [0u32; LOCAL_COUNTS];
-        let was_stopped = loop {
+        let pause = loop {
             let start = self.cpu.pc;
             if !is_local(start, 2) {
-                break false;
+                break Pause::Stepper;
             }
             let number = self.block_at(code, start);
             let block = &mut code.blocks[number];
-            let Some(length) = self.runnable_length(block) else { break false };
+            let Some(length) = self.runnable_length(block) else { break Pause::Stepper };
             if limit != NEVER && self.clock.cycle + pipeline.longest_run(length) >= limit {
-                break false;
+                break Pause::Stepper;
             }
 
             let mut run =
                 Run { start, accesses: Accesses::near(start), jump: None, trail: &mut self.trail };
             let left = thread::run(&mut self.cpu, &mut self.sram, &mut run, &block.ops[..length]);
             let executed = length - left;
-            let Some(last) = block.ops[..executed].last() else { break false };
+            let Some(last) = block.ops[..executed].last() else { break Pause::Stepper };
             self.cpu.move_on(start + u32::from(last.op.place), last.op.bytes.into(), run.jump);
-            self.ahead.banks |= run.accesses.banks;
+            let banks = run.accesses.banks;
+            self.ahead.banks |= banks;
 
             let passage =
                 Passage::new(pipeline, run.accesses.in_code_bank, executed, run.jump.is_some());
@@ -234,18 +273,28 @@ impl Core {
             self.clock.cycle += timing.cycles;
             counts = std::array::from_fn(|count| counts[count].wrapping_add(timing.counts[count]));
             if left != 0 {
-                break false;
+                break Pause::Stepper;
             }
             let jumped = run.jump.is_some();
+            if block.only_polls && jumped && limit == NEVER && self.cpu.loop_count == 0 {
+                let again = block.timing(start, Passage { entry: pipeline, ..passage });
+                if again.exit == pipeline {
+                    let spin = &mut self.spin;
+                    (spin.period, spin.banks, spin.counts) =
+                        (again.cycles, banks, Counts::default());
+                    spin.counts.0[..LOCAL_COUNTS].copy_from_slice(&again.counts.map(u64::from));
+                    break Pause::Spin;
+                }
+            }
             if !goes_on(self, jumped) {
-                break true;
+                break Pause::Asked;
             }
         };
         self.clock.pipeline = pipeline.unpack();
         for (total, count) in self.clock.counts.0.iter_mut().zip(counts) {
             *total += u64::from(count);
         }
-        was_stopped
+        pause
     }
 
     /// How many of the instructions of the block at PC come before a hardware loop turns back.

@@ -7,6 +7,7 @@ mod ahead;
 mod blocks;
 mod probes;
 mod step;
+mod stride;
 mod thread;
 mod trail;
 
@@ -68,6 +69,12 @@ pub(crate) struct Core {
     spin: ahead::Spin,
 }
 
+/// A bit for each bank that an instruction at `pc` may lie in.
+#[inline(always)]
+fn code_banks(pc: u32) -> u8 {
+    if pc < SRAM_SIZE { 1 << bank(pc) | 1 << bank(pc + 2) } else { 0 }
+}
+
 impl Core {
     pub fn new(id: u32, seed: u64, detail: Detail) -> Self {
         let seed = seed ^ u64::from(id) << 44;
@@ -87,7 +94,11 @@ impl Core {
 
             last_access: (NEVER, 0),
             ahead: ahead::Ahead::default(),
-            checkpoint: (Cpu::new(seed), Clock::new(), (NEVER, 0)),
+            checkpoint: ahead::Checkpoint {
+                cpu: Cpu::new(seed),
+                clock: Clock::new(),
+                last_access: (NEVER, 0),
+            },
             spin: ahead::Spin::default(),
             probes: probes::Probes::default(),
             index: blocks::Index::default(),
@@ -146,8 +157,7 @@ impl Core {
     /// A bit for each bank that the next instruction may lie in.
     #[inline(always)]
     fn code_banks(&self) -> u8 {
-        let pc = self.cpu.pc;
-        if pc < SRAM_SIZE { 1 << bank(pc) | 1 << bank(pc + 2) } else { 0 }
+        code_banks(self.cpu.pc)
     }
 
     /// Reads what an access to `address` from the mesh will need. The value means nothing.
@@ -164,12 +174,6 @@ impl Core {
             ^ registers
             ^ self.clock.cycle
             ^ self.clock.counts[Count::Fetch]
-    }
-
-    /// Takes a line of remote instructions.
-    pub fn receive_line(&mut self, address: u32, line: u64) {
-        let lines = &mut self.cpu.remote_lines.0;
-        *lines = [Some((address, line)), lines[0]];
     }
 
     /// Sends the processor to `pc`, from outside.

@@ -32,7 +32,7 @@ pub(crate) enum Public {
 
 impl Core {
     /// Does the next private thing, if it happens before cycle `limit`.
-    #[inline]
+    #[inline(never)]
     pub fn step(&mut self, decoder: &mut Decoder, limit: u64) -> Step {
         self.ahead.banks |= self.code_banks();
         self.pass_probes();
@@ -40,14 +40,9 @@ impl Core {
             return self.take_interrupt(limit);
         }
         let pc = self.cpu.pc;
-        let in_sram = is_local(pc, 2) && pc + 4 <= SRAM_SIZE;
-        let bits = if in_sram {
-            self.sram.instruction(pc)
-        } else {
-            match self.fetch_slowly() {
-                Ok(bits) => bits,
-                Err(public) => return Step::Public(self.earliest(), public),
-            }
+        let bits = match self.fetch() {
+            Ok(bits) => bits,
+            Err(public) => return Step::Public(self.earliest(), public),
         };
         let decoded = decoder.decode(bits);
         let op = &decoded.op;
@@ -114,7 +109,6 @@ impl Core {
     /// Issues a public instruction, and moves past it.
     pub fn retire(&mut self, decoded: &Decoded, issue: Issue, jump: Option<u32>) {
         self.clock.issue(&decoded.demand, issue, false);
-        self.ahead.public_at = self.clock.cycle;
         self.move_on(decoded, jump);
         self.clock.finish(&decoded.demand);
     }
@@ -133,7 +127,8 @@ impl Core {
         }
     }
 
-    fn earliest(&self) -> u64 {
+    #[inline(always)]
+    pub(super) fn earliest(&self) -> u64 {
         self.clock.next_free().max(self.changed_at)
     }
 
@@ -168,7 +163,10 @@ impl Core {
     /// The chip lets no interrupt in between these two when they start a line.
     fn is_between_gie_and_idle(&self) -> bool {
         let pc = self.cpu.pc;
-        let line = if pc < SRAM_SIZE { Some(self.sram.read(pc & !7, 8)) } else { self.line(pc) };
+        let line = match pc {
+            0..SRAM_SIZE => Some(self.sram.read(pc & !7, 8)),
+            _ => self.cpu.remote_lines.get(pc),
+        };
         pc % 8 == 2 && line.is_some_and(|line| line & 0xFFFF_FFFF == GIE_THEN_IDLE)
     }
 
@@ -184,21 +182,28 @@ impl Core {
         Step::Done
     }
 
-    /// The fetched remote line that holds `address`.
-    fn line(&self, address: u32) -> Option<u64> {
-        let mut lines = self.cpu.remote_lines.0.iter().flatten();
-        lines.find(|&&(start, _)| start == address & !7).map(|&(_, line)| line)
+    /// The instruction at PC, and perhaps 16 bits after it.
+    #[inline(always)]
+    pub(super) fn fetch(&self) -> Result<u32, Public> {
+        let pc = self.cpu.pc;
+        if is_local(pc, 2) && pc + 4 <= SRAM_SIZE {
+            return Ok(self.sram.instruction(pc));
+        }
+        if matches!(pc % 8, 0 | 2 | 4) && pc >> 20 != 0 {
+            let line = self.cpu.remote_lines.get(pc).ok_or(Public::Fetch(pc & !7))?;
+            return Ok((line >> (pc % 8 * 8)) as u32);
+        }
+        self.fetch_by_halves()
     }
 
-    /// Fetches from the last halfword of SRAM, or from outside it.
-    fn fetch_slowly(&self) -> Result<u32, Public> {
+    fn fetch_by_halves(&self) -> Result<u32, Public> {
         let halfword = |address: u32| {
             if is_local(address, 2) {
                 Ok(self.sram.read(address, 2) as u16)
             } else if address >> 20 == 0 || !address.is_multiple_of(2) {
                 Err(Public::Fault(Cause::BadFetch { address }))
             } else {
-                let line = self.line(address).ok_or(Public::Fetch(address & !7))?;
+                let line = self.cpu.remote_lines.get(address).ok_or(Public::Fetch(address & !7))?;
                 Ok((line >> (address % 8 * 8)) as u16)
             }
         };

@@ -7,7 +7,7 @@ mod pipeline;
 
 pub(crate) use execute::{Accesses, Flow};
 pub(crate) use op::{Decoded, Decoder, Kind, Op};
-pub(crate) use pipeline::{Clock, Issue, PackedPipeline};
+pub(crate) use pipeline::{Clock, Issue, PackedPipeline, Pipeline};
 
 use eshmem_isa::Condition;
 
@@ -93,7 +93,24 @@ impl IntegerFlags {
 
 /// Instruction lines fetched from DRAM or another core: the latest, and the one before it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct RemoteLines(pub [Option<(u32, u64)>; 2]);
+pub(crate) struct RemoteLines {
+    /// They are global, so 0 stands for none.
+    addresses: [u32; 2],
+    lines: [u64; 2],
+}
+
+impl RemoteLines {
+    pub fn push(&mut self, address: u32, line: u64) {
+        *self = Self { addresses: [address, self.addresses[0]], lines: [line, self.lines[0]] };
+    }
+
+    /// The line that holds a global address.
+    #[inline(always)]
+    pub fn get(&self, address: u32) -> Option<u64> {
+        let place = self.addresses.iter().position(|&start| start == address & !7)?;
+        Some(self.lines[place])
+    }
+}
 
 /// Every register that an instruction can change without the rest of the chip knowing.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -273,7 +290,7 @@ impl Cpu {
         }
         if let Some(target) = jump {
             (self.jumped_from, self.pc) = (pc, target);
-            self.remote_lines.0 = [None; 2];
+            self.remote_lines = RemoteLines::default();
         }
     }
 }

@@ -119,12 +119,12 @@ impl Fetch {
     #[inline(always)]
     fn advance(&mut self, cycles: u64) {
         let cycles = cycles.min(24) as u32;
-        let mut arrivals = cycles;
-        if self.lost != 0 {
-            arrivals -= (u32::from(self.lost) & ((1 << cycles) - 1)).count_ones();
-            self.lost = (u32::from(self.lost) >> cycles) as u16;
+        let mut arrivals = !u32::from(self.lost) & ((1 << cycles) - 1);
+        while arrivals != 0 && self.lines < PREFETCH_LINES {
+            self.lines += 1;
+            arrivals &= arrivals - 1;
         }
-        self.lines = (self.lines + arrivals as u8).min(PREFETCH_LINES);
+        self.lost = (u32::from(self.lost) >> cycles) as u16;
     }
 
     /// Cycles until there are `lines`.
@@ -235,7 +235,7 @@ impl Pipeline {
     }
 
     #[inline(always)]
-    pub fn pack(self) -> PackedPipeline {
+    pub fn pack(&self) -> PackedPipeline {
         let flags = self.slot as u8 | u8::from(self.jumped) << 2 | u8::from(self.truncates) << 3;
         let Pending { fpu, loads, integers } = self.pending;
         let small = integers.0 | u64::from(self.gap) << 16 | u64::from(flags) << 24;
@@ -247,6 +247,13 @@ impl Pipeline {
 }
 
 impl PackedPipeline {
+    /// Its high bits are the best.
+    #[inline(always)]
+    pub fn hash(self, pc: u32) -> u64 {
+        let [first, second] = [0x9E37_79B9_7F4A_7C15, 0xBF58_476D_1CE4_E5B9];
+        (self.results << 16 ^ pc as u64).wrapping_mul(first) ^ self.rest.wrapping_mul(second)
+    }
+
     #[inline(always)]
     pub fn unpack(self) -> Pipeline {
         let flags = self.rest >> 24;
@@ -433,11 +440,13 @@ impl Clock {
         self.counts[Count::Dependence] += u64::from(issue.dependence_stall);
         self.counts[Count::Fetch] += u64::from(issue.fetch_stall);
         self.counts[Count::LoadUse] += u64::from(issue.load_stall);
+        if !issue.is_paired {
+            return self.advance(issue.delay.into());
+        }
         // The first of a pair has acted already, so only its results are held back.
-        let latency = self.pipeline.fpu_latency();
-        let partner = issue.is_paired.then(|| self.pipeline.pending.take_latest(latency));
+        let partner = self.pipeline.pending.take_latest(self.pipeline.fpu_latency());
         self.advance(issue.delay.into());
-        self.pipeline.pending.put_back(partner.unwrap_or_default());
+        self.pipeline.pending.put_back(partner);
     }
 
     #[inline(always)]
