@@ -10,6 +10,7 @@ use std::collections::BinaryHeap;
 const NEAR: u64 = 64;
 pub(crate) const NEVER: u64 = u64::MAX;
 
+#[derive(Clone)]
 pub(crate) struct Agenda {
     now: u64,
     due: Vec<u64>,

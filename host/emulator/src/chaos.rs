@@ -3,6 +3,7 @@
 use crate::Options;
 
 /// SplitMix64. It is spelled out so that a seed means the same run in every release.
+#[derive(Clone)]
 pub(crate) struct Random(pub u64);
 
 impl Random {
@@ -15,6 +16,7 @@ impl Random {
 }
 
 /// The source of extra cycles. By default there are none.
+#[derive(Clone)]
 pub(crate) struct Chaos {
     random: Option<Random>,
     weak_dram: Option<Random>,

@@ -47,7 +47,9 @@ pub enum Stop {
 /// A mesh of cores with shared DRAM.
 ///
 /// Cores are named by their index in the [`Mesh`]; methods panic on one beyond it. SRAM, DRAM and
-/// r0 to r63 start out as junk, and each core sleeps until its first interrupt.
+/// r0 to r63 start out as junk, and each core sleeps until its first interrupt. A clone goes on
+/// exactly as the original would.
+#[derive(Clone)]
 pub struct Emulator {
     pub(crate) chip: Chip,
     options: Options,

@@ -1,6 +1,7 @@
 //! SRAM and DRAM, which start out full of junk. A line is 8 aligned bytes.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use eshmem_contract::memory::{BANK_SIZE, DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
 
@@ -64,6 +65,7 @@ struct Overwritten {
     value: u64,
 }
 
+#[derive(Clone)]
 struct Arrays {
     /// The padding lets any address be read as an instruction.
     bytes: [u8; SRAM_SIZE as usize + 8],
@@ -73,6 +75,7 @@ struct Arrays {
 }
 
 /// One core's memory. An access must lie within one line; the address's upper bits are ignored.
+#[derive(Clone)]
 pub(crate) struct Sram {
     arrays: Box<Arrays>,
     /// No byte from here on is marked as code. It spares most stores a look at the marks.
@@ -222,10 +225,11 @@ impl Sram {
     }
 }
 
-/// Shared DRAM. A page takes host memory once it is touched.
+/// Shared DRAM. A page takes host memory once it is touched, and copies share it until one writes.
+#[derive(Clone)]
 pub(crate) struct Dram {
     seed: u64,
-    pages: Vec<Option<Box<[u8]>>>,
+    pages: Vec<Option<Arc<[u8; PAGE_SIZE]>>>,
 }
 
 impl Dram {
@@ -233,21 +237,25 @@ impl Dram {
         Self { seed, pages: vec![None; DRAM_SIZE as usize / PAGE_SIZE] }
     }
 
-    fn at(&mut self, address: u32, bytes: u32) -> &mut [u8] {
-        let offset = (address - DRAM_BASE) as usize;
-        let page = self.pages[offset / PAGE_SIZE].get_or_insert_with(|| {
-            let mut page = vec![0; PAGE_SIZE];
-            fill_with_junk(&mut page, !self.seed ^ ((offset / PAGE_SIZE) as u64) << 32);
-            page.into()
-        });
-        &mut page[offset % PAGE_SIZE..][..bytes as usize]
+    #[inline(always)]
+    fn page(&mut self, address: u32) -> &mut Arc<[u8; PAGE_SIZE]> {
+        let number = (address - DRAM_BASE) as usize / PAGE_SIZE;
+        self.pages[number].get_or_insert_with(|| junk_page(!self.seed ^ (number as u64) << 32))
     }
 
     pub fn read(&mut self, address: u32, bytes: u32) -> u64 {
-        get(self.at(address, bytes))
+        get(&self.page(address)[address as usize % PAGE_SIZE..][..bytes as usize])
     }
 
     pub fn write(&mut self, address: u32, bytes: u32, value: u64) {
-        put(self.at(address, bytes), value);
+        let page = Arc::make_mut(self.page(address));
+        put(&mut page[address as usize % PAGE_SIZE..][..bytes as usize], value);
     }
+}
+
+#[cold]
+fn junk_page(seed: u64) -> Arc<[u8; PAGE_SIZE]> {
+    let mut page = [0; PAGE_SIZE];
+    fill_with_junk(&mut page, seed);
+    Arc::new(page)
 }

@@ -63,6 +63,8 @@ pub enum Event {
     /// A write of the core's, or of one of its channels, reaches a global address.
     Landing {
         address: u32,
+        bytes: u8,
+        cycle: u64,
     },
     /// A load or a store of an unmapped address. A fault follows.
     Unmapped(Access),
@@ -149,6 +151,8 @@ impl Emulator {
         let core = &mut self.chip.nodes[core].core;
         probes.retain(|probe| probe.is_logged || core.trail.detail != Detail::Nothing);
         probes.sort_by_key(|probe| probe.pc);
+        let strides = &mut self.chip.code.strides;
+        *strides = strides.afresh(probes.iter().map(|probe| probe.pc));
         self.chip.journal.logs |= probes.iter().any(|probe| probe.is_logged);
         core.probes.0 = probes;
         core.sram.forget_code();
@@ -183,6 +187,12 @@ impl Emulator {
     pub fn callers(&mut self, core: usize) -> Vec<u32> {
         self.chip.reach(core, self.chip.now);
         self.chip.nodes[core].core.trail.calls.sites().collect()
+    }
+
+    /// Like [`callers`](Self::callers), each with the stack pointer as it was there.
+    pub fn calls(&mut self, core: usize) -> Vec<(u32, u32)> {
+        self.chip.reach(core, self.chip.now);
+        self.chip.nodes[core].core.trail.calls.frames().collect()
     }
 
     /// Whether every core is halted, idle, or in a loop that nothing will end.

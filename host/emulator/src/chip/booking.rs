@@ -17,6 +17,7 @@ const MOST_WAIT: u64 = 2;
 const HORIZON: u64 = Calendar::SPAN - 2 * READ_INTERVAL;
 
 /// Booked packets, by the cycle in which they reach their nodes.
+#[derive(Clone)]
 pub(super) struct Arrivals {
     cycles: Calendar,
     packets: [Vec<Packet>; Calendar::SPAN as usize],

@@ -40,7 +40,7 @@ enum State {
     Stalled,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Channel {
     state: State,
     config: u32,

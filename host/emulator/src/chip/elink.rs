@@ -16,12 +16,14 @@ use crate::timing::{DRAM_LATENCY, ELINK_BURST, ELINK_INBOUND, ELINK_PACKET, HOP_
 /// one. Adapteva's test of that passes with two in a row, and fails from this many.
 const FEWEST_BAD_REPEATS: u32 = 3;
 
+#[derive(Clone)]
 pub(super) struct DramStore {
     /// Its address over 8.
     pub line: u32,
     pub pc: u32,
 }
 
+#[derive(Clone)]
 pub(super) struct Elink {
     /// For each row of the xMesh, then of the rMesh, a packet that is at its edge from a cycle on.
     gates: Vec<Option<(u64, Packet)>>,

@@ -27,7 +27,7 @@ fn stream(packet: &Packet) -> Stream {
     (packet.origin, packet.destination, agent)
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Events {
     /// By cycle, then in the order of posting.
     pending: VecDeque<(u64, Event)>,

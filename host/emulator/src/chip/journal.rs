@@ -6,7 +6,7 @@ use crate::core::Wait;
 use crate::mesh::OFFSET_MASK;
 use crate::{Access, Event, Passed};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Journal {
     is_on: bool,
     pub events: Vec<Event>,

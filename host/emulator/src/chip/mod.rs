@@ -31,6 +31,7 @@ use crate::{Detail, Options};
 use packet::{NETWORKS, Packet};
 
 /// A core with its peripherals.
+#[derive(Clone)]
 #[repr(C, align(64))]
 pub(crate) struct Node {
     /// Stores that have not landed.
@@ -74,6 +75,7 @@ enum Part {
 
 const FIRST_ROUTER: usize = 2;
 
+#[derive(Clone)]
 pub(crate) struct Chip {
     pub mesh: Mesh,
     /// The cycle being run, or between runs the next one.
@@ -89,7 +91,7 @@ pub(crate) struct Chip {
     /// The core that a survey last found going on, and so looks at first.
     last_seen_live: usize,
     agenda: Agenda,
-    code: Code,
+    pub code: Code,
     chaos: Chaos,
     plain_stepper: bool,
     routers: Vec<router::Router>,

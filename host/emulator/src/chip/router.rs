@@ -22,6 +22,7 @@ pub(super) const NODE: usize = 4;
 /// The node's input that goes before [`NODE`]: replies to reads, and the processor's own reads.
 pub(super) const URGENT: usize = 5;
 
+#[derive(Clone)]
 #[repr(C, align(64))]
 pub(super) struct Router {
     pub network: Network,

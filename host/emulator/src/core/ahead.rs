@@ -29,6 +29,7 @@ const SHORTEST_BLOCK_RUN: u64 = 48;
 const MOST_CHANGES: usize = Sram::MOST_CHANGES - 3 * LONGEST_BLOCK;
 
 /// The state to go back to.
+#[derive(Clone)]
 pub(super) struct Checkpoint {
     pub cpu: Cpu,
     pub clock: Clock,
@@ -36,14 +37,14 @@ pub(super) struct Checkpoint {
 }
 
 /// One period of a spin.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Spin {
     pub period: u64,
     pub counts: Counts,
     pub banks: u8,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Ahead {
     /// A bit for each bank that the core has used since it was last in step with the chip.
     pub banks: u8,

@@ -61,7 +61,7 @@ struct Block {
 /// The predecoded code of all cores.
 pub(crate) struct Code {
     pub decoder: Decoder,
-    pub(super) strides: Strides,
+    pub strides: Strides,
     blocks: Vec<Block>,
     /// Blocks by their start and their instructions' bits.
     numbers: HashMap<(u32, Vec<u32>), u16>,
@@ -72,10 +72,18 @@ pub(crate) struct Code {
 }
 
 /// For each halfword of one core's SRAM, 1 + the number of the block that starts there, or 0.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Index {
     blocks: Vec<u16>,
     generation: u64,
+}
+
+/// It is only a cache, so a copy starts empty.
+impl Clone for Code {
+    fn clone(&self) -> Self {
+        let strides = self.strides.afresh([]);
+        Self { strides, generation: self.generation + 1, ..Self::new(self.is_observed) }
+    }
 }
 
 impl Code {
@@ -83,7 +91,7 @@ impl Code {
         let (blocks, numbers) = Default::default();
         Self {
             decoder: Decoder::new(),
-            strides: Strides::new(),
+            strides: Strides::new(Default::default()),
             blocks,
             numbers,
             generation: 1,

@@ -41,6 +41,7 @@ pub(crate) enum Wait {
 }
 
 /// The order of fields keeps those in most use within few of the host's cache lines.
+#[derive(Clone)]
 #[repr(C)]
 pub(crate) struct Core {
     pub sram: Sram,

@@ -6,7 +6,7 @@ use super::Core;
 use crate::{Event, Probe};
 
 /// A core's probes, by rising address.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Probes(pub Vec<Probe>);
 
 impl Probes {

@@ -22,6 +22,7 @@ pub(crate) enum Step {
     Public(u64, Public),
 }
 
+#[derive(Clone)]
 pub(crate) enum Public {
     /// The instruction with these bits.
     Instruction(u32, Issue),
@@ -122,7 +123,7 @@ impl Core {
         self.trail.note_issue(pc, self.clock.cycle);
         self.cpu.move_on(pc, decoded.op.bytes.into(), jump);
         if let Some(target) = jump {
-            self.trail.note_jump(&decoded.op, pc, target);
+            self.trail.note_jump(&self.cpu, &decoded.op, pc, target);
             self.clock.jump(Count::Branch);
         }
     }

@@ -4,6 +4,8 @@
 //! that the mesh keeps interrupting. Each is checked against memory as it runs, and so never goes
 //! stale. The plain stepper's own rules work out the timing.
 
+use std::collections::BTreeSet;
+
 use eshmem_contract::memory::SRAM_SIZE;
 
 use super::{Code, Core, Public, Step};
@@ -41,6 +43,7 @@ struct Stride {
     /// A bit for each bank that it lies in.
     banks: u8,
     code_bank: u8,
+    is_probed: bool,
     /// The number of an earlier stride with the same hash.
     earlier: u16,
     /// The second is for when it jumps, or accesses the bank that it lies in.
@@ -48,15 +51,22 @@ struct Stride {
 }
 
 /// The strides of all cores.
-pub(super) struct Strides {
+pub(crate) struct Strides {
     all: Vec<Stride>,
     /// The number of the latest stride, by a hash of their place and entry.
     index: Box<[u16; 1 << INDEX_BITS]>,
+    /// Where any core has a probe.
+    probed: BTreeSet<u32>,
 }
 
 impl Strides {
-    pub fn new() -> Self {
-        Self { all: Vec::new(), index: Box::new([NONE; _]) }
+    pub fn new(probed: BTreeSet<u32>) -> Self {
+        Self { all: Vec::new(), index: Box::new([NONE; _]), probed }
+    }
+
+    /// An empty set that knows the same probes, and these too.
+    pub fn afresh(&self, probes: impl IntoIterator<Item = u32>) -> Self {
+        Self::new(self.probed.iter().copied().chain(probes).collect())
     }
 
     #[inline(always)]
@@ -71,7 +81,13 @@ impl Strides {
             number = stride.earlier.into();
         }
         let earlier = std::mem::replace(&mut self.index[place], self.all.len() as u16);
-        self.all.push(Stride::new(decoder, pc, bits, entry, earlier));
+        let mut stride = Stride::new(decoder, pc, bits, entry, earlier);
+        // Only the plain stepper checks the stack and passes probes.
+        stride.is_probed = self.probed.contains(&pc);
+        if stride.is_probed || stride.op.moves_stack() {
+            stride.op.kind = Kind::Other;
+        }
+        self.all.push(stride);
         self.all.len() - 1
     }
 }
@@ -95,10 +111,19 @@ impl Stride {
             }));
             Exit { pipeline: clock.pipeline.pack(), counts, next: NONE }
         });
-        // Only the plain stepper checks the stack.
-        let op = if op.moves_stack() { Op { kind: Kind::Other, ..op } } else { op };
         let banks = super::code_banks(pc);
-        Self { pc, bits, entry, earlier, op, issue, banks, code_bank: bank(pc) as u8, exits }
+        Self {
+            pc,
+            bits,
+            entry,
+            earlier,
+            op,
+            issue,
+            banks,
+            code_bank: bank(pc) as u8,
+            is_probed: false,
+            exits,
+        }
     }
 }
 
@@ -111,7 +136,7 @@ impl Core {
         }
         let Code { strides, decoder, .. } = code;
         if strides.all.len() >= MOST_STRIDES {
-            *strides = Strides::new();
+            *strides = strides.afresh([]);
         }
         let bits = match self.fetch() {
             Ok(bits) => bits,
@@ -181,7 +206,7 @@ impl Core {
                 accesses.in_code_bank as usize & 1
             }
             Flow::Jump(target) => {
-                self.trail.note_jump(op, pc, target);
+                self.trail.note_jump(&self.cpu, op, pc, target);
                 self.cpu.move_on(pc, op.bytes.into(), Some(target));
                 1
             }
@@ -204,7 +229,7 @@ impl Core {
         let Stride { bits, op, issue, .. } = stride;
         let cycle = self.clock.cycle + u64::from(issue.delay);
         self.ahead.banks |= stride.banks;
-        if cycle >= self.changed_at {
+        if cycle >= self.changed_at && !stride.is_probed {
             if op.access_bytes != 0 && !is_local(self.cpu.address(op), op.access_bytes.into()) {
                 return Step::Public(cycle, Public::Instruction(*bits, *issue));
             } else if cycle >= limit {

@@ -41,7 +41,7 @@ macro_rules! handler {
             match cpu.execute(&op, state.start, sram, &mut state.accesses) {
                 Flow::Next => run(cpu, sram, state, rest),
                 Flow::Jump(target) => {
-                    state.trail.note_jump(&op, state.start + u32::from(op.place), target);
+                    state.trail.note_jump(cpu, &op, state.start + u32::from(op.place), target);
                     state.jump = Some(target);
                     0
                 }

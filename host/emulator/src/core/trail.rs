@@ -18,6 +18,7 @@ const MOST_CALLS: usize = 8192;
 struct Call {
     site: u32,
     returns_to: u32,
+    stack: u32,
 }
 
 /// A shadow of the call stack. Code may keep a return address anywhere, or drop it.
@@ -33,11 +34,11 @@ pub(crate) struct Calls {
 impl Calls {
     /// Follows a jump from the instruction at `pc`, and says if it was a call or a return.
     #[inline(always)]
-    pub fn follow(&mut self, op: &Op, pc: u32, target: u32) -> Option<Event> {
+    pub fn follow(&mut self, cpu: &Cpu, op: &Op, pc: u32, target: u32) -> Option<Event> {
         match op.kind {
             Kind::Branch => None,
             Kind::BranchAndLink | Kind::JumpAndLink => {
-                self.enter(pc, pc.wrapping_add(op.bytes.into())).then_some(Event::Call { pc })
+                self.enter(cpu, pc, pc.wrapping_add(op.bytes.into())).then_some(Event::Call { pc })
             }
             _ => {
                 let call = self.open.pop_if(|call| call.returns_to == target)?;
@@ -51,21 +52,26 @@ impl Calls {
     }
 
     #[inline(always)]
-    fn enter(&mut self, site: u32, returns_to: u32) -> bool {
+    fn enter(&mut self, cpu: &Cpu, site: u32, returns_to: u32) -> bool {
         let has_room = self.open.len() < MOST_CALLS;
         if has_room {
-            self.open.push(Call { site, returns_to });
+            self.open.push(Call { site, returns_to, stack: cpu.get(SP) });
         }
         has_room
     }
 
     /// Innermost first.
     pub fn sites(&self) -> impl Iterator<Item = u32> {
-        self.open.iter().rev().map(|call| call.site)
+        self.frames().map(|(site, _)| site)
+    }
+
+    /// Each site with its stack pointer, innermost first.
+    pub fn frames(&self) -> impl Iterator<Item = (u32, u32)> {
+        self.open.iter().rev().map(|call| (call.site, call.stack))
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Trail {
     pub calls: Calls,
     pub detail: Detail,
@@ -116,15 +122,15 @@ impl Trail {
     }
 
     #[inline(always)]
-    pub fn note_jump(&mut self, op: &Op, pc: u32, target: u32) {
-        if let Some(event) = self.calls.follow(op, pc, target) {
+    pub fn note_jump(&mut self, cpu: &Cpu, op: &Op, pc: u32, target: u32) {
+        if let Some(event) = self.calls.follow(cpu, op, pc, target) {
             self.note(event);
         }
     }
 
     /// The start interrupt is left out, since its handler never returns to where it came from.
     pub fn note_interrupt(&mut self, cpu: &Cpu) {
-        if cpu.pc != 0 && self.calls.enter(cpu.iret, cpu.iret) {
+        if cpu.pc != 0 && self.calls.enter(cpu, cpu.iret, cpu.iret) {
             self.note(Event::Interrupt { pc: cpu.iret });
         }
     }

@@ -7,6 +7,7 @@ use crate::support::{DATA, DRAM, Random, Rig, set};
 
 /// Data in each bank, including the code's.
 const BUFFERS: [u32; 4] = [0x1F00, 0x2100, DATA, 0x6000];
+const ROUTINES: u32 = 0x5000;
 const DESCRIPTOR: u32 = 0x7000;
 
 struct Generator {
@@ -61,7 +62,7 @@ impl Generator {
 
     fn phrase(&mut self) -> String {
         let passes = 1 + self.random.below(40);
-        match self.random.below(20) {
+        match self.random.below(21) {
             0..3 => set("r6", self.local()) + &set("r7", self.local()) + &self.privates(40),
             3..6 => {
                 format!("mov r20, #{passes}\n 1: {} sub r20, r20, #1\n bne 1b\n", self.privates(10))
@@ -113,6 +114,17 @@ impl Generator {
                 format!("mov r21, #1f\n {core} {patch} add r2, r2, r3\n 1: mov r3, #1\n")
             }
             18 => format!("movfs r4, {}\n", self.random.pick(&["ctimer0", "config", "dma0status"])),
+            19 => {
+                // Calls a copy of a few instructions that lies in DRAM or in a core.
+                let body = eshmem_isa::assemble(&(self.privates(6) + "rts"), 0, |_| None).unwrap();
+                let place = self.random.pick(&[DRAM, self.mesh.core_id(0) << 20]) + ROUTINES;
+                let place = place + 64 * self.random.below(16) + 2 * self.random.below(4);
+                let copy = |(index, half): (usize, &[u8; 2])| {
+                    format!("mov r22, #{}\n strh r22, [r21, #{index}]\n", u16::from_le_bytes(*half))
+                };
+                let copy: String = body.bytes.as_chunks().0.iter().enumerate().map(copy).collect();
+                set("r21", place) + &copy + &"ldrh r22, [r21]\n".repeat(2) + "jalr r21\n"
+            }
             _ => self.random.pick(&["trap 0\n", ".balign 8\n gie\n idle\n", "bl leaf\n"]).into(),
         }
     }
@@ -135,7 +147,7 @@ impl Generator {
 fn run_side_by_side(fast: &mut Rig, plain: &mut Rig, random: &mut Random, end: u64, case: u64) {
     let cores = fast.0.mesh().cores();
     let compare = |fast: &mut Rig, plain: &mut Rig, core: usize| {
-        assert_eq!(fast.0.callers(core), plain.0.callers(core), "case {case}");
+        assert_eq!(fast.0.calls(core), plain.0.calls(core), "case {case}");
         let context = format!("case {case}, core {core}, cycle {}", fast.0.now());
         assert_eq!(fast.0.counters(core), plain.0.counters(core), "{context}");
         for (offset, words) in [(0xF_0000, 0x200), (0, 0x2000)] {
@@ -148,6 +160,9 @@ fn run_side_by_side(fast: &mut Rig, plain: &mut Rig, random: &mut Random, end: u
     };
     while fast.0.now() < end {
         let budget = 1 + u64::from(random.below(5000));
+        if budget % 8 == 0 {
+            fast.0 = fast.0.clone();
+        }
         let stop = fast.0.run(budget);
         if stop == Stop::Stuck {
             let rest = plain.0.run(fast.0.now() - plain.0.now());

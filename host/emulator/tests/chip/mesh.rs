@@ -205,3 +205,21 @@ fn every_core_of_the_largest_meshes_reaches_dram_and_the_far_corner() {
         );
     }
 }
+
+#[test]
+fn a_booked_packet_takes_as_long_as_one_that_the_routers_carry() {
+    let cycles = |is_monitored: bool, address: u32, access: &str| {
+        let mut rig = Rig::new();
+        // A monitor counts in the routers, so with one on they carry everything.
+        rig.set_special(3, eshmem_isa::Special::MESHCONFIG, if is_monitored { 0x20 } else { 0 });
+        rig.start(5, &(set("r1", address) + access));
+        rig.finish();
+        (rig.0.counters(5), rig.0.now())
+    };
+    for address in (0..16).map(|core| global(core, DATA)).chain([DRAM]) {
+        for access in ["ldr r0, [r1]\n ldr r0, [r1]", "str r0, [r1]\n str r0, [r1]"] {
+            let [booked, carried] = [false, true].map(|it| cycles(it, address, access));
+            assert_eq!(booked, carried, "{access} at {address:#x}");
+        }
+    }
+}

@@ -124,7 +124,7 @@ impl Checker {
             Event::DmaMove { channel, bytes, from, to } => {
                 self.dma_move(pe, channel.into(), bytes, [from, to])
             }
-            Event::Landing { address } => self.land(pe, address),
+            Event::Landing { address, .. } => self.land(pe, address),
             _ => {}
         }
     }

@@ -203,7 +203,7 @@ impl Solo {
             _ => match self.cpu.execute(op, pc, &mut core.sram, &mut Accesses::near(pc)) {
                 Flow::Next => {}
                 Flow::Jump(target) => {
-                    self.calls.follow(op, pc, target);
+                    self.calls.follow(&self.cpu, op, pc, target);
                     jump = Some(target);
                 }
                 Flow::Refused => return None,
