@@ -41,6 +41,9 @@ SECTIONS
     __fini_array_end = .;
   } > SRAM
 
+  /* The host finds the headers of queues here. */
+  .queues : { KEEP(*(.queues)) } > SRAM
+
   /* Symmetric statics move by doublewords. The runtime refuses any that needs more alignment. */
   .data.symmetric : SUBALIGN(8) { *(.data.eshmem.symmetric.*) } > SRAM
 

@@ -30,13 +30,14 @@
 //! | work as a group | [`Team`] |
 //! | send and receive tagged messages | [`message`] |
 //! | allocate | [`Shmem::alloc`], Rust's `alloc` crate, [`Dram`] |
+//! | stream to and from the host | [`queues!`] |
 //! | measure | [`timer`] |
 //!
 //! Whatever moves between PEs is [`Pod`]: it has no padding, pointers or invalid values. A race
 //! can therefore give a wrong number, but never undefined behaviour.
 
 #![no_std]
-#![feature(linkage)]
+#![feature(const_type_name, linkage)]
 
 // The macros name this crate from inside it too.
 extern crate self as eshmem;
@@ -58,6 +59,7 @@ pub use api::heap::{Local, Shared};
 pub use api::lock::{Lock, LockGuard};
 pub use api::on_chip::direct::Direct;
 pub use api::on_chip::dram::Dram;
+pub use api::on_chip::queue::{ToHost, ToMesh};
 pub use api::session::Session;
 pub use api::shmem::{Shmem, ThreadLevel};
 pub use api::signal::{Signal, SignalOp};
@@ -76,7 +78,7 @@ pub use transport::pe::Pe;
 pub mod prelude {
     pub use crate::{
         Atomic, Dram, Lock, MulAdd, Pe, Shmem, Signal, SignalOp, Strides, Sym, Team, WaitSet, dram,
-        eprint, eprintln, host_printf, op, print, println, symmetric, timer,
+        eprint, eprintln, host_printf, op, print, println, queues, symmetric, timer,
     };
 }
 
@@ -93,6 +95,7 @@ pub mod __private {
         take_dram_share, take_private_bytes, top as symmetric_top,
     };
     pub use crate::api::on_chip::dram::{InDram, zeroed_in_dram};
+    pub use crate::api::on_chip::queue::RawQueue;
     pub use crate::api::session::unscoped_session;
     pub use crate::api::shmem::SHMEM;
     pub use crate::api::start::ExitStatus;

@@ -48,6 +48,7 @@ mod errno;
 mod heap;
 mod malloc;
 mod process;
+mod queue;
 mod reduce;
 mod setup;
 mod signal;

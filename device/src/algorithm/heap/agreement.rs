@@ -5,9 +5,7 @@
 //! to the first one from another call, be it a plain barrier, then somewhere round the ring a PE
 //! finds its neighbour different. It stops short of the second barrier, and no PE goes on.
 
-use core::any::TypeId;
 use core::fmt;
-use core::hash::{Hash, Hasher};
 
 use crate::algorithm::collective::{barrier_turn, small_barrier_all};
 use crate::algorithm::ranks::Ring;
@@ -108,29 +106,22 @@ fn vote(kind: usize, first: usize, second: usize, third: usize, is_able: bool) -
     all_are_able
 }
 
-/// A number that tells `T` from other types.
+/// A number that tells `T` from other types. It goes by names without their paths, since programs
+/// that share a job each have their own copy of a type.
 #[inline(always)]
 pub fn type_tag<T: 'static>() -> usize {
-    struct Fold(u64);
-
-    impl Hasher for Fold {
-        #[inline(always)]
-        fn write(&mut self, bytes: &[u8]) {
-            self.0 = bytes.iter().fold(self.0, |sum, &byte| sum.rotate_left(8) ^ u64::from(byte));
+    const fn hash(name: &[u8], size: usize) -> usize {
+        let (mut hash, mut before_path, mut index) = (size, size, 0);
+        while index < name.len() {
+            let byte = name[index];
+            hash = if byte == b':' { before_path } else { hash.wrapping_mul(31) ^ byte as usize };
+            if !byte.is_ascii_alphanumeric() && byte != b'_' {
+                before_path = hash;
+            }
+            index += 1;
         }
-
-        #[inline(always)]
-        fn write_u64(&mut self, word: u64) {
-            self.0 ^= word;
-        }
-
-        #[inline(always)]
-        fn finish(&self) -> u64 {
-            self.0
-        }
+        hash
     }
 
-    let mut fold = Fold(0);
-    TypeId::of::<T>().hash(&mut fold);
-    fold.finish() as usize
+    const { hash(core::any::type_name::<T>().as_bytes(), size_of::<T>()) }
 }

@@ -4,4 +4,5 @@ mod arguments;
 pub mod direct;
 pub mod dram;
 mod place;
+pub mod queue;
 mod reset;
