@@ -72,13 +72,13 @@ pub unsafe fn give(block: LocalAddress, bytes: usize) {
 
 /// Follows writes to the record at `address`, before anything reads it: C's `malloc` may have put
 /// it in DRAM, where a read can pass a write.
-#[inline(always)]
+///
+/// It is a call, which takes the fewest bytes. In a Rust program it is empty, and goes away.
+#[inline(never)]
 pub fn settle(address: LocalAddress) {
-    if !address.is_in_sram() {
+    if !address.is_in_sram() && may_use_dram() {
         core::hint::cold_path();
-        if may_use_dram() {
-            confirm_dram();
-        }
+        confirm_dram();
     }
 }
 

@@ -104,6 +104,8 @@ struct State {
     blocks: [Block; SLOTS],
     /// Takes up most of the private heap, and a different amount on each PE.
     ballast: Vec<u32>,
+    /// Keeps the symmetric heap from taking what a scope needs.
+    scope_room: Vec<u8>,
 }
 
 impl State {
@@ -187,11 +189,10 @@ impl State {
                 _ = world.send_receive((source, to, 0), (buffer, from, None));
             }
             _ => {
-                if self.shmem.free_bytes() < SCOPE_BYTES {
-                    self.take_ballast(2 * SCOPE_BYTES);
-                }
+                self.scope_room = Vec::new();
                 let members = team.communicator(1 + step.field(5) as u16);
                 members.scope(|scope| _ = scope.broadcast(buffer, step.root(team)));
+                _ = self.scope_room.try_reserve_exact(SCOPE_BYTES);
             }
         }
     }
@@ -229,7 +230,8 @@ impl State {
 #[eshmem::main]
 fn main(shmem: Shmem) {
     let (seed, me) = (SEED.load(), shmem.my_pe().number());
-    let mut state = State { shmem, blocks: [const { Block::None }; _], ballast: Vec::new() };
+    let (blocks, scope_room) = ([const { Block::None }; _], Vec::with_capacity(SCOPE_BYTES));
+    let mut state = State { shmem, blocks, ballast: Vec::new(), scope_room };
     state.take_ballast(2 * SCOPE_BYTES + mix(seed, me) as usize % 4096);
     for index in 0..STEPS {
         let (step, fate) = (Step(mix(seed, index)), mix(!seed, index) as usize);
