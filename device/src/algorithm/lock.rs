@@ -12,7 +12,7 @@ use crate::chip::access::{self, poll, store_last};
 use crate::chip::address::address_of;
 use crate::chip::instruction::test_and_set;
 use crate::transport::cell::SymmetricCell;
-use crate::transport::mesh::guard::Guard;
+use crate::transport::mesh::atomic_guard::Guard;
 use crate::transport::mesh::home::{count_releases_as_puts, home_of, note_release};
 use crate::transport::mesh::identity::my_pe;
 use crate::transport::mesh::quiet::quiet_data;

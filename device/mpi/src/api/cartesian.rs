@@ -108,7 +108,9 @@ functions! {
         }
     }
 
-    fn MPI_Cart_coords(comm: CommHandle, rank: c_int, most: c_int, coordinates: Out<c_int>) in comm {
+    fn MPI_Cart_coords(
+        comm: CommHandle, rank: c_int, most: c_int, coordinates: Out<c_int>
+    ) in comm {
         ensure((rank as usize) < comm.members()?.size(), Error::Rank)?;
         // SAFETY: the program gives room for `most` coordinates.
         unsafe { give_coordinates(axes_of(comm)?, rank as usize, most, coordinates)? }

@@ -32,7 +32,8 @@ functions! {
         count: c_int, length: c_int, stride: c_int, old: Datatype, new: Out<Datatype>
     ) {
         let (integers, types) = (&[&[count, length, stride][..]], &[old]);
-        let blocks = Blocks { count, stride: stride as isize, ..Blocks::one(old, length, 0, Extents) };
+        let stride = stride as isize;
+        let blocks = Blocks { count, stride, ..Blocks::one(old, length, 0, Extents) };
         new.set(Contents::new(Combiner::Vector, integers, &[], types).regular(blocks, None)?)?
     }
 
@@ -41,7 +42,9 @@ functions! {
     ) {
         let (integers, types) = (&[&[count, length][..]], &[old]);
         let blocks = Blocks { count, stride, ..Blocks::one(old, length, 0, Bytes) };
-        new.set(Contents::new(Combiner::Hvector, integers, &[stride], types).regular(blocks, None)?)?
+        let addresses = &[stride];
+        let contents = Contents::new(Combiner::Hvector, integers, addresses, types);
+        new.set(contents.regular(blocks, None)?)?
     }
 
     fn MPI_Type_indexed(
@@ -52,7 +55,8 @@ functions! {
         unsafe {
             let integers = &[&[count], array(lengths, count)?, array(offsets, count)?];
             let nth = |at| Blocks::one(old, *lengths.add(at), *offsets.add(at) as isize, Extents);
-            new.set(Contents::new(Combiner::Indexed, integers, &[], &[old]).irregular(count, &nth)?)?
+            let types = &[old];
+            new.set(Contents::new(Combiner::Indexed, integers, &[], types).irregular(count, &nth)?)?
         }
     }
 
@@ -63,7 +67,8 @@ functions! {
         // SAFETY: the program passes `count` of each, and `irregular` asks only for those.
         unsafe {
             let (integers, types) = (&[&[count], array(lengths, count)?], &[old]);
-            let contents = Contents::new(Combiner::Hindexed, integers, array(offsets, count)?, types);
+            let addresses = array(offsets, count)?;
+            let contents = Contents::new(Combiner::Hindexed, integers, addresses, types);
             let nth = |at| Blocks::one(old, *lengths.add(at), *offsets.add(at), Bytes);
             new.set(contents.irregular(count, &nth)?)?
         }
@@ -89,7 +94,8 @@ functions! {
             let (integers, types) = (&[&[count, length][..]], &[old]);
             let addresses = array(offsets, count)?;
             let contents = Contents::new(Combiner::HindexedBlock, integers, addresses, types);
-            new.set(contents.irregular(count, &|at| Blocks::one(old, length, *offsets.add(at), Bytes))?)?
+            let nth = |at| Blocks::one(old, length, *offsets.add(at), Bytes);
+            new.set(contents.irregular(count, &nth)?)?
         }
     }
 
@@ -123,7 +129,10 @@ functions! {
     ) {
         // SAFETY: the program passes `count` of each.
         let integers = unsafe {
-            &[&[count], array(sizes, count)?, array(lengths, count)?, array(starts, count)?, &[order]]
+            &[
+                &[count], array(sizes, count)?, array(lengths, count)?, array(starts, count)?,
+                &[order],
+            ]
         };
         let dimensions = || (0..count as usize).map(|index| {
             let at = if order == ORDER_C { count as usize - 1 - index } else { index };
@@ -136,7 +145,9 @@ functions! {
         };
         ensure(count > 0 && matches!(order, ORDER_C | ORDER_FORTRAN), Error::Argument)?;
         ensure(dimensions().all(fits), Error::Argument)?;
-        new.set(Contents::new(Combiner::Subarray, integers, &[], &[old]).subarray(old, dimensions())?)?
+        let types = &[old];
+        let contents = Contents::new(Combiner::Subarray, integers, &[], types);
+        new.set(contents.subarray(old, dimensions())?)?
     }
 
     fn MPI_Type_commit(variable: InOut<Datatype>) {

@@ -65,12 +65,16 @@ functions! {
         new.set(group.select(Exclude, unsafe { array(ranks, count)? }.iter().copied())?)?
     }
 
-    fn MPI_Group_range_incl(group: Group, count: c_int, ranges: *const [c_int; 3], new: Out<Group>) {
+    fn MPI_Group_range_incl(
+        group: Group, count: c_int, ranges: *const [c_int; 3], new: Out<Group>
+    ) {
         // SAFETY: the program passes `count` ranges.
         new.set(group.select_ranges(Include, unsafe { array(ranges, count)? })?)?
     }
 
-    fn MPI_Group_range_excl(group: Group, count: c_int, ranges: *const [c_int; 3], new: Out<Group>) {
+    fn MPI_Group_range_excl(
+        group: Group, count: c_int, ranges: *const [c_int; 3], new: Out<Group>
+    ) {
         // SAFETY: the program passes `count` ranges.
         new.set(group.select_ranges(Exclude, unsafe { array(ranges, count)? })?)?
     }

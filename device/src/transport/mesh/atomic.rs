@@ -1,7 +1,7 @@
 //! Atomic updates, each under the [`Guard`] of the PE that owns the value.
 
-use super::failed_swap::Attempt;
-use super::guard::Guard;
+use super::atomic_guard::Guard;
+use super::failed_compare_swap::Attempt;
 use super::route::Route;
 use crate::chip::access::{self, ordering_point};
 use crate::chip::address::address_of;

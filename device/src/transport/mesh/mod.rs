@@ -1,12 +1,12 @@
 //! The back end for the Epiphany's mesh, where a PE reaches another's SRAM by loads and stores.
 
 mod atomic;
+pub mod atomic_guard;
 pub mod channel;
 pub mod dram;
-mod failed_swap;
+mod failed_compare_swap;
 pub mod fixed;
 mod get;
-pub mod guard;
 pub mod home;
 pub mod identity;
 mod put;

@@ -10,7 +10,7 @@
 
 use core::mem::offset_of;
 
-use super::failed_swap;
+use super::failed_compare_swap;
 use super::fixed::{base_at, fixed};
 use super::table::{Inbox, own_inbox, table};
 use crate::chip::access::{poll, store_last};
@@ -161,7 +161,7 @@ impl Route {
 
     #[inline(never)]
     fn mark(self, marks: usize) {
-        failed_swap::forget();
+        failed_compare_swap::forget();
         let word = self.word();
         if word & LINK != 0 {
             core::hint::cold_path();

@@ -8,7 +8,7 @@ use core::sync::atomic::AtomicU32;
 
 use bytemuck::Pod;
 
-use super::failed_swap;
+use super::failed_compare_swap;
 use super::identity::pe_count;
 use super::route::{Route, as_global, global_base, own_base};
 use crate::chip::access::{self, poll, store_last};
@@ -23,9 +23,6 @@ module_role!(Synchronising, AtomicUpdate);
 const MOST_TURNS_PER_PE: usize = 3;
 
 /// 0 when it is free. A holder that waits for its release puts its base address here.
-///
-/// Its own section keeps LLVM from merging it with other statics, and adding an offset to each use.
-#[unsafe(link_section = ".sbss.eshmem.guard")]
 static GUARD: AtomicU32 = AtomicU32::new(0);
 
 /// Exclusive use of one PE's atomics.
@@ -98,7 +95,7 @@ impl Guard {
     pub fn release(self) {
         self.release_unchanged();
         if self.waits {
-            failed_swap::forget();
+            failed_compare_swap::forget();
             let holder = own_base().get() as u32;
             // SAFETY: every PE has its guard at this address.
             unsafe { poll(self.base + address_of(&GUARD), |word: u32| word != holder) };
