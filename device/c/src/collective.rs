@@ -79,7 +79,8 @@ entries! {
             probe::Collect(to, from, bytes);
             let source = if bytes == 0 { &[] } else { cells::<u8>(from, bytes) };
             let room = (SRAM_SIZE as usize).wrapping_sub(to.addr());
-            team(handle).collect(if to.is_null() { &[] } else { destination::<u8>(to, room) }, source);
+            let team = team(handle);
+            team.collect(if to.is_null() { &[] } else { destination::<u8>(to, room) }, source);
         }
     }
 
@@ -120,7 +121,8 @@ entries! {
             probe::AllToAll(to, from, to_stride, from_stride, count, element, team.size());
             let (to_stride, from_stride) = (to_stride * element, from_stride * element);
             let share = Shape { to_stride, from_stride, block: element, count };
-            if let Some([all, from]) = (Shape { count: count * team.size(), ..share }).ends(to, from) {
+            let all_shares = Shape { count: count * team.size(), ..share };
+            if let Some([all, from]) = all_shares.ends(to, from) {
                 team.alltoall_strided(destination::<u8>(to, all.len()), from, share.strides());
             }
         }

@@ -23,8 +23,10 @@ struct Variable {
 
 static LAST: PerCore<*mut Variable> = PerCore::new(null_mut());
 
+/// # Safety
+/// `name` is a C string.
 unsafe fn find(name: *const c_char) -> Option<&'static mut Variable> {
-    // SAFETY: the list holds what `set` made, and the caller has a C string.
+    // SAFETY: the list holds what `set` made, and `name` is a C string.
     unsafe {
         let mut variable = LAST.get().as_mut()?;
         while strcmp(variable.name, name) != 0 {
@@ -35,8 +37,11 @@ unsafe fn find(name: *const c_char) -> Option<&'static mut Variable> {
 }
 
 /// Takes `value`, which is null or from `malloc`, and answers as `setenv` does.
+///
+/// # Safety
+/// `name` is a C string.
 unsafe fn set(name: *const c_char, value: *mut u8) -> c_int {
-    // SAFETY: the caller has a C string, and the new block fits a variable.
+    // SAFETY: `name` is a C string, and the new block fits a variable.
     unsafe {
         if let Some(variable) = find(name) {
             // The program may still hold the old value.
@@ -57,40 +62,53 @@ unsafe fn set(name: *const c_char, value: *mut u8) -> c_int {
 
 c_functions! {
     fn getenv(name: *const c_char) -> *mut u8 {
-        if let Some(variable) = find(name) {
-            return variable.value;
+        // SAFETY: `name` is a C string. The host writes the value only where it is given room for
+        // the length that it told.
+        unsafe {
+            if let Some(variable) = find(name) {
+                return variable.value;
+            }
+            let ask = |to: *mut u8| {
+                let call = Call::Environment as u32;
+                __eshmem_call_host(call, name.expose_provenance(), to.expose_provenance(), 0)
+            };
+            let Ok(length) = usize::try_from(ask(null_mut())) else { return null_mut() };
+            let value = allocate(length + 1, 1);
+            ask(value);
+            set(name, value);
+            value
         }
-        let ask = |to: *mut u8| {
-            let call = Call::Environment as u32;
-            __eshmem_call_host(call, name.expose_provenance(), to.expose_provenance(), 0)
-        };
-        let Ok(length) = usize::try_from(ask(null_mut())) else { return null_mut() };
-        let value = allocate(length + 1, 1);
-        ask(value);
-        set(name, value);
-        value
     }
 
     fn setenv(name: *const c_char, value: *const c_char, replaces: c_int) -> c_int {
-        if replaces == 0 && !getenv(name).is_null() {
-            return 0;
+        // SAFETY: the name and the value are C strings.
+        unsafe {
+            if replaces == 0 && !getenv(name).is_null() {
+                return 0;
+            }
+            let value = strdup(value);
+            if value.is_null() { -1 } else { set(name, value) }
         }
-        let value = strdup(value);
-        if value.is_null() { -1 } else { set(name, value) }
     }
 
     fn unsetenv(name: *const c_char) -> c_int {
-        set(name, null_mut())
+        // SAFETY: `name` is a C string.
+        unsafe { set(name, null_mut()) }
     }
 
     fn putenv(setting: *const c_char) -> c_int {
-        let bytes = CStr::from_ptr(setting).to_bytes();
-        let Some(length) = bytes.iter().position(|&byte| byte == b'=') else {
-            return unsetenv(setting);
-        };
-        let name = strndup(setting, length);
-        let status = if name.is_null() { -1 } else { setenv(name.cast(), setting.add(length + 1), 1) };
-        release(name);
-        status
+        // SAFETY: `setting` is a C string with an `=` at `length`, and the name is this call's own
+        // block.
+        unsafe {
+            let bytes = CStr::from_ptr(setting).to_bytes();
+            let Some(length) = bytes.iter().position(|&byte| byte == b'=') else {
+                return unsetenv(setting);
+            };
+            let name = strndup(setting, length);
+            let value = setting.add(length + 1);
+            let status = if name.is_null() { -1 } else { setenv(name.cast(), value, 1) };
+            release(name);
+            status
+        }
     }
 }

@@ -22,7 +22,6 @@ macro_rules! entries {
         $($rest:tt)*) => {
         const _: () = {
             #[unsafe(export_name = concat!("__eshmem_", stringify!($name) $(, "_", stringify!($kind))?))]
-            #[allow(unsafe_op_in_unsafe_fn)]
             unsafe extern "C" fn entry($($parameters)*) $(-> $result)? $body
         };
         entries!(@ [$($kind)?] $($rest)*);
@@ -35,7 +34,6 @@ macro_rules! c_functions {
         $(#[$attribute])*
         #[unsafe(no_mangle)]
         #[linkage = "weak"]
-        #[allow(unsafe_op_in_unsafe_fn)]
         pub unsafe extern "C" fn $name($($parameters)*) $(-> $result)? $body
     )*};
 }
@@ -76,7 +74,7 @@ fn pe(number: c_int) -> Pe {
 /// An `S` lies at `address`.
 #[inline(always)]
 unsafe fn object<'a, S>(address: Address) -> &'a S {
-    // SAFETY: the caller's promise.
+    // SAFETY: an `S` lies there.
     unsafe { &*address.cast() }
 }
 
@@ -84,6 +82,6 @@ unsafe fn object<'a, S>(address: Address) -> &'a S {
 /// `count` elements lie at `address`, which is not null.
 #[inline(always)]
 unsafe fn cells<'a, T: Pod>(address: Address, count: usize) -> &'a [Sym<T>] {
-    // SAFETY: the caller's promise.
+    // SAFETY: that many elements lie there, and a `Sym` is laid out as its value.
     unsafe { core::slice::from_raw_parts(address.cast(), count) }
 }

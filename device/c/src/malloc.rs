@@ -48,8 +48,10 @@ struct Header {
 }
 
 impl Header {
+    /// # Safety
+    /// `block` came from [`allocate`].
     unsafe fn of(block: *mut u8) -> Self {
-        // SAFETY: the caller's block came from `allocate`.
+        // SAFETY: `allocate` wrote a header just before the block.
         let header = unsafe { block.cast::<Self>().sub(1).read() };
         if !(header.start..=header.end).contains(&block.addr()) {
             fail!("{:#x} did not come from malloc, or has been freed already", block.addr())
@@ -96,6 +98,8 @@ fn take_dram(size: usize) -> Option<usize> {
     DRAM_HOLES.take(size.min(DRAM_SIZE as usize))
 }
 
+/// # Safety
+/// `block` is null, or came from [`allocate`] and is not used again.
 #[inline(never)]
 #[role(Internal)]
 pub unsafe fn release(block: *mut u8) {
@@ -103,7 +107,7 @@ pub unsafe fn release(block: *mut u8) {
         return;
     }
     probe::Free(block);
-    // SAFETY: the caller has finished with a block from `allocate`.
+    // SAFETY: the header has the range that `allocate` took, from SRAM's heap or from the holes.
     unsafe {
         let Header { start, end } = Header::of(block);
         block.cast::<Header>().sub(1).write_volatile(Header { start: 0, end: 0 });
@@ -126,7 +130,8 @@ c_functions! {
         let bytes = count.saturating_mul(size);
         let block = allocate(bytes, GRAIN);
         if !block.is_null() {
-            block.write_bytes(0, bytes);
+            // SAFETY: the block is new, and has that many bytes.
+            unsafe { block.write_bytes(0, bytes) };
             settle(block.addr());
         }
         block
@@ -145,23 +150,28 @@ c_functions! {
     }
 
     fn realloc(block: *mut u8, bytes: usize) -> *mut u8 {
-        let room = if block.is_null() { 0 } else { Header::of(block).end - block.addr() };
-        if room != 0 && (room / 2..=room).contains(&bytes) {
-            probe::Reallocate(block, bytes);
-            probe::Allocated(block);
-            return block;
+        // SAFETY: `block` is null or came from `allocate`. The copy is no longer than either block,
+        // and the old one is not used again.
+        unsafe {
+            let room = if block.is_null() { 0 } else { Header::of(block).end - block.addr() };
+            if room != 0 && (room / 2..=room).contains(&bytes) {
+                probe::Reallocate(block, bytes);
+                probe::Allocated(block);
+                return block;
+            }
+            let moved = allocate(bytes, GRAIN);
+            if !moved.is_null() && !block.is_null() {
+                settle(block.addr());
+                moved.copy_from_nonoverlapping(block, room.min(bytes));
+                settle(moved.addr());
+                release(block);
+            }
+            moved
         }
-        let moved = allocate(bytes, GRAIN);
-        if !moved.is_null() && !block.is_null() {
-            settle(block.addr());
-            moved.copy_from_nonoverlapping(block, room.min(bytes));
-            settle(moved.addr());
-            release(block);
-        }
-        moved
     }
 
     fn free(block: *mut u8) {
-        release(block);
+        // SAFETY: `block` is null or came from `allocate`, and is not used again.
+        unsafe { release(block) };
     }
 }

@@ -29,6 +29,8 @@ struct Handler {
 
 static LAST_HANDLER: PerCore<*const Handler> = PerCore::new(null());
 
+/// # Safety
+/// They are the ends of one of the linker's lists of functions.
 #[inline(always)]
 unsafe fn run_all(first: *const [Hook; 0], end: *const [Hook; 0]) {
     let mut next = first.cast::<Hook>();
@@ -40,24 +42,32 @@ unsafe fn run_all(first: *const [Hook; 0], end: *const [Hook; 0]) {
 }
 
 /// A C string for the host to print. It replaces what is not UTF-8.
+///
+/// # Safety
+/// `text` is a C string.
 unsafe fn text<'a>(text: *const c_char) -> &'a str {
-    // SAFETY: the caller has a C string, of which only the address and length are used.
+    // SAFETY: it is a C string, of which only the address and length are used.
     unsafe { str::from_utf8_unchecked(CStr::from_ptr(text).to_bytes()) }
 }
 
 c_functions! {
     /// A Rust program's own entry function takes its place.
     fn __eshmem_main() -> c_int {
-        run_constructors();
-        let (count, arguments) = (LAUNCH.argument_count as usize, LAUNCH.arguments as usize);
-        // The null pointer that ends the arguments is also an empty `envp`.
-        let status = main(count as c_int, arguments, arguments + count * size_of::<usize>());
-        run_exit_handlers();
-        status
+        // SAFETY: start-up calls it once, and the host has left that many arguments and a null
+        // pointer.
+        unsafe {
+            run_constructors();
+            let (count, arguments) = (LAUNCH.argument_count as usize, LAUNCH.arguments as usize);
+            // The null pointer that ends the arguments is also an empty `envp`.
+            let status = main(count as c_int, arguments, arguments + count * size_of::<usize>());
+            run_exit_handlers();
+            status
+        }
     }
 
     fn exit(status: c_int) -> ! {
-        run_exit_handlers();
+        // SAFETY: the program ends on the next line.
+        unsafe { run_exit_handlers() };
         SHMEM.exit(status)
     }
 
@@ -70,13 +80,17 @@ c_functions! {
     }
 
     fn __eshmem_assert_failed(condition: *const c_char, file: *const c_char, line: c_int) -> ! {
-        fail!("{}:{line}: assertion `{}` failed", text(file), text(condition))
+        // SAFETY: `assert` passes two string literals.
+        let (file, condition) = unsafe { (text(file), text(condition)) };
+        fail!("{file}:{line}: assertion `{condition}` failed")
     }
 
     fn __cxa_atexit(function: unsafe extern "C" fn(*mut c_void), argument: *mut c_void) -> c_int {
         let handler = allocate(size_of::<Handler>(), align_of::<Handler>()).cast::<Handler>();
         if !handler.is_null() {
-            handler.write(Handler { function, argument, earlier: LAST_HANDLER.replace(handler) });
+            let earlier = LAST_HANDLER.replace(handler);
+            // SAFETY: the block is new, and has room for a handler.
+            unsafe { handler.write(Handler { function, argument, earlier }) };
             settle(handler.addr());
         }
         handler.is_null().into()
@@ -88,7 +102,8 @@ c_functions! {
             unsafe { core::mem::transmute::<*mut c_void, Hook>(function)() }
         }
 
-        __cxa_atexit(call, function as *mut c_void)
+        // SAFETY: `call` takes a `Hook` as its argument.
+        unsafe { __cxa_atexit(call, function as *mut c_void) }
     }
 
     fn getpid() -> c_int {
@@ -96,17 +111,23 @@ c_functions! {
     }
 
     fn gethostname(name: *mut u8, size: usize) -> c_int {
-        let length = snprintf(name, size, c"core-%03x".as_ptr(), SHMEM.my_pe().core_id());
+        let id = SHMEM.my_pe().core_id();
+        // SAFETY: `name` has room for `size` bytes, and the format takes one number.
+        let length = unsafe { snprintf(name, size, c"core-%03x".as_ptr(), id) };
         if (length as usize) < size { 0 } else { -1 }
     }
 }
 
+/// # Safety
+/// `main` has not started.
 #[inline(always)]
 unsafe fn run_constructors() {
-    // SAFETY: the linker's list.
+    // SAFETY: the linker lists the constructors between these symbols.
     unsafe { run_all(&raw const __init_array_start, &raw const __init_array_end) }
 }
 
+/// # Safety
+/// The program is ending.
 unsafe fn run_exit_handlers() {
     // SAFETY: the handlers came from `__cxa_atexit`, and the list from the linker.
     unsafe {

@@ -29,8 +29,12 @@ entries! {
         DEPTH.update(|depth| depth - 1);
         small_barrier_all();
         if DEPTH.get() == 0 {
-            heap::free_all();
-            team::destroy_all();
+            // SAFETY: every PE has passed the barrier above, and after the last `shmem_finalize`
+            // the program uses no block and no team.
+            unsafe {
+                heap::free_all();
+                team::destroy_all();
+            }
         }
     }
 
@@ -61,7 +65,8 @@ entries! {
     fn pointer(address: Address, number: c_int) -> Address {
         match SHMEM.try_pe(number as usize) {
             Some(pe) if is_symmetric(address) && pe != SHMEM.my_pe() => {
-                SHMEM.direct(cells::<u8>(address, 0), pe).as_ptr()
+                // SAFETY: the slice is empty, and a symmetric address is not null.
+                SHMEM.direct(unsafe { cells::<u8>(address, 0) }, pe).as_ptr()
             }
             Some(_) if is_symmetric(address) || transfer::is_constant_in_dram(address) => address,
             _ => null(),

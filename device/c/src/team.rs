@@ -57,6 +57,9 @@ fn is_marker(handle: Handle) -> bool {
 }
 
 /// The team, unless the handle is the invalid one.
+///
+/// # Safety
+/// The handle is null, predefined or a live team's.
 #[inline(always)]
 unsafe fn team_of(handle: Handle) -> Option<Team> {
     // SAFETY: any other handle is null or points to a record.
@@ -64,6 +67,9 @@ unsafe fn team_of(handle: Handle) -> Option<Team> {
 }
 
 /// The team. The program stops if the handle is the invalid one.
+///
+/// # Safety
+/// The handle is null, predefined or a live team's.
 #[inline(always)]
 pub unsafe fn team(handle: Handle) -> Team {
     #[cold]
@@ -75,7 +81,7 @@ pub unsafe fn team(handle: Handle) -> Team {
         )
     }
 
-    // SAFETY: the caller has a handle.
+    // SAFETY: the handle is null, predefined or a live team's.
     unsafe { team_of(handle) }.unwrap_or_else(|| invalid())
 }
 
@@ -126,9 +132,11 @@ pub unsafe fn destroy_all() {
     }
 }
 
+/// # Safety
+/// The handle is null, predefined or a live team's.
 #[inline(never)]
 unsafe fn member_of_context(context: Handle, rank: c_int) -> c_int {
-    // SAFETY: the caller has a handle.
+    // SAFETY: the handle is null, predefined or a live team's.
     unsafe { team(context) }.pe(rank as usize).number() as c_int
 }
 
@@ -149,51 +157,66 @@ entries! {
     fn active_set(record: *mut Record, first: c_int, log_stride: c_int, size: c_int) -> Handle {
         let team = Team::active_set(first as usize, log_stride as u32, size as usize);
         let team = team.unwrap_or_else(|| not_in_active_set(first, log_stride, size));
-        record.write(Record { team, contexts: 0 });
+        // SAFETY: `names.c` passes room for a record.
+        unsafe { record.write(Record { team, contexts: 0 }) };
         record
     }
 
     fn team_my_pe(handle: Handle) -> c_int {
-        or_minus_one(team_of(handle).map(Team::rank))
+        // SAFETY: a handle is null, predefined or a live team's.
+        unsafe { or_minus_one(team_of(handle).map(Team::rank)) }
     }
 
     fn team_n_pes(handle: Handle) -> c_int {
-        or_minus_one(team_of(handle).map(Team::size))
+        // SAFETY: a handle is null, predefined or a live team's.
+        unsafe { or_minus_one(team_of(handle).map(Team::size)) }
     }
 
     fn team_contexts(handle: Handle) -> c_int {
-        if is_marker(handle) { 0 } else { (*handle).contexts }
+        // SAFETY: `names.c` has ruled out null, so any handle but a marker is a live team's.
+        unsafe { if is_marker(handle) { 0 } else { (*handle).contexts } }
     }
 
     fn team_translate(from: Handle, rank: c_int, to: Handle) -> c_int {
-        let teams = team_of(from).filter(|from| (rank as usize) < from.size()).zip(team_of(to));
-        or_minus_one(teams.and_then(|(from, to)| from.translate(rank as usize, to)))
+        // SAFETY: a handle is null, predefined or a live team's.
+        unsafe {
+            let teams = team_of(from).filter(|from| (rank as usize) < from.size()).zip(team_of(to));
+            or_minus_one(teams.and_then(|(from, to)| from.translate(rank as usize, to)))
+        }
     }
 
     fn team_split_strided(
         parent: Handle, start: c_int, stride: c_int, size: c_int, contexts: c_int, new: &mut Handle
     ) -> c_int {
-        let (start, stride, size) = (start as usize, stride as isize, size as usize);
-        let parent = team_of(parent).filter(|parent| parent.has_ranks(start, stride, size));
-        *new = new_handle(parent.and_then(|team| team.split_strided(start, stride, size)), contexts);
-        parent.is_none().into()
+        // SAFETY: a handle is null, predefined or a live team's.
+        unsafe {
+            let (start, stride, size) = (start as usize, stride as isize, size as usize);
+            let parent = team_of(parent).filter(|parent| parent.has_ranks(start, stride, size));
+            let team = parent.and_then(|parent| parent.split_strided(start, stride, size));
+            *new = new_handle(team, contexts);
+            parent.is_none().into()
+        }
     }
 
     fn team_split_2d(
         parent: Handle, columns: c_int, row_contexts: c_int, row: *mut Handle,
         column_contexts: c_int, column: *mut Handle
     ) -> c_int {
-        let parent = team_of(parent).filter(|_| columns > 0);
-        let (across, down) = parent.map(|parent| parent.split_2d(columns as usize)).unzip();
-        *row = new_handle(across, row_contexts);
-        *column = new_handle(down, column_contexts);
-        parent.is_none().into()
+        // SAFETY: a handle is null, predefined or a live team's. Both results may be written.
+        unsafe {
+            let parent = team_of(parent).filter(|_| columns > 0);
+            let (across, down) = parent.map(|parent| parent.split_2d(columns as usize)).unzip();
+            *row = new_handle(across, row_contexts);
+            *column = new_handle(down, column_contexts);
+            parent.is_none().into()
+        }
     }
 
     fn team_destroy(handle: Handle) {
         SHMEM.quiet();
         if !is_marker(handle) && !handle.is_null() {
-            destroy(handle.cast());
+            // SAFETY: any other handle is that of a listed team, which the program gives up.
+            unsafe { destroy(handle.cast()) };
         }
     }
 
@@ -206,6 +229,7 @@ entries! {
     }
 
     fn context_pe(context: Handle, rank: c_int) -> c_int {
-        if is_marker(context) { rank } else { member_of_context(context, rank) }
+        // SAFETY: a handle is null, predefined or a live team's.
+        unsafe { if is_marker(context) { rank } else { member_of_context(context, rank) } }
     }
 }

@@ -47,10 +47,13 @@ impl Shape {
     }
 
     /// The slices that the blocks span, unless there are none.
+    ///
+    /// # Safety
+    /// Every block lies in memory of the program's, at both ends.
     #[inline(always)]
     pub unsafe fn ends<'a, T: Pod>(self, to: Address, from: Address) -> Option<[&'a [Sym<T>]; 2]> {
         let span = |stride| (self.count - 1) * stride + self.block;
-        // SAFETY: the C routine's contract.
+        // SAFETY: there is a block, and each slice ends with its last one.
         (self.count != 0 && self.block != 0).then(|| unsafe {
             [cells(to, span(self.to_stride)), cells(from, span(self.from_stride))]
         })
@@ -59,37 +62,51 @@ impl Shape {
 
 entries! {
     fn put(to: Address, from: Address, bytes: usize, number: c_int) {
-        let pe = pe(number);
-        probe::Put(to, from, bytes, number);
-        Backend::put(address_of(to), address_of(from), bytes, pe);
+        // SAFETY: `to` is symmetric, and both ends hold `bytes`.
+        unsafe {
+            let pe = pe(number);
+            probe::Put(to, from, bytes, number);
+            Backend::put(address_of(to), address_of(from), bytes, pe);
+        }
     }
 
     fn get(to: Address, from: Address, bytes: usize, number: c_int) {
-        let pe = holder(from, number);
-        probe::Get(to, from, bytes, number);
-        Backend::get::<true>(address_of(to), address_of(from), bytes, pe);
-        settle_buffer(to);
+        // SAFETY: `from` is symmetric, and both ends hold `bytes`.
+        unsafe {
+            let pe = holder(from, number);
+            probe::Get(to, from, bytes, number);
+            Backend::get::<true>(address_of(to), address_of(from), bytes, pe);
+            settle_buffer(to);
+        }
     }
 
     fn put_nbi(to: Address, from: Address, bytes: usize, number: c_int) {
-        let pe = pe(number);
-        probe::StartPut(to, from, bytes, number);
-        Backend::start_put(address_of(to), address_of(from), bytes, pe);
+        // SAFETY: `to` is symmetric, and both ends hold `bytes` until the next quiet.
+        unsafe {
+            let pe = pe(number);
+            probe::StartPut(to, from, bytes, number);
+            Backend::start_put(address_of(to), address_of(from), bytes, pe);
+        }
     }
 
     fn get_nbi(to: Address, from: Address, bytes: usize, number: c_int) {
-        let pe = holder(from, number);
-        probe::StartGet(to, from, bytes, number);
-        Backend::start_get::<true>(address_of(to), address_of(from), bytes, pe);
-        settle_buffer(to);
+        // SAFETY: `from` is symmetric, and both ends hold `bytes` until the next quiet.
+        unsafe {
+            let pe = holder(from, number);
+            probe::StartGet(to, from, bytes, number);
+            Backend::start_get::<true>(address_of(to), address_of(from), bytes, pe);
+            settle_buffer(to);
+        }
     }
 
     fn copy(to: Address, from: Address, bytes: usize) {
-        copy(address_of(to), address_of(from), bytes);
+        // SAFETY: both ends hold `bytes`.
+        unsafe { copy(address_of(to), address_of(from), bytes) };
     }
 
     fn signal(signal: Address, value: u64, adds: bool, number: c_int) {
-        let signal = object::<Signal>(signal);
+        // SAFETY: the program passes a symmetric `uint64_t`.
+        let signal = unsafe { object::<Signal>(signal) };
         if adds { signal.add(value, pe(number)) } else { signal.set(value, pe(number)) }
     }
 }
@@ -97,11 +114,13 @@ entries! {
 macro_rules! single_values {
     ($($type:ident)*) => {$(entries! { $type:
         fn p(to: Address, value: $type, number: c_int) {
-            object::<Sym<$type>>(to).put(value, pe(number));
+            // SAFETY: the program passes a symmetric variable of this type.
+            unsafe { object::<Sym<$type>>(to).put(value, pe(number)) };
         }
 
         fn g(from: Address, number: c_int) -> $type {
-            object::<Sym<$type>>(from).get(holder(from, number))
+            // SAFETY: the program passes a symmetric variable of this type.
+            unsafe { object::<Sym<$type>>(from).get(holder(from, number)) }
         }
     })*};
 }
@@ -115,7 +134,8 @@ macro_rules! strided {
             count: usize, number: c_int
         ) {
             let shape = Shape { to_stride, from_stride, block, count };
-            if let Some([destination, source]) = shape.ends::<$type>(to, from) {
+            // SAFETY: the program has every block at both ends, and the remote one is symmetric.
+            if let Some([destination, source]) = unsafe { shape.ends::<$type>(to, from) } {
                 let (pe, size) = (pe(number), size_of::<$type>());
                 probe::PutStrided(to, from, to_stride, from_stride, block, count, size, number);
                 SHMEM.put_strided(destination, source, shape.strides(), pe);
@@ -127,7 +147,8 @@ macro_rules! strided {
             count: usize, number: c_int
         ) {
             let shape = Shape { to_stride, from_stride, block, count };
-            if let Some([destination, source]) = shape.ends::<$type>(to, from) {
+            // SAFETY: the program has every block at both ends, and the remote one is symmetric.
+            if let Some([destination, source]) = unsafe { shape.ends::<$type>(to, from) } {
                 let (pe, size) = (holder(from, number), size_of::<$type>());
                 probe::GetStrided(to, from, to_stride, from_stride, block, count, size, number);
                 SHMEM.get_strided(destination, source, shape.strides(), pe);
