@@ -6,11 +6,13 @@ use crate::Address;
 
 entries! {
     fn queue_receive(queue: &RawQueue, item: Address) -> bool {
-        queue.receive(address_of(item))
+        // SAFETY: `item` has room for one of the queue's items.
+        unsafe { queue.receive(address_of(item)) }
     }
 
     fn queue_send(queue: &RawQueue, item: Address) {
-        queue.send(address_of(item));
+        // SAFETY: `item` holds one of the queue's items.
+        unsafe { queue.send(address_of(item)) };
     }
 
     fn queue_can_receive(queue: &RawQueue) -> bool {
