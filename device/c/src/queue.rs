@@ -6,12 +6,12 @@ use crate::Address;
 
 entries! {
     fn queue_receive(queue: &RawQueue, item: Address) -> bool {
-        // SAFETY: `item` has room for one of the queue's items.
+        // SAFETY: the header passes a queue to the mesh, and the program room for an item in SRAM.
         unsafe { queue.receive(address_of(item)) }
     }
 
     fn queue_send(queue: &RawQueue, item: Address) {
-        // SAFETY: `item` holds one of the queue's items.
+        // SAFETY: the header passes a queue to the host, and the program one of its items.
         unsafe { queue.send(address_of(item)) };
     }
 
