@@ -17,6 +17,7 @@
 mod check;
 mod heaps;
 mod memory_map;
+mod polls;
 mod report;
 mod role;
 mod sites;
@@ -105,10 +106,24 @@ impl Observer {
         }
     }
 
-    /// What the check has found, in order. It needs a program built by eshmem.
+    /// The bugs that the check has found, in order. It needs a program built by eshmem.
     pub fn findings(&mut self) -> &[Finding] {
+        self.found().map_or(&[], |found| &found.bugs)
+    }
+
+    /// What it has found that eshmem allows, though the standards or the chip do not.
+    pub fn notes(&mut self) -> &[Finding] {
+        self.found().map_or(&[], |found| &found.notes)
+    }
+
+    /// Whether one of the [`findings`](Self::findings) is what made a PE fault.
+    pub fn explains_fault(&mut self) -> bool {
+        self.found().is_some_and(|found| found.explains_fault)
+    }
+
+    fn found(&mut self) -> Option<&check::Findings> {
         self.catch_up();
-        self.checker.as_ref().map_or(&[], Checker::findings)
+        self.checker.as_mut().map(Checker::findings)
     }
 
     /// Writes the run as Chrome's trace events, which Perfetto opens.
@@ -121,6 +136,7 @@ impl Observer {
     /// Writes the run as one HTML page.
     pub fn write_report(&mut self, out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
         self.finish(outcome);
+        let findings = self.found().map(|found| [&found.bugs[..], &found.notes].concat());
         let Recording { timeline, traffic, heaps } =
             self.recording.as_ref().ok_or_else(not_recorded)?;
         let run = report::Run {
@@ -129,7 +145,7 @@ impl Observer {
             timeline,
             traffic,
             heap_peaks: heaps.peaks,
-            findings: self.checker.as_ref().map(Checker::findings),
+            findings: findings.as_deref(),
             counters: (0..self.pes).map(|pe| self.emulator.counters(pe)).collect(),
             lowest_stack: (0..self.pes).map(|pe| self.emulator.lowest_stack(pe)).min(),
         };

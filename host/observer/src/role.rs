@@ -36,6 +36,7 @@ pub struct Role {
     pub is_signal: bool,
     /// It is part of an atomic update.
     pub is_guarded: bool,
+    pub is_lock: bool,
     pub is_collective: bool,
     /// It is in a collective whose data may arrive before its receiver has called it.
     pub is_eager: bool,
@@ -45,10 +46,16 @@ pub struct Role {
     pub is_bulk: bool,
     /// The source asks for this very value. Compilers load undefined padding and payloads freely.
     pub needs_value: bool,
+    pub is_in_library: bool,
+    /// The program's own line is in C or C++.
+    pub is_c: bool,
+    /// That line is known exactly.
+    pub has_line: bool,
 }
 
 impl Role {
-    pub fn of(backtrace: &Backtrace) -> Self {
+    /// `is_poll` says whether it is a load in a loop that waits for its value to change.
+    pub fn of(backtrace: &Backtrace, is_poll: impl FnOnce() -> bool) -> Self {
         let roles = backtrace.roles();
         let purpose = if roles.has(Marked::Synchronising) {
             Purpose::Synchronising
@@ -56,6 +63,8 @@ impl Role {
             Purpose::Internal
         } else if roles.has(Marked::NonBlocking) {
             Purpose::NonBlocking
+        } else if is_poll() {
+            Purpose::Synchronising
         } else {
             Purpose::Data
         };
@@ -83,6 +92,10 @@ impl Role {
             is_eager: roles.has(Marked::Eager),
             is_dram_call: roles.has(Marked::Dram),
             is_bulk,
+            is_lock: roles.has(Marked::Lock),
+            is_in_library: backtrace.library_call().is_some(),
+            is_c,
+            has_line: backtrace.own_frame().is_some_and(|own| own.line != 0 && !own.is_approximate),
             needs_value: needs_value && !is_bulk && purpose == Purpose::Data,
         }
     }

@@ -180,6 +180,13 @@ impl<S: Copy> Messages<S> {
         (handle != 0).then(|| *self.pes[pe].communicators.get(&handle).unwrap_or(&alone))
     }
 
+    /// The rank that `pe` has in a communicator, if it is a member.
+    pub fn rank_in(&self, pe: usize, context: Context) -> Option<u32> {
+        let mut known = self.pes[pe].communicators.values();
+        let rank = known.find(|comm| comm.context == context).map(|comm| comm.rank);
+        rank.or((context == Context::alone(pe)).then_some(0))
+    }
+
     /// `count` items of the type that has this handle on `pe`.
     pub fn items(&self, pe: usize, buffer: u32, count: u32, handle: u32) -> Items {
         let derived = || self.pes[pe].datatypes.get(&handle).copied();
@@ -197,13 +204,7 @@ impl<S: Copy> Messages<S> {
     /// The sends to `pe` that no receive has taken, as far as that is certain.
     pub fn held_by(&self, pe: usize) -> Vec<&End<S>> {
         let this = &self.pes[pe];
-        let is_to_pe = |context, rank| {
-            context == Context::alone(pe)
-                || this
-                    .communicators
-                    .values()
-                    .any(|comm| (comm.context, comm.rank) == (context, rank))
-        };
+        let is_to_pe = |context, rank| self.rank_in(pe, context) == Some(rank);
         let queues = self.sends.iter().filter(|&(&(context, rank, _), _)| is_to_pe(context, rank));
         let sends = queues.flat_map(|(_, sends)| sends).filter(|_| !this.is_uncertain);
         sends.filter(|send| !this.receives.iter().any(|receive| receive.accepts(send))).collect()

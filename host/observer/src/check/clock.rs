@@ -27,6 +27,8 @@ pub enum Effect {
     Deferred,
     /// At once, but it leaves the memory undefined.
     Blank,
+    /// It is no access, but the mark of a block that has been freed.
+    Freed,
 }
 
 /// One access. The default stands for none.
@@ -36,6 +38,14 @@ pub struct Stamp {
     pub site: SiteId,
     pub pe: u16,
     pub effect: Effect,
+}
+
+impl Stamp {
+    /// Whether this write has left a value.
+    #[inline(always)]
+    pub fn has_value(self) -> bool {
+        self.epoch != 0 && self.effect != Effect::Blank
+    }
 }
 
 /// Why one access may not be over before another.
@@ -128,6 +138,13 @@ impl Clocks {
             let epoch = self.tick(pe);
             self.0[pe].quiets.push(epoch);
         }
+    }
+
+    /// Whether its PE has had no fence since, and heard from no other.
+    pub fn is_unbroken_since(&self, stamp: Stamp) -> bool {
+        let clock = &self.0[usize::from(stamp.pe)];
+        let breaks = [clock.fences.0.back(), clock.history.back().map(|(from, _)| from)];
+        breaks.into_iter().flatten().all(|&epoch| epoch <= stamp.epoch)
     }
 
     pub fn note_landing(&mut self, write: Stamp, target: usize) {

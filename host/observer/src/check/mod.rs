@@ -3,12 +3,21 @@
 //! One rule gives all ordering between PEs: a synchronising read learns what the writer of its
 //! value knew. Every word of the runtime's own counts, so barriers, locks and collectives need no
 //! model here. A put is over only once a quiet or a fence says so, whatever the mesh did.
+//!
+//! Probes tell the arguments of C's calls too, so those are also judged as wholes.
 
+mod blocks;
+mod buffers;
+mod calls;
 mod clock;
 mod findings;
+mod mpi;
 mod objects;
+mod posted;
 mod races;
 mod shadow;
+mod stack;
+mod wording;
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -17,18 +26,17 @@ use eshmem_contract::memory::{CORE_ID_SHIFT, DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
 use eshmem_contract::role::Role as Marked;
 use eshmem_emulator::{Access, Event};
 use eshmem_host::{Mesh, Program};
-use eshmem_isa::Special;
+use eshmem_source_map::Probe;
 
 use crate::role::{Clearing, Purpose, Role};
 use crate::sites::{SiteId, Sites};
-use clock::{Clocks, Effect, Stamp};
+use clock::{Clocks, Effect, Epoch, Stamp};
+pub(crate) use findings::Findings;
 pub use findings::{Finding, FindingKind};
 use objects::{Class, Objects};
 use shadow::{Place, Shadow};
 
 const OFFSET_MASK: u32 = (1 << CORE_ID_SHIFT) - 1;
-/// More writes than the mesh and the eLink hold from one core.
-const MOST_POSTED: usize = 4096;
 
 pub(crate) struct Checker {
     sites: Sites,
@@ -37,7 +45,11 @@ pub(crate) struct Checker {
     clocks: Clocks,
     shadow: Shadow,
     pes: Vec<Pe>,
-    findings: findings::Findings,
+    stack: stack::Stack,
+    mpi: mpi::Mpi,
+    /// Those of the probe that comes next.
+    values: Vec<u32>,
+    findings: Findings,
     /// A quiet with nothing ever to wait for leaves no instruction to be seen.
     is_quiet_visible: bool,
 }
@@ -53,6 +65,11 @@ struct Pe {
     sweep: Sweep,
     /// A plain write that an atomic update has read, and that it races with if it writes too.
     suspect: Option<(u32, Stamp)>,
+    /// For each PE, the epoch of the latest of its puts that this one has waited on or tested.
+    latest_flags: Vec<Epoch>,
+    recent_puts: posted::RecentPuts,
+    in_use: Vec<buffers::InUse>,
+    collecting: Option<calls::Collecting>,
 }
 
 /// The remote object that a copy is going through, and the address that it has come to.
@@ -62,20 +79,26 @@ struct Sweep(Option<(Range<u32>, Place)>);
 impl Checker {
     /// There is none for a program that eshmem did not build.
     pub fn new(program: &Program, sites: Sites, mesh: Mesh, pes: usize) -> Option<Self> {
+        let objects = Objects::new(program, pes)?;
         Some(Self {
             is_quiet_visible: program.source_map()?.has_code_with(Marked::Quiet),
-            objects: Objects::new(program, pes)?,
+            stack: stack::Stack::new(program, objects.layout.stack.end),
+            mpi: mpi::Mpi::new(pes),
+            values: Vec::new(),
+            objects,
             sites,
             mesh,
             clocks: Clocks::new(pes),
             shadow: Shadow::new(pes),
-            pes: vec![Pe::default(); pes],
+            pes: vec![Pe { latest_flags: vec![0; pes], ..Pe::default() }; pes],
             findings: Default::default(),
         })
     }
 
-    pub fn findings(&self) -> &[Finding] {
-        &self.findings.list
+    /// What has been established so far.
+    pub fn findings(&mut self) -> &Findings {
+        self.conclude_mpi();
+        &self.findings
     }
 
     /// The loader clears all of SRAM, which gives it no value. Later writes answer a PE's request.
@@ -124,6 +147,16 @@ impl Checker {
             Event::DmaMove { channel, bytes, from, to } => {
                 self.dma_move(pe, channel.into(), bytes, [from, to])
             }
+            Event::Unmapped(access) => self.explain_unmapped(pe, access),
+            Event::Value(value) => self.values.push(value),
+            Event::Probe { id, stack: stack_pointer, .. } => {
+                let call = self.objects.program.call_at(id, &self.values);
+                self.values.clear();
+                let site = self.sites.at(pe, Probe::address(id as usize)).0;
+                if let Some(call) = call {
+                    self.follow_call(buffers::Caller { pe, site, stack_pointer }, call);
+                }
+            }
             Event::Landing { address, .. } => self.land(pe, address),
             _ => {}
         }
@@ -150,6 +183,10 @@ impl Checker {
     fn access(&mut self, pe: usize, access: Access, stored: Option<u32>) {
         let (site, role) = self.sites.at(pe, access.pc);
         self.pes[pe].site = site;
+        if !self.pes[pe].in_use.is_empty() {
+            let range = access.address..access.address.saturating_add(access.bytes.into());
+            self.check_access_in_use(pe, site, range, stored.is_some());
+        }
         let own = Place { owner: Some(pe), address: access.address };
         let class = self.objects.class(own);
         let is_ordinary = access.address < SRAM_SIZE
@@ -194,9 +231,12 @@ impl Checker {
         let (place, bytes) = (self.place(pe, access.address), access.bytes);
         let class = place.map_or(Class::Runtime, |place| self.objects.class(place));
         if role.is_quiet {
-            self.clocks.quiet(pe);
+            self.quiet(pe);
         } else if class == Class::FenceMark || role.is_signal {
             self.clocks.fence(pe);
+            if class == Class::FenceMark {
+                self.pes[pe].in_use.iter_mut().for_each(|buffer| buffer.is_fenced = true);
+            }
         }
         if let Some(value) = stored.filter(|_| access.address < SRAM_SIZE) {
             if Some(access.address) == self.objects.layout.symmetric_heap_word {
@@ -209,7 +249,7 @@ impl Checker {
             }
         }
         if stored.is_none() && place.is_some_and(|place| place.owner.is_none()) {
-            self.land_before_reading(pe, access.address);
+            self.land_before_reading(pe, access, site);
         }
         let effect = self.effect(pe, place, role, role.is_bulk, stored.is_some());
         let stamp = self.clocks.stamp(pe, site, effect);
@@ -221,10 +261,16 @@ impl Checker {
         self.pes[pe].sweep = sweep;
         match (place, stored) {
             _ if !is_allowed => {}
-            (_, Some(_)) if access.address >= SRAM_SIZE => {
+            (_, Some(value)) if access.address >= SRAM_SIZE => {
+                if effect == Effect::Posted && role.is_in_library && role.purpose == Purpose::Data {
+                    self.compare_with_recent_put(access, value, stamp);
+                }
                 self.post(pe, access.address, bytes, stamp)
             }
-            (Some(place), Some(_)) => self.write(place, bytes, stamp),
+            (Some(place), Some(_)) => {
+self.check_collected(place, bytes, stamp);
+self.write(place, bytes, stamp)
+}
             (Some(place), None) if effect == Effect::Atomic => {
                 self.synchronise(place, bytes, stamp, role)
             }
@@ -234,6 +280,11 @@ impl Checker {
         if stored.is_some() || effect == Effect::Deferred {
             self.clocks.tick(pe);
         }
+    }
+
+    fn quiet(&mut self, pe: usize) {
+        self.clocks.quiet(pe);
+        self.pes[pe].in_use.retain(|buffer| buffer.request.is_some());
     }
 
     fn effect(
@@ -277,12 +328,13 @@ impl Checker {
         let object = match sweep.0.take() {
             Some((object, next)) if next == place => Some(object),
             _ if self.objects.class(place) == Class::Runtime => return true,
-            _ => self.objects.extent(place.address),
+            _ => self.objects.extent(pe, place.address),
         };
         sweep.0 = object.clone().map(|object| (object, Place { address: end, ..place }));
         match object {
-            Some(object) if end > object.end => self.report_overrun(place, object, party),
-            _ if !self.objects.is_symmetric(pe, place) => self.report_not_symmetric(place, party),
+            Some(object) if end > object.end => self.report_overrun(place, (None, object), party, None),
+            None if self.report_if_freed(place, party) => {}
+            _ if !self.is_symmetric(pe, place.address) => self.report_not_symmetric(place, party),
             _ => return true,
         }
         false
@@ -290,11 +342,11 @@ impl Checker {
 
     fn test_set(&mut self, pe: usize, access: Access, has_written: bool) {
         let Some(place) = self.place(pe, access.address) else { return };
-        let site = self.sites.at(pe, access.pc).0;
+        let (site, Role { is_lock, .. }) = self.sites.at(pe, access.pc);
         self.pes[pe].site = site;
         let stamp = self.clocks.stamp(pe, site, Effect::Atomic);
         if self.is_allowed(place, access.bytes, (stamp, true), &mut Sweep::default()) {
-            self.synchronise(place, access.bytes, stamp, Role::default());
+            self.synchronise(place, access.bytes, stamp, Role { is_lock, ..Role::default() });
             if has_written {
                 let stamp = self.clocks.stamp(pe, site, Effect::Atomic);
                 self.write(place, access.bytes, stamp);
@@ -320,44 +372,5 @@ impl Checker {
             }
         }
         self.pes[core].channels[channel] = (start, sweep);
-    }
-
-    fn post(&mut self, core: usize, address: u32, bytes: u8, stamp: Stamp) {
-        let posted = &mut self.pes[core].posted;
-        if posted.len() == MOST_POSTED {
-            posted.pop_front();
-        }
-        posted.push_back((address, bytes, stamp));
-    }
-
-    /// A core's read of DRAM follows its own writes to that doubleword.
-    fn land_before_reading(&mut self, core: usize, address: u32) {
-        while let Some(write) =
-            self.pes[core].posted.iter().find(|write| write.0 / 8 == address / 8)
-        {
-            self.land(core, write.0);
-        }
-    }
-
-    fn land(&mut self, core: usize, address: u32) {
-        let posted = &mut self.pes[core].posted;
-        let index = posted.iter().position(|write| write.0 == address);
-        let Some((_, bytes, stamp)) = index.and_then(|index| posted.remove(index)) else { return };
-        let Some(place) = self.place(core, address) else {
-            let starts = |special: &Special| special.offset() == address & OFFSET_MASK;
-            let channel = [Special::DMA0CONFIG, Special::DMA1CONFIG].iter().position(starts);
-            if let Some((owner, channel)) = self.owner(address).zip(channel) {
-                self.pes[owner].channels[channel].0 = stamp;
-            }
-            return;
-        };
-        if let Some(owner) = place.owner {
-            self.clocks.note_landing(stamp, owner);
-            // A collective writes into a buffer only once its owner has called it too.
-            if stamp.effect == Effect::Plain {
-                self.compare_collectives(stamp, owner, self.pes[owner].site);
-            }
-        }
-        self.write(place, bytes, stamp);
     }
 }

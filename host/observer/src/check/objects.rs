@@ -8,6 +8,7 @@ use eshmem_contract::role::Role;
 use eshmem_host::{Contents, Program, SramMap};
 use eshmem_isa::{AluOp, Instruction, IssueClass};
 
+use super::blocks::Blocks;
 use super::shadow::Place;
 use crate::role::Clearing;
 
@@ -31,8 +32,10 @@ pub struct Objects {
     classes: Box<[Class]>,
     /// Where each PE's symmetric heap ends.
     pub heap_ends: Vec<u32>,
-    /// The ends of the symmetric heap's blocks, by their starts. PE 0 stands for all.
-    blocks: BTreeMap<u32, u32>,
+    /// Each PE's blocks, if C has allocated them.
+    pub blocks: Vec<Blocks>,
+    /// The ends of all the symmetric heap's blocks, by their starts. PE 0 stands for all.
+    cleared: BTreeMap<u32, u32>,
     /// The block that PE 0 is clearing.
     growing: Option<Range<u32>>,
     /// What the host has loaded into DRAM.
@@ -57,7 +60,8 @@ impl Objects {
             program: program.clone(),
             layout,
             heap_ends: vec![0; pes],
-            blocks: BTreeMap::new(),
+            blocks: vec![Blocks::default(); pes],
+cleared: BTreeMap::new(),
             growing: None,
             loaded: Vec::new(),
         })
@@ -74,40 +78,33 @@ impl Objects {
             || self.loaded.iter().any(|range| range.contains(&place.address))
     }
 
-    /// Whether `pe` may name this local address on another PE.
-    pub fn is_symmetric(&self, pe: usize, place: Place) -> bool {
-        match self.class(place) {
-            Class::Code => false,
-            Class::Dynamic => place.address < self.heap_ends[pe],
-            _ => true,
-        }
-    }
-
     /// Learns the heap's blocks from the writes that clear them.
     pub fn note_clearing(&mut self, clearing: Option<Clearing>, written: Range<u32>) {
         if clearing == Some(Clearing::Resized) {
-            self.blocks.clear();
+            self.cleared.clear();
         } else if let Some(block) =
             self.growing.as_mut().filter(|block| block.end == written.start && clearing.is_some())
         {
             block.end = written.end;
         } else {
             if let Some(block) = self.growing.take() {
-                self.blocks.retain(|&start, &mut end| end <= block.start || start >= block.end);
-                self.blocks.insert(block.start, block.end);
+                self.cleared.retain(|&start, &mut end| end <= block.start || start >= block.end);
+                self.cleared.insert(block.start, block.end);
             }
             self.growing = clearing.map(|_| written);
         }
     }
 
-    /// The variable or block that holds a local address, if that is known.
-    pub fn extent(&self, address: u32) -> Option<Range<u32>> {
+    /// The variable or block that holds an address of `pe`'s, if that is known.
+    pub fn extent(&self, pe: usize, address: u32) -> Option<Range<u32>> {
         match self.program.symbol_at(address) {
             // Names that start so are the compiler's, for a run of variables or constants.
             Some(symbol) => (!symbol.name.starts_with(".L"))
                 .then(|| symbol.address..symbol.address + symbol.size),
+            None if let Some(block) = self.blocks[pe].at(address) => block.freed_at.is_none().then(|| block.range()),
+            None if address >= self.heap_ends[pe] => None,
             None => self
-                .blocks
+                .cleared
                 .range(..=address)
                 .next_back()
                 .map(|(&start, &end)| start..end)
@@ -120,8 +117,11 @@ impl Objects {
         place.owner.map_or(name.clone(), |owner| format!("{name} on PE {owner}"))
     }
 
-    /// Whether the load at `pc` is for more than copying its value or changing some of its bits.
-    pub fn uses_loaded_value(&self, pc: u32) -> bool {
+    /// Whether `pc` is a probe's, or a load's that does more than copy its value or change some bits.
+    pub fn needs_value_at(&self, pc: u32) -> bool {
+        if self.program.source_map().is_some_and(|map| map.instruction_of(pc) != pc) {
+            return true;
+        }
         let mut instructions = self.program.instructions(pc);
         let Some(Instruction::Load { rd, .. }) = instructions.next() else { return false };
         for instruction in instructions.take(LOOK_AHEAD) {

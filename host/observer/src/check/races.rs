@@ -1,6 +1,7 @@
 //! Sets each access against those that the shadow memory remembers.
 
 use super::clock::{self, Effect, Stamp};
+use super::objects::Class;
 use super::shadow::{Cell, Place};
 use super::{Checker, findings};
 use crate::role::{Purpose, Role};
@@ -8,16 +9,25 @@ use crate::role::{Purpose, Role};
 impl Checker {
     /// A read that learns from the write that it sees, and races with nothing.
     pub(super) fn synchronise(&mut self, place: Place, bytes: u8, read: Stamp, role: Role) {
-        let mut partners_write = None;
+        let (pe, mut partners_write, mut is_freed) = (usize::from(read.pe), None, false);
+        let is_flag = place.owner == Some(pe) && role.purpose != Purpose::Internal && self.objects.class(place) != Class::Runtime;
+        if role.is_lock && !self.objects.is_loaded(place) && !self.shadow.last_write(place).has_value() {
+            self.report_unwritten(place, read);
+        }
         for (place, bytes) in words(place, bytes) {
             for cell in self.shadow.cells(place, bytes) {
                 let write = cell.write;
+                is_freed |= write.effect == Effect::Freed;
                 if role.is_guarded
-                    && write.effect == Effect::Plain
+                    && matches!(write.effect, Effect::Plain | Effect::Posted)
                     && write.pe != read.pe
                     && !self.clocks.knows(read, write)
                 {
-                    self.pes[usize::from(read.pe)].suspect = Some((place.address, write));
+                    self.pes[pe].suspect = Some((place.address, write));
+                }
+                if is_flag {
+                    let latest = &mut self.pes[pe].latest_flags[usize::from(write.pe)];
+                    *latest = write.epoch.max(*latest);
                 }
                 if role.is_eager && write.epoch != 0 && write.pe != read.pe {
                     partners_write = Some(write);
@@ -28,6 +38,9 @@ impl Checker {
                 }
             }
         }
+        if is_freed {
+            self.touch_freed(place, (read, false));
+        }
         if let Some(write) = partners_write {
             self.compare_collectives(write, read.pe.into(), read.site);
         }
@@ -37,12 +50,13 @@ impl Checker {
     pub(super) fn read(&mut self, place: Place, bytes: u8, read: Stamp, role: Role) {
         let is_own = place.owner == Some(read.pe.into()) && read.effect == Effect::Plain;
         let slot = place.owner.map_or(usize::from(read.pe % 2), |_| usize::from(!is_own));
-        let mut is_written = false;
+        let (mut is_written, mut is_freed) = (false, false);
         for (place, bytes) in words(place, bytes) {
             let mut rival = None;
             for cell in self.shadow.cells(place, bytes) {
                 cell.reads[slot] = read;
-                is_written |= cell.write.epoch != 0 && cell.write.effect != Effect::Blank;
+                is_written |= cell.write.has_value();
+is_freed |= cell.write.effect == Effect::Freed;
                 if may_race(cell.write, read) {
                     rival = Some(cell.write);
                 }
@@ -51,6 +65,10 @@ impl Checker {
                 self.compare(place, (write, true), (read, false));
             }
         }
+        // A copy loop may read a little beyond its source.
+        if is_freed && !role.is_bulk {
+            self.touch_freed(place, (read, false));
+        }
         if !is_written && role.needs_value && !self.objects.is_loaded(place) {
             self.report_unwritten(place, read);
         }
@@ -58,9 +76,18 @@ impl Checker {
 
     #[inline(always)]
     pub(super) fn write(&mut self, place: Place, bytes: u8, write: Stamp) {
+        let mut is_freed = false;
         for (place, bytes) in words(place, bytes) {
             let mut rivals = None;
             for cell in self.shadow.cells(place, bytes) {
+                if cell.write.effect == Effect::Freed {
+                    is_freed = true;
+                    // The allocator keeps its lists in free blocks.
+                    let role = self.sites.role(write.site);
+                    if role.purpose == Purpose::Internal && role.clearing.is_none() {
+                        continue;
+                    }
+                }
                 if may_race(cell.write, write)
                     || cell.reads.iter().any(|&read| may_race(read, write))
                 {
@@ -76,12 +103,27 @@ impl Checker {
                 }
             }
         }
+        if is_freed {
+            self.touch_freed(place, (write, true));
+        }
         if write.effect == Effect::Atomic
             && let Some((_, plain)) = self.pes[usize::from(write.pe)]
                 .suspect
                 .take_if(|(address, _)| *address == place.address)
         {
             self.report_race(place, (plain, true), (write, true), clock::Gap::Unsynchronised);
+        }
+    }
+
+    /// Reports a PE's access to its own freed block. Another PE's is judged as it sets out.
+    #[cold]
+    fn touch_freed(&mut self, place: Place, party: findings::Party) {
+        let (pe, site) = (usize::from(party.0.pe), party.0.site);
+        if place.owner.is_none_or(|owner| owner == pe)
+            && self.sites.role(site).purpose != Purpose::Internal
+            && !self.stack.may_reach(self.sites.path(pe, site), place.address)
+        {
+            self.report_if_freed(place, party);
         }
     }
 
@@ -116,7 +158,7 @@ impl Checker {
 fn may_race(earlier: Stamp, later: Stamp) -> bool {
     let is_either = |effect| earlier.effect == effect || later.effect == effect;
     let are_atomic = earlier.effect == Effect::Atomic && later.effect == Effect::Atomic;
-    (earlier.pe != later.pe || is_either(Effect::Deferred)) && earlier.epoch != 0 && !are_atomic
+    (earlier.pe != later.pe || is_either(Effect::Deferred)) && earlier.epoch != 0 && earlier.effect != Effect::Freed && !are_atomic
 }
 
 /// Cuts a doubleword access in two.

@@ -46,10 +46,7 @@ impl Shadow {
     /// The cells of an aligned access of up to a word.
     #[inline(always)]
     pub fn cells(&mut self, place: Place, bytes: u8) -> &mut [Cell] {
-        let offset = match place.owner {
-            Some(pe) => sram_offset(pe, place.address),
-            None => (place.address - DRAM_BASE) as usize,
-        };
+        let offset = offset_of(place);
         let page = self.pages[offset / 4 / PAGE_WORDS].get_or_insert_with(new_page);
         let cell = &mut page[offset / 4 % PAGE_WORDS];
         if cell.parts == 0 {
@@ -60,6 +57,46 @@ impl Shadow {
             cell.parts = self.parts.len() as u32;
         }
         &mut self.parts[cell.parts as usize - 1][offset % 4..][..bytes.into()]
+    }
+
+    /// The latest write to one byte.
+    pub fn last_write(&self, place: Place) -> Stamp {
+        let offset = offset_of(place);
+        let Some(page) = &self.pages[offset / 4 / PAGE_WORDS] else { return Stamp::default() };
+        match page[offset / 4 % PAGE_WORDS] {
+            Cell { write, parts: 0, .. } => write,
+            Cell { parts, .. } => self.parts[parts as usize - 1][offset % 4].write,
+        }
+    }
+
+    /// Leaves nothing but `write` in the words of a block. Untouched pages of DRAM stay so.
+    pub fn reset(&mut self, start: Place, bytes: u32, write: Stamp) {
+        let room = if start.owner.is_some() { SRAM_SIZE } else { DRAM_BASE + DRAM_SIZE } - start.address;
+        let mut word = offset_of(start) / 4;
+        let end = word + bytes.min(room).div_ceil(4) as usize;
+        while word < end {
+            let next = end.min((word / PAGE_WORDS + 1) * PAGE_WORDS);
+            let page = &mut self.pages[word / PAGE_WORDS];
+            if start.owner.is_some() {
+                page.get_or_insert_with(new_page);
+            }
+            for cell in page.iter_mut().flat_map(|page| &mut page[word % PAGE_WORDS..][..next - word]) {
+                let fresh = Cell { write, ..Cell::default() };
+                match cell.parts {
+                    0 => *cell = fresh,
+                    parts => self.parts[parts as usize - 1] = [fresh; 4],
+                }
+            }
+            word = next;
+        }
+    }
+}
+
+#[inline(always)]
+fn offset_of(place: Place) -> usize {
+    match place.owner {
+        Some(pe) => sram_offset(pe, place.address),
+        None => (place.address - DRAM_BASE) as usize,
     }
 }
 

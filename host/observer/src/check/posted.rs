@@ -1,0 +1,87 @@
+//! Follows writes from the core that posts them to the memory that they land in.
+
+use eshmem_emulator::Access;
+use eshmem_isa::Special;
+
+use super::clock::{Effect, Stamp};
+use super::shadow::Place;
+use super::{Checker, OFFSET_MASK};
+use crate::role::Purpose;
+use crate::sites::SiteId;
+
+/// More writes than the mesh and the eLink hold from one core.
+const MOST_POSTED: usize = 4096;
+const RECENT_PUTS: usize = 251;
+
+/// Some of a PE's latest puts, by their addresses: each with its address, width and low word.
+#[derive(Clone)]
+pub struct RecentPuts(Vec<(u32, u8, u32, Stamp)>);
+
+impl Default for RecentPuts {
+    fn default() -> Self {
+        Self(vec![Default::default(); RECENT_PUTS])
+    }
+}
+
+impl Checker {
+    /// Notes a put that overwrites an earlier one of this PE's, with nothing to order the two.
+    pub(super) fn compare_with_recent_put(&mut self, put: Access, value: u32, stamp: Stamp) {
+        let pe = usize::from(stamp.pe);
+        let slot = &mut self.pes[pe].recent_puts.0[put.address as usize % RECENT_PUTS];
+        let (address, bytes, earlier_value, earlier) = std::mem::replace(slot, (put.address, put.bytes, value, stamp));
+        let differs = (value ^ earlier_value) << (32 - 8 * bytes.clamp(1, 4)) != 0;
+        if (address, bytes) == (put.address, put.bytes)
+            && differs
+            && self.clocks.is_unbroken_since(earlier)
+            && let Some(place) = self.place(pe, address).filter(|place| place.owner.is_some())
+        {
+            self.report_overwritten_put(place, earlier, stamp);
+        }
+    }
+
+    pub(super) fn post(&mut self, core: usize, address: u32, bytes: u8, stamp: Stamp) {
+        let posted = &mut self.pes[core].posted;
+        if posted.len() == MOST_POSTED {
+            posted.pop_front();
+        }
+        posted.push_back((address, bytes, stamp));
+    }
+
+    /// A core's read of DRAM follows its own writes to that doubleword, here if not on a board.
+    pub(super) fn land_before_reading(&mut self, core: usize, read: Access, site: SiteId) {
+        let is_plain = |role: crate::role::Role| role.purpose == Purpose::Data && !role.is_dram_call;
+        while let Some(&(address, bytes, write)) =
+            self.pes[core].posted.iter().find(|write| write.0 / 8 == read.address / 8)
+        {
+            let overlaps = address < read.address + u32::from(read.bytes) && read.address < address + u32::from(bytes);
+            if overlaps && is_plain(self.sites.role(site)) {
+                let place = Place { owner: None, address: read.address };
+                self.report_stale_dram(place, write, self.stamp_of(core, site));
+            }
+            self.land(core, address);
+        }
+    }
+
+    pub(super) fn land(&mut self, core: usize, address: u32) {
+        let posted = &mut self.pes[core].posted;
+        let index = posted.iter().position(|write| write.0 == address);
+        let Some((_, bytes, stamp)) = index.and_then(|index| posted.remove(index)) else { return };
+        let Some(place) = self.place(core, address) else {
+            let starts = |special: &Special| special.offset() == address & OFFSET_MASK;
+            let channel = [Special::DMA0CONFIG, Special::DMA1CONFIG].iter().position(starts);
+            if let Some((owner, channel)) = self.owner(address).zip(channel) {
+                self.pes[owner].channels[channel].0 = stamp;
+            }
+            return;
+        };
+        if let Some(owner) = place.owner {
+            self.clocks.note_landing(stamp, owner);
+            // A collective writes into a buffer only once its owner has called it too.
+            if stamp.effect == Effect::Plain {
+                self.compare_collectives(stamp, owner, self.pes[owner].site);
+            }
+        }
+        self.check_collected(place, bytes, stamp);
+        self.write(place, bytes, stamp);
+    }
+}
