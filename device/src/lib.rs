@@ -111,5 +111,6 @@ pub mod __private {
     pub use crate::chip::print::{printf, write_formatted};
     pub use crate::chip::wall_clock::sleep_nanoseconds;
     pub use crate::transport::mesh::dram::confirm_dram;
+    pub use crate::transport::mesh::route::base_of;
     pub use crate::transport::{Backend, Transport};
 }

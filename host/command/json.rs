@@ -21,6 +21,8 @@ struct Run<'a> {
     mesh: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
     findings: Option<Vec<Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    notes: Option<Vec<Value>>,
     #[serde(serialize_with = "one_by_one")]
     pes: &'a [PeOutcome],
 }
@@ -54,15 +56,17 @@ pub fn write(
         ended_by,
         cycles: outcome.cycles,
         mesh: json!({ "rows": outcome.mesh.rows(), "columns": outcome.mesh.columns() }),
-        findings: findings.map(|all| all.iter().map(finding).collect()),
+        findings: findings.map(|all| listed(all, false)),
+        notes: findings.map(|all| listed(all, true)),
         pes: &outcome.pes,
     };
     serde_json::to_writer_pretty(&mut out, &result)?;
     writeln!(out).and_then(|()| out.flush())
 }
 
-fn finding(finding: &Finding) -> Value {
-    json!({ "kind": finding.kind.name(), "message": finding.to_string() })
+fn listed(findings: &[Finding], are_notes: bool) -> Vec<Value> {
+    let chosen = findings.iter().filter(|it| it.kind.is_note() == are_notes);
+    chosen.map(|it| json!({ "kind": it.kind.name(), "message": it.to_string() })).collect()
 }
 
 fn pe(pe: &PeOutcome) -> Value {

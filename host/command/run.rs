@@ -92,11 +92,13 @@ pub fn run(options: &RunOptions) -> Result<ExitCode> {
     };
     // A run whose last output was dropped is no success.
     outcome.ending = limit.cut().filter(|_| outcome.success()).unwrap_or(outcome.ending);
-    let findings = observer.as_mut().map(|it| it.findings().to_vec()).unwrap_or_default();
+    let mut findings = observer.as_mut().map(|it| it.findings().to_vec()).unwrap_or_default();
     let status = match outcome.status() {
         0 if !findings.is_empty() => FINDINGS_STATUS,
+        _ if observer.as_mut().is_some_and(Observer::explains_fault) => FINDINGS_STATUS,
         status => status,
     };
+    findings.extend(observer.iter_mut().flat_map(|it| it.notes().to_vec()));
 
     // Nobody may be reading standard error, and the status must still be the program's.
     let _ = explain(&mut stderr, &outcome, &findings, options.json.is_none());

@@ -1,5 +1,6 @@
 // status 103
-// says PEs 0-3: waiting in MPI_Recv
+// says PE 2: waiting in MPI_Recv
+// says waits for tag 0 from rank 3
 
 #include <mpi.h>
 

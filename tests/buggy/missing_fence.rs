@@ -1,5 +1,5 @@
-// status 104
-// says data race
+// status 0
+// says note: unfenced puts
 // says `missing_fence::DATA` on PE 1
 // says fence or quiet
 

@@ -19,8 +19,8 @@ fn diagnose(path: &str) {
     assert!(!places.is_empty(), "{path} marks no line");
 
     let program = Built::new(path);
-    // Only findings need the option.
-    let option = if status == FINDINGS_STATUS { "--check" } else { "" };
+    // Only findings and notes need the option.
+    let option = if [0, FINDINGS_STATUS].contains(&status) { "--check" } else { "" };
     let run = program.eshmem(&format!("{RUN} {option}"));
     assert_eq!(run.status, status, "{path}: {}", run.stderr);
     for expected in notes("// says ").chain(places.iter().map(String::as_str)) {
@@ -53,13 +53,19 @@ fn c_bugs_get_their_diagnoses_and_none_once_mended() {
 
 #[test]
 fn findings_reach_the_result_file_and_the_report() {
-    let program = Built::new("tests/buggy/missing_fence.rs");
+    let program = Built::new("tests/buggy/sync_is_no_barrier.rs");
     let run = program.eshmem(&format!("{RUN} --check --json result.json --report report.html"));
     let result = program.json("result.json");
     assert_eq!(result["status"], FINDINGS_STATUS);
     assert_eq!(result["findings"][0]["kind"], "race");
     assert_eq!(result["findings"][0]["message"], run.stderr.trim_end());
     assert!(program.read("report.html").contains(&run.stderr));
+
+    let program = Built::new("tests/buggy/missing_fence.rs");
+    program.eshmem(&format!("{RUN} --check --json result.json"));
+    let result = program.json("result.json");
+    assert_eq!((&result["status"], &result["findings"]), (&0.into(), &serde_json::json!([])));
+    assert_eq!(result["notes"][0]["kind"], "unfenced");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Diagnoses, `--check`, `--trace`, `--report` and `size`, on programs built by the real command.
 
 mod buggy;
+mod mistakes;
 mod sound;
 #[path = "../support/mod.rs"]
 mod support;

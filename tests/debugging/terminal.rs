@@ -37,7 +37,7 @@ fn a_terminal_shows_progress_until_ctrl_c_and_a_pipe_shows_none() {
         .unwrap();
     let (mut shown, mut bytes) = (String::new(), [0; 4096]);
     let mut is_interrupted = false;
-    while !shown.contains("polling") {
+    while !shown.contains("barrier_all, called from main at patient.rs:33") {
         let length = screen.read(&mut bytes).unwrap_or_else(|error| panic!("{error}: {shown}"));
         shown += &String::from_utf8_lossy(&bytes[..length]);
         if shown.contains("PEs running: 3") && !std::mem::replace(&mut is_interrupted, true) {

@@ -75,7 +75,7 @@ fn a_c_program_of_version_1_gets_its_faults_explained() {
     let folder = TempDir::new().unwrap();
     for (case, expected_status, said) in [
         (0, 0, &[][..]),
-        (1, 104, &["data race on `data` on PE 1", "shmem_int_p, called from main", "faulty.c:14"]),
+        (1, 0, &["data race on `data` on PE 1", "shmem_int_p, called from main", "faulty.c:14"]),
         (2, 103, &["in shmem_set_lock", "faulty.c:23", "holds this lock, and it has exited"]),
         (3, 103, &["PE 0 exited without joining this shmem_finalize", "faulty.c:31"]),
         (4, 104, &["a block of 8 bytes", "shmem_putmem, called from main", "faulty.c:29"]),

@@ -2,7 +2,7 @@
 
 use core::ffi::c_int;
 
-use eshmem::__private::{Backend, SHMEM, Transport, address_of, copy};
+use eshmem::__private::{Backend, SHMEM, Transport, address_of, base_of, copy};
 use eshmem::{Pod, Signal, Strides, Sym};
 use eshmem_contract::memory::DRAM_BASE;
 use eshmem_contract::probe;
@@ -65,7 +65,7 @@ entries! {
         // SAFETY: `to` is symmetric, and both ends hold `bytes`.
         unsafe {
             let pe = pe(number);
-            probe::Put(to, from, bytes, number);
+            probe::Put(to, from, bytes, base_of(pe));
             Backend::put(address_of(to), address_of(from), bytes, pe);
         }
     }
@@ -74,7 +74,7 @@ entries! {
         // SAFETY: `from` is symmetric, and both ends hold `bytes`.
         unsafe {
             let pe = holder(from, number);
-            probe::Get(to, from, bytes, number);
+            probe::Get(to, from, bytes, base_of(pe));
             Backend::get::<true>(address_of(to), address_of(from), bytes, pe);
             settle_buffer(to);
         }
@@ -84,7 +84,7 @@ entries! {
         // SAFETY: `to` is symmetric, and both ends hold `bytes` until the next quiet.
         unsafe {
             let pe = pe(number);
-            probe::StartPut(to, from, bytes, number);
+            probe::StartPut(to, from, bytes, base_of(pe));
             Backend::start_put(address_of(to), address_of(from), bytes, pe);
         }
     }
@@ -93,7 +93,7 @@ entries! {
         // SAFETY: `from` is symmetric, and both ends hold `bytes` until the next quiet.
         unsafe {
             let pe = holder(from, number);
-            probe::StartGet(to, from, bytes, number);
+            probe::StartGet(to, from, bytes, base_of(pe));
             Backend::start_get::<true>(address_of(to), address_of(from), bytes, pe);
             settle_buffer(to);
         }

@@ -5,7 +5,8 @@
 //! which register or constant holds each value there. The emulator reads them as it passes.
 //!
 //! So a probe is free as long as its values are at hand: give it what the code around it uses
-//! anyway, and leave all arithmetic to the host. It keeps its place among loads and stores.
+//! anyway, and leave all arithmetic to the host. It keeps its place among loads and stores, and the
+//! compiler takes no load that follows it out of a loop, so it stands after any that should go.
 
 use crate::mailbox::wire_enum;
 
@@ -87,14 +88,14 @@ macro_rules! calls {
 pub const FIRST_OF_MPI: u8 = 64;
 
 calls! {
-    /// A put.
-    1: Put(to, from, bytes, pe);
+    /// A put to the PE whose global addresses start at `base`, or to this one if that is 0.
+    1: Put(to, from, bytes, base);
     /// A get.
-    2: Get(to, from, bytes, pe);
+    2: Get(to, from, bytes, base);
     /// A put whose source is in use until the next [`Quiet`](Call::Quiet).
-    3: StartPut(to, from, bytes, pe);
+    3: StartPut(to, from, bytes, base);
     /// A get whose destination is in use until then.
-    4: StartGet(to, from, bytes, pe);
+    4: StartGet(to, from, bytes, base);
     /// A put of `count` blocks. Strides and blocks are in elements of `size` bytes.
     5: PutStrided(to, from, to_stride, from_stride, block, count, size, pe);
     /// The same for a get.

@@ -144,6 +144,13 @@ impl<S> AddAssign<usize> for Address<S> {
 #[repr(transparent)]
 pub struct Base(usize);
 
+impl probe::Word for Base {
+    #[inline(always)]
+    fn word(self) -> usize {
+        self.0
+    }
+}
+
 impl Base {
     /// This core's own SRAM, reached without the mesh. Every other base is *global*: it means the
     /// same on all cores.

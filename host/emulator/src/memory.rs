@@ -186,6 +186,11 @@ impl Sram {
         self.code_changed = true;
     }
 
+    /// Lets one store into a line of code through. [`forget_code`](Self::forget_code) must follow.
+    pub fn unmark_code(&mut self, address: u32) {
+        self.arrays.code[line_of(address)] = 0;
+    }
+
     fn mark_only_guarded_code(&mut self) {
         self.arrays.code.fill(0);
         for index in 0..self.guarded.len() {

@@ -66,6 +66,10 @@ pub enum Event {
         bytes: u8,
         cycle: u64,
     },
+    /// When DRAM serves the [`Load`](Self::Load) that follows.
+    DramRead {
+        cycle: u64,
+    },
     /// A load or a store of an unmapped address. A fault follows.
     Unmapped(Access),
     /// One of the values of the probe that follows.

@@ -280,7 +280,12 @@ impl<'a> Image<'a> {
 }
 
 pub fn demangle(name: &str) -> String {
-    format!("{:#}", rustc_demangle::demangle(name))
+    let bare = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+    let as_cxx = || cpp_demangle::Symbol::new(name).ok()?.demangle_with_options(&bare).ok();
+    match rustc_demangle::try_demangle(name) {
+        Ok(path) => format!("{path:#}"),
+        Err(_) => name.starts_with("_Z").then(as_cxx).flatten().unwrap_or_else(|| name.to_owned()),
+    }
 }
 
 fn find_jump_tables(file: &object::File, sections: &[Section]) -> Vec<Range<u32>> {

@@ -20,9 +20,13 @@ enum Dependence {
 }
 
 pub fn is_poll(program: &Program, pc: u32) -> bool {
-    let Some(Instruction::Load { address, .. }) = program.instructions(pc).next() else { return false };
+    let Some(Instruction::Load { address, .. }) = program.instructions(pc).next() else {
+        return false;
+    };
     let near = program.placed_instructions(pc).take_while(|&(at, _)| at - pc < NEAR_BYTES);
-    let mut alike = near.filter(|(_, it)| matches!(it, Instruction::Load { address: other, .. } if *other == address));
+    let mut alike = near.filter(
+        |(_, it)| matches!(it, Instruction::Load { address: other, .. } if *other == address),
+    );
     address.base() != Register::SP
         && alike.any(|(start, _)| {
             Search { program, start, path: Vec::new(), steps_left: MOST_STEPS }.finds_poll(start)
@@ -49,9 +53,10 @@ impl Search<'_> {
             return false;
         };
         let onward = match instruction {
-            Instruction::Branch { condition, offset } => {
-                [Some(pc.wrapping_add_signed(offset)), next.filter(|_| condition != Condition::Always)]
-            }
+            Instruction::Branch { condition, offset } => [
+                Some(pc.wrapping_add_signed(offset)),
+                next.filter(|_| condition != Condition::Always),
+            ],
             Instruction::Jump { .. } => [None; 2],
             _ => [next, None],
         };
@@ -67,11 +72,19 @@ impl Search<'_> {
 fn polls(turn: &[Instruction]) -> bool {
     let index = |register: Register| usize::from(register.number());
     let mut registers = [Dependence::Nothing; 64];
-    turn.iter().flat_map(|it| it.writes().iter()).for_each(|it| registers[index(it)] = Dependence::Turn);
+    turn.iter()
+        .flat_map(|it| it.writes().iter())
+        .for_each(|it| registers[index(it)] = Dependence::Turn);
     let of_inputs = |registers: &[Dependence], instruction: Instruction| {
-        instruction.reads().iter().map(|it| registers[index(it)]).max().unwrap_or(Dependence::Nothing)
+        instruction
+            .reads()
+            .iter()
+            .map(|it| registers[index(it)])
+            .max()
+            .unwrap_or(Dependence::Nothing)
     };
-    let (mut flags, mut tests_value, mut counts, mut works) = (Dependence::Turn, false, false, false);
+    let (mut flags, mut tests_value, mut counts, mut works) =
+        (Dependence::Turn, false, false, false);
     for (position, &instruction) in turn.iter().enumerate() {
         let result = match instruction {
             Instruction::Load { .. } if position == 0 => Dependence::PolledValue,
@@ -83,13 +96,24 @@ fn polls(turn: &[Instruction]) -> bool {
                 tests_value |= flags == Dependence::PolledValue;
                 counts |= flags == Dependence::Turn;
             }
-            Instruction::Store { .. } | Instruction::BranchAndLink { .. } | Instruction::JumpAndLink { .. } => works = true,
-            Instruction::AddImmediate { .. } | Instruction::SubImmediate { .. } | Instruction::ShiftImmediate { .. } | Instruction::Alu { .. } => flags = result,
+            Instruction::Store { .. }
+            | Instruction::BranchAndLink { .. }
+            | Instruction::JumpAndLink { .. } => works = true,
+            Instruction::AddImmediate { .. }
+            | Instruction::SubImmediate { .. }
+            | Instruction::ShiftImmediate { .. }
+            | Instruction::Alu { .. } => flags = result,
             _ => {}
         }
         instruction.writes().iter().for_each(|it| registers[index(it)] = result);
     }
-    let steps = matches!(turn[0], Instruction::Load { address: Address::PostOffset { .. } | Address::PostIndex { .. }, .. });
+    let steps = matches!(
+        turn[0],
+        Instruction::Load { address: Address::PostOffset { .. } | Address::PostIndex { .. }, .. }
+    );
     // A counted loop with work to do only happens to look at the value.
-    tests_value && !(counts && works) && !steps && of_inputs(&registers, turn[0]) == Dependence::Nothing
+    tests_value
+        && !(counts && works)
+        && !steps
+        && of_inputs(&registers, turn[0]) == Dependence::Nothing
 }

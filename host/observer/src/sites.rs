@@ -92,7 +92,8 @@ impl Sites {
             self.frames.entry(pc).or_insert_with(|| self.program.backtrace([pc]));
             self.sites.push(Site { caller, pc, role: Role::default() });
             let id = self.sites.len() - 1;
-            self.sites[id].role = Role::of(&self.backtrace(id as SiteId), || is_poll(&self.program, pc));
+            self.sites[id].role =
+                Role::of(&self.backtrace(id as SiteId), || is_poll(&self.program, pc));
             id as SiteId
         });
         self.ids.insert(key, id);
@@ -107,7 +108,12 @@ impl Sites {
     /// The addresses of `pe`'s open calls from the outermost on, and then that of its `site`.
     pub fn path(&self, pe: usize, site: SiteId) -> impl Iterator<Item = u32> {
         let (latest, earlier) = &self.calls[pe];
-        earlier.iter().copied().chain([*latest, site]).filter(|&id| id != ROOT).map(|id| self.pc(id))
+        earlier
+            .iter()
+            .copied()
+            .chain([*latest, site])
+            .filter(|&id| id != ROOT)
+            .map(|id| self.pc(id))
     }
 
     /// Whether eshmem did not build the program, so that it has names but no lines.

@@ -40,10 +40,16 @@ pub fn own_base() -> Base {
     fixed().own_base
 }
 
+/// The base that a put or a get adds for `pe`.
+#[inline(always)]
+pub fn base_of(pe: Pe) -> Base {
+    Route::to(pe).fixed_base()
+}
+
 /// The base of `pe`'s global addresses, also where `pe` is this one.
 #[inline(always)]
 pub fn global_base(pe: Pe) -> Base {
-    as_global(Route::to(pe).fixed_base())
+    as_global(base_of(pe))
 }
 
 /// `base`, unless it is the local one.

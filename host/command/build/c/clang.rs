@@ -24,7 +24,7 @@ const TARGET: &str = "--target=riscv32 -march=rv32imf_zicond -mabi=ilp32f -mno-r
     -mllvm -disable-constant-hoisting -flto=full -ffunction-sections -fdata-sections -D__ESHMEM__=1";
 
 /// What suits a small core. The program's own flags come later, and so have the last word.
-const DEFAULTS: &str = "-O2 -gline-tables-only -fno-math-errno -fno-exceptions -fno-rtti \
+const DEFAULTS: &str = "-O2 -g -fno-math-errno -fno-exceptions -fno-rtti \
     -fno-threadsafe-statics -fno-unwind-tables -fno-asynchronous-unwind-tables \
     -fomit-frame-pointer";
 

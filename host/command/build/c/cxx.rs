@@ -10,7 +10,7 @@ use crate::build::{cache, kit};
 
 const SOURCE: &str = "libc/cxx/library.cpp";
 const OBJECT: &str = "cxx.o";
-const FLAGS: &str = "-c -Os -std=gnu++17 -w -o";
+const FLAGS: &str = "-gline-tables-only -c -Os -std=gnu++17 -w -o";
 
 /// Whether a failed link's messages name something of C++'s library.
 pub fn is_missed_in(messages: &str) -> bool {

@@ -126,7 +126,8 @@ impl Library {
 
         let compile = |source: &Path, flag: &str, object: &Path| {
             // Optimising thousands of names takes seconds. The link optimises those that are used.
-            let flags = ["-c", "-Xclang", "-disable-llvm-passes", "-w", flag, "-o"];
+            let flags =
+                ["-c", "-Xclang", "-disable-llvm-passes", "-gline-tables-only", "-w", flag, "-o"];
             let flags = flags.map(OsString::from);
             let files = [object.into(), source.into()];
             let names = Names::default().with(&self.folder, paths::RUNTIME);

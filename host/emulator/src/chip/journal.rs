@@ -115,6 +115,9 @@ impl Chip {
                 Kind::TestSet => Event::TestSet(reading.access, data == 0),
                 _ => Event::Load(reading.access),
             };
+            if request.destination == OFF_CHIP {
+                self.record(request.origin.into(), Event::DramRead { cycle: self.now });
+            }
             self.record_arrival(request, event);
         }
     }

@@ -77,6 +77,7 @@ impl Core {
         {
             return Step::Public(cycle, Public::Fault(cause));
         }
+        let mut changes_code = false;
         if bytes != 0 {
             if !is_local(address, bytes) || decoded.is_store() && self.is_protected(address) {
                 return public;
@@ -91,7 +92,8 @@ impl Core {
                 if let Err(cause) = self.sram.check_write(address, bytes, data) {
                     return Step::Public(cycle, Public::Fault(cause));
                 }
-                self.sram.forget_code();
+                self.sram.unmark_code(address);
+                changes_code = true;
             }
             self.last_access = (cycle, bank(address));
             self.trail.note_access(&self.cpu, op, pc);
@@ -102,6 +104,9 @@ impl Core {
             Flow::Jump(target) => Some(target),
             Flow::Refused => return Step::Public(cycle, Public::Fault(Cause::FloatInIntegerMode)),
         };
+        if changes_code {
+            self.sram.forget_code();
+        }
         self.clock.issue(&decoded.demand, issue, pc < SRAM_SIZE && accesses.in_code_bank != 0);
         self.move_on(decoded, jump);
         Step::Done

@@ -62,7 +62,9 @@ impl Checker {
     /// Checks a buffer in the memory of `owner`, and says whether it lies within a live object.
     pub(super) fn check_bounds(&mut self, caller: Caller, buffer: Buffer, owner: usize) -> bool {
         let (pe, start) = (caller.pe, buffer.start);
-        let Some(place) = self.place(owner, start).filter(|_| buffer.bytes > 0) else { return true };
+        let Some(place) = self.place(owner, start).filter(|_| buffer.bytes > 0) else {
+            return true;
+        };
         let party = (self.clocks.stamp(pe, caller.site, Effect::Plain), buffer.is_written);
         let is_in_stack = (caller.stack_pointer..self.objects.layout.stack.end).contains(&start);
         let (name, object) = if is_in_stack {
@@ -111,7 +113,9 @@ impl Checker {
         // A write to DRAM is in the shadow only once it has landed.
         let is_settled = address < SRAM_SIZE || self.pes[pe].posted.is_empty();
         self.place(pe, address).is_some_and(|place| {
-            is_settled && !self.objects.is_loaded(place) && !self.shadow.last_write(place).has_value()
+            is_settled
+                && !self.objects.is_loaded(place)
+                && !self.shadow.last_write(place).has_value()
         })
     }
 
@@ -159,7 +163,13 @@ impl Checker {
 
     /// Checks a load or a store against the buffers that are off limits.
     #[inline(never)]
-    pub(super) fn check_access_in_use(&mut self, pe: usize, site: SiteId, range: Range<u32>, writes: bool) {
+    pub(super) fn check_access_in_use(
+        &mut self,
+        pe: usize,
+        site: SiteId,
+        range: Range<u32>,
+        writes: bool,
+    ) {
         let role = self.sites.role(site);
         // A load with no line has been moved, perhaps out of the branch that tests for completion.
         if role.purpose == Purpose::Data && !role.is_quiet && (writes || role.has_line) {
@@ -167,7 +177,13 @@ impl Checker {
         }
     }
 
-    pub(super) fn check_not_in_use(&mut self, pe: usize, site: SiteId, range: Range<u32>, writes: bool) {
+    pub(super) fn check_not_in_use(
+        &mut self,
+        pe: usize,
+        site: SiteId,
+        range: Range<u32>,
+        writes: bool,
+    ) {
         let clashes = |it: &&InUse| {
             it.range.start < range.end && range.start < it.range.end && (writes || it.is_written)
         };

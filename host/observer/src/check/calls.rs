@@ -24,22 +24,49 @@ impl Checker {
     pub(super) fn follow_call(&mut self, caller: Caller, call: Call) {
         let pe = caller.pe;
         self.pes[pe].collecting = None;
+        let at = |base| self.owner(base).unwrap_or(pe) as u32;
         let product = |a: u32, b: u32| u64::from(a) * u64::from(b);
         match call {
-            Call::Put { to, from, bytes, pe: target } | Call::StartPut { to, from, bytes, pe: target } => {
+            Call::Put { to, from, bytes, base } | Call::StartPut { to, from, bytes, base } => {
                 let own = Buffer::source(from, bytes);
-                self.check_transfer(caller, own, Buffer::destination(to, bytes), target);
+                self.check_transfer(caller, own, Buffer::destination(to, bytes), at(base));
+                // A put with a signal is the same call whether it blocks or not.
+                let role = self.sites.role(caller.site);
+                if matches!(call, Call::StartPut { .. }) || role.purpose == Purpose::NonBlocking {
+                    self.hold(caller, own, None);
+                }
             }
-            Call::Get { to, from, bytes, pe: target } | Call::StartGet { to, from, bytes, pe: target } => {
+            Call::Get { to, from, bytes, base } | Call::StartGet { to, from, bytes, base } => {
                 let own = Buffer::destination(to, bytes);
-                self.check_transfer(caller, own, Buffer::source(from, bytes), target);
+                self.check_transfer(caller, own, Buffer::source(from, bytes), at(base));
+                if matches!(call, Call::StartGet { .. }) {
+                    self.hold(caller, own, None);
+                }
             }
-            Call::PutStrided { to, from, to_stride, from_stride, block, count, size, pe: target } => {
+            Call::PutStrided {
+                to,
+                from,
+                to_stride,
+                from_stride,
+                block,
+                count,
+                size,
+                pe: target,
+            } => {
                 let own = strided(Buffer::source(from, size), from_stride, block, count.into());
                 let remote = strided(Buffer::destination(to, size), to_stride, block, count.into());
                 self.check_transfer(caller, own, remote, target);
             }
-            Call::GetStrided { to, from, to_stride, from_stride, block, count, size, pe: target } => {
+            Call::GetStrided {
+                to,
+                from,
+                to_stride,
+                from_stride,
+                block,
+                count,
+                size,
+                pe: target,
+            } => {
                 let own = strided(Buffer::destination(to, size), to_stride, block, count.into());
                 let remote = strided(Buffer::source(from, size), from_stride, block, count.into());
                 self.check_transfer(caller, own, remote, target);
@@ -57,7 +84,8 @@ impl Checker {
                 self.check_collective(caller, Buffer::source(from, bytes));
                 self.check_collective(caller, Buffer::destination(to, bytes));
                 let object = self.objects.extent(pe, to);
-                self.pes[pe].collecting = object.map(|it| Collecting { caller, start: to, end: it.end });
+                self.pes[pe].collecting =
+                    object.map(|it| Collecting { caller, start: to, end: it.end });
             }
             Call::CollectEqual { to, from, bytes, members } => {
                 self.check_collective(caller, Buffer::source(from, bytes));
@@ -65,8 +93,14 @@ impl Checker {
             }
             Call::AllToAll { to, from, to_stride, from_stride, count, size, members } => {
                 let all = product(count, members);
-                self.check_collective(caller, strided(Buffer::source(from, size), from_stride, 1, all));
-                self.check_collective(caller, strided(Buffer::destination(to, size), to_stride, 1, all));
+                self.check_collective(
+                    caller,
+                    strided(Buffer::source(from, size), from_stride, 1, all),
+                );
+                self.check_collective(
+                    caller,
+                    strided(Buffer::destination(to, size), to_stride, 1, all),
+                );
             }
             Call::Reduce { to, from, count, size } => {
                 let source = Buffer::source(from, product(count, size));
@@ -76,9 +110,13 @@ impl Checker {
                 self.check_collective(caller, source);
                 self.check_collective(caller, Buffer::destination(to, source.bytes));
             }
-            Call::AllocateSymmetric { block, bytes } => _ = self.objects.blocks[pe].add(block, bytes, true),
+            Call::AllocateSymmetric { block, bytes } => {
+                _ = self.objects.blocks[pe].add(block, bytes, true)
+            }
             Call::AllocatePrivate { bytes } => self.objects.blocks[pe].wanted = Some((bytes, None)),
-            Call::Reallocate { block, bytes } => self.objects.blocks[pe].wanted = Some((bytes, Some(block))),
+            Call::Reallocate { block, bytes } => {
+                self.objects.blocks[pe].wanted = Some((bytes, Some(block)))
+            }
             Call::Allocated { block } => self.allocate(caller, block),
             Call::Free { block } => self.free(caller, block),
             call => self.follow_mpi(caller, call),
@@ -98,14 +136,12 @@ impl Checker {
             self.report_not_symmetric(place, party);
         }
         self.check_own(caller, own);
-        if self.sites.role(caller.site).purpose == Purpose::NonBlocking {
-            self.hold(caller, own, None);
-        }
     }
 
     fn check_collective(&mut self, caller: Caller, buffer: Buffer) {
         self.check_own(caller, buffer);
-        let is_freed = self.objects.blocks[caller.pe].at(buffer.start).is_some_and(|it| it.freed_at.is_some());
+        let is_freed =
+            self.objects.blocks[caller.pe].at(buffer.start).is_some_and(|it| it.freed_at.is_some());
         if buffer.bytes > 0 && !is_freed && !self.is_symmetric(caller.pe, buffer.start) {
             let party = (self.stamp_of(caller.pe, caller.site), buffer.is_written);
             self.report(FindingKind::PrivateBuffer, [caller.site; 2], |this| {
@@ -121,7 +157,8 @@ impl Checker {
     /// Reports a collect that writes past its destination's end.
     #[inline]
     pub(super) fn check_collected(&mut self, place: Place, bytes: u8, write: Stamp) {
-        if let Some(Collecting { caller, start, end }) = place.owner.and_then(|pe| self.pes[pe].collecting)
+        if let Some(Collecting { caller, start, end }) =
+            place.owner.and_then(|pe| self.pes[pe].collecting)
             && end.wrapping_sub(place.address) < bytes.into()
             && self.sites.role(write.site).is_collective
             && self.objects.class(Place { address: end, ..place }) != Class::Runtime

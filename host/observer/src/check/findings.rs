@@ -108,7 +108,12 @@ impl Checker {
 
     /// Adds a finding, unless its sites or their lines have had one of its kind.
     #[inline]
-    pub(super) fn report(&mut self, kind: FindingKind, sites: [SiteId; 2], text: impl FnOnce(&Self) -> String) {
+    pub(super) fn report(
+        &mut self,
+        kind: FindingKind,
+        sites: [SiteId; 2],
+        text: impl FnOnce(&Self) -> String,
+    ) {
         if self.is_new(kind, sites) {
             self.add(kind, sites, text(self));
         }
@@ -126,7 +131,8 @@ impl Checker {
             kind => kind,
         };
         if self.findings.lines.insert((family, lines)) {
-            let list = if kind.is_note() { &mut self.findings.notes } else { &mut self.findings.bugs };
+            let list =
+                if kind.is_note() { &mut self.findings.notes } else { &mut self.findings.bugs };
             list.push(Finding { kind, text });
         }
     }

@@ -67,7 +67,9 @@ struct Pe {
     suspect: Option<(u32, Stamp)>,
     /// For each PE, the epoch of the latest of its puts that this one has waited on or tested.
     latest_flags: Vec<Epoch>,
-    recent_puts: posted::RecentPuts,
+    /// That of its latest landing, or read of DRAM.
+    cycle: u64,
+    recent: posted::Recent,
     in_use: Vec<buffers::InUse>,
     collecting: Option<calls::Collecting>,
 }
@@ -157,7 +159,11 @@ impl Checker {
                     self.follow_call(buffers::Caller { pe, site, stack_pointer }, call);
                 }
             }
-            Event::Landing { address, .. } => self.land(pe, address),
+            Event::DramRead { cycle } => self.pes[pe].cycle = cycle,
+            Event::Landing { address, cycle, .. } => {
+                self.pes[pe].cycle = cycle;
+                self.land(pe, address)
+            }
             _ => {}
         }
     }
@@ -268,9 +274,9 @@ impl Checker {
                 self.post(pe, access.address, bytes, stamp)
             }
             (Some(place), Some(_)) => {
-self.check_collected(place, bytes, stamp);
-self.write(place, bytes, stamp)
-}
+                self.check_collected(place, bytes, stamp);
+                self.write(place, bytes, stamp)
+            }
             (Some(place), None) if effect == Effect::Atomic => {
                 self.synchronise(place, bytes, stamp, role)
             }
@@ -332,7 +338,9 @@ self.write(place, bytes, stamp)
         };
         sweep.0 = object.clone().map(|object| (object, Place { address: end, ..place }));
         match object {
-            Some(object) if end > object.end => self.report_overrun(place, (None, object), party, None),
+            Some(object) if end > object.end => {
+                self.report_overrun(place, (None, object), party, None)
+            }
             None if self.report_if_freed(place, party) => {}
             _ if !self.is_symmetric(pe, place.address) => self.report_not_symmetric(place, party),
             _ => return true,

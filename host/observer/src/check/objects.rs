@@ -61,7 +61,7 @@ impl Objects {
             layout,
             heap_ends: vec![0; pes],
             blocks: vec![Blocks::default(); pes],
-cleared: BTreeMap::new(),
+            cleared: BTreeMap::new(),
             growing: None,
             loaded: Vec::new(),
         })
@@ -101,7 +101,9 @@ cleared: BTreeMap::new(),
             // Names that start so are the compiler's, for a run of variables or constants.
             Some(symbol) => (!symbol.name.starts_with(".L"))
                 .then(|| symbol.address..symbol.address + symbol.size),
-            None if let Some(block) = self.blocks[pe].at(address) => block.freed_at.is_none().then(|| block.range()),
+            None if let Some(block) = self.blocks[pe].at(address) => {
+                block.freed_at.is_none().then(|| block.range())
+            }
             None if address >= self.heap_ends[pe] => None,
             None => self
                 .cleared

@@ -11,15 +11,25 @@ use crate::sites::SiteId;
 
 /// More writes than the mesh and the eLink hold from one core.
 const MOST_POSTED: usize = 4096;
-const RECENT_PUTS: usize = 251;
+const RECENT_WRITES: usize = 251;
+/// The longest that a write to DRAM lags under `--weak-dram`, in cycles.
+const DRAM_LAG: u64 = 2300;
 
-/// Some of a PE's latest puts, by their addresses: each with its address, width and low word.
+/// Some of a PE's latest writes, filed by their addresses.
 #[derive(Clone)]
-pub struct RecentPuts(Vec<(u32, u8, u32, Stamp)>);
+pub struct Recent {
+    /// Each with its address, its width and its low word.
+    puts: Vec<(u32, u8, u32, Stamp)>,
+    /// Each with the number of its doubleword, and the cycle in which it landed.
+    dram_writes: Vec<(u32, u64, Stamp)>,
+}
 
-impl Default for RecentPuts {
+impl Default for Recent {
     fn default() -> Self {
-        Self(vec![Default::default(); RECENT_PUTS])
+        Self {
+            puts: vec![Default::default(); RECENT_WRITES],
+            dram_writes: vec![Default::default(); RECENT_WRITES],
+        }
     }
 }
 
@@ -27,8 +37,9 @@ impl Checker {
     /// Notes a put that overwrites an earlier one of this PE's, with nothing to order the two.
     pub(super) fn compare_with_recent_put(&mut self, put: Access, value: u32, stamp: Stamp) {
         let pe = usize::from(stamp.pe);
-        let slot = &mut self.pes[pe].recent_puts.0[put.address as usize % RECENT_PUTS];
-        let (address, bytes, earlier_value, earlier) = std::mem::replace(slot, (put.address, put.bytes, value, stamp));
+        let slot = &mut self.pes[pe].recent.puts[put.address as usize % RECENT_WRITES];
+        let (address, bytes, earlier_value, earlier) =
+            std::mem::replace(slot, (put.address, put.bytes, value, stamp));
         let differs = (value ^ earlier_value) << (32 - 8 * bytes.clamp(1, 4)) != 0;
         if (address, bytes) == (put.address, put.bytes)
             && differs
@@ -49,17 +60,26 @@ impl Checker {
 
     /// A core's read of DRAM follows its own writes to that doubleword, here if not on a board.
     pub(super) fn land_before_reading(&mut self, core: usize, read: Access, site: SiteId) {
-        let is_plain = |role: crate::role::Role| role.purpose == Purpose::Data && !role.is_dram_call;
-        while let Some(&(address, bytes, write)) =
-            self.pes[core].posted.iter().find(|write| write.0 / 8 == read.address / 8)
-        {
-            let overlaps = address < read.address + u32::from(read.bytes) && read.address < address + u32::from(bytes);
-            if overlaps && is_plain(self.sites.role(site)) {
-                let place = Place { owner: None, address: read.address };
-                self.report_stale_dram(place, write, self.stamp_of(core, site));
-            }
-            self.land(core, address);
+        let line = read.address / 8;
+        while let Some(write) = self.pes[core].posted.iter().find(|write| write.0 / 8 == line) {
+            self.land(core, write.0);
         }
+        let (pe, place) = (&self.pes[core], Place { owner: None, address: read.address });
+        let (written, landed, write) = pe.recent.dram_writes[line as usize % RECENT_WRITES];
+        if written == line
+            && pe.cycle.saturating_sub(landed) < DRAM_LAG
+            && self.is_programs_own(site)
+            && self.shadow.last_write(place).epoch == write.epoch
+            && self.clocks.is_unbroken_since(write)
+        {
+            self.report_stale_dram(place, write, self.stamp_of(core, site));
+        }
+    }
+
+    /// The library confirms the writes that it makes to DRAM itself.
+    fn is_programs_own(&self, site: SiteId) -> bool {
+        let role = self.sites.role(site);
+        role.purpose == Purpose::Data && !role.is_dram_call
     }
 
     pub(super) fn land(&mut self, core: usize, address: u32) {
@@ -80,6 +100,10 @@ impl Checker {
             if stamp.effect == Effect::Plain {
                 self.compare_collectives(stamp, owner, self.pes[owner].site);
             }
+        }
+        if place.owner.is_none() && self.is_programs_own(stamp.site) {
+            let (pe, line) = (&mut self.pes[core], address / 8);
+            pe.recent.dram_writes[line as usize % RECENT_WRITES] = (line, pe.cycle, stamp);
         }
         self.check_collected(place, bytes, stamp);
         self.write(place, bytes, stamp);

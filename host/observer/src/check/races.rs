@@ -10,8 +10,13 @@ impl Checker {
     /// A read that learns from the write that it sees, and races with nothing.
     pub(super) fn synchronise(&mut self, place: Place, bytes: u8, read: Stamp, role: Role) {
         let (pe, mut partners_write, mut is_freed) = (usize::from(read.pe), None, false);
-        let is_flag = place.owner == Some(pe) && role.purpose != Purpose::Internal && self.objects.class(place) != Class::Runtime;
-        if role.is_lock && !self.objects.is_loaded(place) && !self.shadow.last_write(place).has_value() {
+        let is_flag = place.owner == Some(pe)
+            && role.purpose != Purpose::Internal
+            && self.objects.class(place) != Class::Runtime;
+        if role.is_lock
+            && !self.objects.is_loaded(place)
+            && !self.shadow.last_write(place).has_value()
+        {
             self.report_unwritten(place, read);
         }
         for (place, bytes) in words(place, bytes) {
@@ -56,7 +61,7 @@ impl Checker {
             for cell in self.shadow.cells(place, bytes) {
                 cell.reads[slot] = read;
                 is_written |= cell.write.has_value();
-is_freed |= cell.write.effect == Effect::Freed;
+                is_freed |= cell.write.effect == Effect::Freed;
                 if may_race(cell.write, read) {
                     rival = Some(cell.write);
                 }
@@ -158,7 +163,10 @@ is_freed |= cell.write.effect == Effect::Freed;
 fn may_race(earlier: Stamp, later: Stamp) -> bool {
     let is_either = |effect| earlier.effect == effect || later.effect == effect;
     let are_atomic = earlier.effect == Effect::Atomic && later.effect == Effect::Atomic;
-    (earlier.pe != later.pe || is_either(Effect::Deferred)) && earlier.epoch != 0 && earlier.effect != Effect::Freed && !are_atomic
+    (earlier.pe != later.pe || is_either(Effect::Deferred))
+        && earlier.epoch != 0
+        && earlier.effect != Effect::Freed
+        && !are_atomic
 }
 
 /// Cuts a doubleword access in two.

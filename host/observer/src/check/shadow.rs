@@ -71,7 +71,8 @@ impl Shadow {
 
     /// Leaves nothing but `write` in the words of a block. Untouched pages of DRAM stay so.
     pub fn reset(&mut self, start: Place, bytes: u32, write: Stamp) {
-        let room = if start.owner.is_some() { SRAM_SIZE } else { DRAM_BASE + DRAM_SIZE } - start.address;
+        let room =
+            if start.owner.is_some() { SRAM_SIZE } else { DRAM_BASE + DRAM_SIZE } - start.address;
         let mut word = offset_of(start) / 4;
         let end = word + bytes.min(room).div_ceil(4) as usize;
         while word < end {
@@ -80,7 +81,9 @@ impl Shadow {
             if start.owner.is_some() {
                 page.get_or_insert_with(new_page);
             }
-            for cell in page.iter_mut().flat_map(|page| &mut page[word % PAGE_WORDS..][..next - word]) {
+            for cell in
+                page.iter_mut().flat_map(|page| &mut page[word % PAGE_WORDS..][..next - word])
+            {
                 let fresh = Cell { write, ..Cell::default() };
                 match cell.parts {
                     0 => *cell = fresh,

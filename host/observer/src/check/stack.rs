@@ -18,7 +18,10 @@ impl Stack {
         let mut in_scope = HashMap::<_, Vec<_>>::new();
         for local in program.source_map().iter().flat_map(|map| &map.told.locals) {
             for &site in &local.sites {
-                in_scope.entry(site).or_default().push(Local { sites: Vec::new(), ..local.clone() });
+                in_scope
+                    .entry(site)
+                    .or_default()
+                    .push(Local { sites: Vec::new(), ..local.clone() });
             }
         }
         Self { program: program.clone(), top, in_scope }

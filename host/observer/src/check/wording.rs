@@ -13,11 +13,18 @@ use crate::sites::SiteId;
 
 impl Checker {
     #[cold]
-    pub(super) fn report_race(&mut self, place: Place, mut first: Party, mut second: Party, mut gap: Gap) {
+    pub(super) fn report_race(
+        &mut self,
+        place: Place,
+        mut first: Party,
+        mut second: Party,
+        mut gap: Gap,
+    ) {
         // A write can land after the access that was meant to follow it.
         if gap == Gap::Unsynchronised && self.clocks.knows(first.0, second.0) {
             (first, second) = (second, first);
-            gap = if first.0.effect == Effect::Deferred { Gap::Incomplete } else { Gap::Undelivered };
+            gap =
+                if first.0.effect == Effect::Deferred { Gap::Incomplete } else { Gap::Undelivered };
         }
         let (pe, other) = (first.0.pe, second.0.pe);
         let is_to_reader = place.owner == Some(other.into());
@@ -107,7 +114,10 @@ impl Checker {
                 None => this.objects.describe(Place { address: object.start, ..place }),
             };
             let is_remote = place.owner.is_some_and(|owner| owner != usize::from(party.0.pe));
-            let reach = end.map(|end| format!("The call overruns it by {} bytes. ", end - u64::from(object.end)));
+            let reach = end.map(|end| match end - u64::from(object.end) {
+    1 => "The call overruns it by 1 byte. ".to_owned(),
+    excess => format!("The call overruns it by {excess} bytes. "),
+});
             format!(
                 "{} beyond the end of {name}, a {} of {} bytes\n{}\n  {}Check the transfer's offset and its count of elements.",
                 if is_remote { "remote access" } else { "access" },
@@ -145,7 +155,9 @@ impl Checker {
         {
             let remedy = match is_lock {
                 true => "A lock must be set to 0 on every PE before its first use.",
-                false => "Local variables and allocated blocks have no value until the program gives them one.",
+                false => {
+                    "Local variables and allocated blocks have no value until the program gives them one."
+                }
             };
             let (object, party) = (self.objects.describe(place), self.party((read, false)));
             let text = format!("read of {object}, which was never written\n{party}\n  {remedy}");

@@ -52,7 +52,8 @@ impl Unbuffered {
     }
 
     pub fn follow(&mut self, change: Change<SiteId>) {
-        let may_wait = |end: &End<_>| !matches!(end.transfer, Transfer::BufferedSend | Transfer::Exchange);
+        let may_wait =
+            |end: &End<_>| !matches!(end.transfer, Transfer::BufferedSend | Transfer::Exchange);
         match change {
             _ if self.has_given_up => {}
             Change::Began(end) => {

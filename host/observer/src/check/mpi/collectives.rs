@@ -89,13 +89,29 @@ impl Member {
             Kind::ReduceToAll | Kind::Scan | Kind::ExclusiveScan => (self.from, [1, 1]),
         };
         let sides = [(from, blocks[0]), (self.to, blocks[1])];
-        sides.map(|(items, blocks)| (items.buffer != IN_PLACE && blocks > 0).then_some((items, blocks)))
+        sides.map(|(items, blocks)| {
+            (items.buffer != IN_PLACE && blocks > 0).then_some((items, blocks))
+        })
     }
 }
 
 impl Checker {
     pub(super) fn begin_collective(&mut self, caller: Caller, call: Call) {
-        let Call::MpiCollective { kind, comm, root, operator, from, from_count, from_type, to, to_count, to_type } = call else { return };
+        let Call::MpiCollective {
+            kind,
+            comm,
+            root,
+            operator,
+            from,
+            from_count,
+            from_type,
+            to,
+            to_count,
+            to_type,
+        } = call
+        else {
+            return;
+        };
         let (Caller { pe, site, .. }, mpi) = (caller, &mut self.mpi);
         mpi.collectives.latest[pe] = None;
         let known = Kind::from_number(kind).zip(mpi.messages.communicator(pe, comm));
@@ -148,7 +164,9 @@ impl Checker {
         let history = self.mpi.collectives.histories.entry(context).or_default();
         let count = history.begun.entry(rank).or_default();
         let number = std::mem::replace(count, *count + 1);
-        let Some(index) = number.checked_sub(history.first).filter(|_| !history.is_broken) else { return number };
+        let Some(index) = number.checked_sub(history.first).filter(|_| !history.is_broken) else {
+            return number;
+        };
         if history.rounds.len() as u64 == index {
             history.rounds.push_back(Round::default());
         }
@@ -160,9 +178,14 @@ impl Checker {
             history.rounds.drain(..index as usize);
             history.first = number;
             let positions: Vec<_> = members.iter().map(|member| member.position).collect();
-            if matches!(member.kind, Kind::Barrier | Kind::ReduceToAll | Kind::GatherToAll | Kind::AllToAll) {
+            if matches!(
+                member.kind,
+                Kind::Barrier | Kind::ReduceToAll | Kind::GatherToAll | Kind::AllToAll
+            ) {
                 for &(pe, _) in &positions {
-                    self.mpi.unbuffered.resolve(Key::Collective(context, number, pe), positions.clone());
+                    self.mpi
+                        .unbuffered
+                        .resolve(Key::Collective(context, number, pe), positions.clone());
                 }
             }
             self.compare_round(members);
@@ -181,13 +204,20 @@ impl Checker {
 
     /// Checks the block of `rank`, which is `offset` items into a collective's array.
     pub(super) fn check_block(&mut self, caller: Caller, items: Items, offset: i32, rank: u32) {
-        let Some((member, _)) = self.mpi.collectives.latest[caller.pe].filter(|(it, _)| it.varies()) else { return };
-        let is_sent = matches!(member.kind, Kind::Scatter | Kind::AllToAll) && items.buffer == member.from.buffer;
+        let Some((member, _)) =
+            self.mpi.collectives.latest[caller.pe].filter(|(it, _)| it.varies())
+        else {
+            return;
+        };
+        let is_sent = matches!(member.kind, Kind::Scatter | Kind::AllToAll)
+            && items.buffer == member.from.buffer;
         let ends = if is_sent { [member.comm.rank, rank] } else { [rank, member.comm.rank] };
         self.add_block(caller.pe, ends, items);
         // The array's own object is the one that the block must stay in.
         let distance = items.datatype.map_or(0, |it| i64::from(offset) * i64::from(it.extent));
-        if let Some((first, distance)) = buffer_of(items, !is_sent).zip(u64::try_from(distance).ok()) {
+        if let Some((first, distance)) =
+            buffer_of(items, !is_sent).zip(u64::try_from(distance).ok())
+        {
             self.check_bounds(caller, Buffer { bytes: first.bytes + distance, ..first }, caller.pe);
         }
     }
@@ -196,7 +226,11 @@ impl Checker {
         let Collectives { histories, latest } = &mut self.mpi.collectives;
         let Some((member, number)) = latest[pe] else { return };
         let history = histories.get_mut(&member.comm.context).filter(|it| !it.is_broken);
-        let Some(round) = history.and_then(|it| it.rounds.get_mut(number.checked_sub(it.first)? as usize)) else { return };
+        let Some(round) =
+            history.and_then(|it| it.rounds.get_mut(number.checked_sub(it.first)? as usize))
+        else {
+            return;
+        };
         let &mut (other, others) = round.blocks.entry(ends).or_insert((member, items));
         let differ = others.bytes().zip(items.bytes()).is_some_and(|(a, b)| a != b);
         let clashes = type_clash(others, items) == Some(FindingKind::Type);
@@ -216,7 +250,8 @@ impl Checker {
     /// Compares the rounds that some members have not joined, and reports those who never will.
     pub(super) fn compare_open_collectives(&mut self) {
         let histories = self.mpi.collectives.histories.values().filter(|it| !it.is_broken);
-        let open = histories.filter_map(|it| it.rounds.iter().find(|round| !round.members.is_empty()));
+        let open =
+            histories.filter_map(|it| it.rounds.iter().find(|round| !round.members.is_empty()));
         for members in open.map(|round| round.members.clone()).collect::<Vec<_>>() {
             let first = members[0];
             let is_absent = |rank| members.iter().all(|member| member.comm.rank != rank);
@@ -224,7 +259,9 @@ impl Checker {
                 Some((self.mpi.messages.rank_in(pe, first.comm.context)?, rank.finalized_at?))
             });
             let absent = finalized.find(|&(rank, _)| is_absent(rank));
-            if self.compare_round(members) && let Some((rank, finalize)) = absent {
+            if self.compare_round(members)
+                && let Some((rank, finalize)) = absent
+            {
                 self.report(FindingKind::Mismatch, [first.site, finalize], |this| {
                     format!(
                         "mismatched collectives: rank {rank} never joins one\n  Rank {} is {}\n  Rank {rank} has gone on, and is {}\n  Every member of a communicator must make the same collective calls in the same order.",

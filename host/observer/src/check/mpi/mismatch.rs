@@ -14,21 +14,29 @@ type Claim<'a, T> = (&'a Member, T);
 impl Checker {
     /// Reports the first point on which they differ, and says whether there is none.
     pub(super) fn compare_members(&mut self, members: &[Member]) -> bool {
-        let each = |value: fn(&Member) -> u32| members.iter().map(|it| (it, value(it))).collect::<Vec<_>>();
+        let each = |value: fn(&Member) -> u32| {
+            members.iter().map(|it| (it, value(it))).collect::<Vec<_>>()
+        };
         // Each rank has its own handle for an operator of the program's.
         let operators = each(|it| operator(it.operator).map_or(0, |_| it.operator));
         let operator_name = |handle| match operator(handle) {
             Some(name) => format!("gives MPI_{name}"),
             None => "gives an operator of its own".to_owned(),
         };
-        let sides = members.iter().flat_map(|it| it.sides().map(|side| Some((it, side?.0)))).flatten();
-        let blocks: Vec<_> = sides.filter(|(it, items)| !it.varies() && items.bytes().is_some()).collect();
-        let typed = blocks.iter().filter(|(_, items)| !matches!(items.element(), None | Some(("BYTE" | "PACKED", _))));
+        let sides =
+            members.iter().flat_map(|it| it.sides().map(|side| Some((it, side?.0)))).flatten();
+        let blocks: Vec<_> =
+            sides.filter(|(it, items)| !it.varies() && items.bytes().is_some()).collect();
+        let typed = blocks
+            .iter()
+            .filter(|(_, items)| !matches!(items.element(), None | Some(("BYTE" | "PACKED", _))));
         let typed: Vec<_> = typed.copied().collect();
         let amount = |items: Items| format!("gives {items}");
 
         self.agree("kind", &each(|it| it.kind as u32), PartialEq::eq, |_| "is".to_owned())
-            && self.agree("root", &each(|it| it.root), PartialEq::eq, |root| format!("gives root {root}"))
+            && self.agree("root", &each(|it| it.root), PartialEq::eq, |root| {
+                format!("gives root {root}")
+            })
             && self.agree("operator", &operators, PartialEq::eq, operator_name)
             && self.agree("type", &typed, |&a, &b| type_clash(a, b).is_none(), amount)
             && self.agree("count", &blocks, |a, b| a.bytes() == b.bytes(), amount)
@@ -45,7 +53,8 @@ impl Checker {
             return true;
         }
         let has_root = |member: &Member| {
-            ["type", "count"].contains(&point) && matches!(member.kind, Kind::Broadcast | Kind::Scatter | Kind::Gather)
+            ["type", "count"].contains(&point)
+                && matches!(member.kind, Kind::Broadcast | Kind::Scatter | Kind::Gather)
         };
         // The majority decides, and in a tie the root.
         let weight = |claim: &Claim<T>| {
@@ -57,10 +66,13 @@ impl Checker {
         let usual = claims.iter().rev().max_by_key(|claim| weight(claim)).unwrap_or(&claims[0]);
         let odd: Vec<_> = claims.iter().filter(|claim| !are_alike(&usual.1, &claim.1)).collect();
         let Some(&first_odd) = odd.first() else { return true };
-        let mut ranks: Vec<_> = odd.iter().map(|(member, _)| member.comm.rank.to_string()).collect();
+        let mut ranks: Vec<_> =
+            odd.iter().map(|(member, _)| member.comm.rank.to_string()).collect();
         ranks.dedup();
         let who = match &ranks[..] {
-            _ if odd.iter().any(|claim| weight(claim) == weight(usual)) => "the ranks differ".to_owned(),
+            _ if odd.iter().any(|claim| weight(claim) == weight(usual)) => {
+                "the ranks differ".to_owned()
+            }
             [rank] => format!("rank {rank} differs"),
             ranks => format!("ranks {} differ", ranks.join(", ")),
         };

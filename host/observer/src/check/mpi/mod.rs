@@ -130,7 +130,12 @@ impl Checker {
         let (verb, preposition) =
             if end.transfer == Transfer::Receive { ("receives", "from") } else { ("sends", "to") };
         let envelope = end.envelope(preposition, end.peer);
-        format!("  Rank {} {verb} {} with {envelope} {}", end.comm.rank, end.items, self.site(end.site))
+        format!(
+            "  Rank {} {verb} {} with {envelope} {}",
+            end.comm.rank,
+            end.items,
+            self.site(end.site)
+        )
     }
 
     fn compare_types(&mut self, [send, receive]: [End<SiteId>; 2]) {
