@@ -41,6 +41,9 @@ SECTIONS
     __fini_array_end = .;
   } > SRAM
 
+  /* For programs that are built together, the link stage puts their shared statics here. */
+  INCLUDE shared.ld
+
   /* The host finds the headers of queues here. */
   .queues : { KEEP(*(.queues)) } > SRAM
 

@@ -130,7 +130,7 @@ fn an_unsupported_rustc_is_told_which_are_supported() {
     assert_eq!(status, 1);
     assert_has(
         &message,
-        &["builds with rustc 1.95, and this is 1.80.1", "rustup toolchain install"],
+        &["builds with rustc 1.95 or later, and this is 1.80.1", "rustup toolchain install"],
     );
 }
 
@@ -143,7 +143,7 @@ fn help_has_examples_that_parse_and_shells_have_completions() {
         for example in examples.lines() {
             let example = example.trim().split("  ").next().unwrap().split(" > ").next().unwrap();
             // With `--help` in place of the program's arguments, nothing runs.
-            let words = example.split(' ').skip(1).take_while(|&word| word != "--");
+            let words = example.split(' ').skip(1).take_while(|&word| word != "--" && word != ":");
             succeed(eshmem().args(words).arg("--help"));
         }
     }
@@ -226,4 +226,132 @@ fn both_installs_work_from_an_empty_folder() {
 
     install_from_git(installed.path());
     try_as_a_new_user(&installed.path().join("bin"));
+    try_a_host_project(
+        &installed.path().join("bin"),
+        installed.path(),
+        &installed.path().join("target"),
+    );
+}
+
+const SUMS: [&str; 1] = ["[0, 63, 126, 189, "];
+
+/// What a user does with a host project, given an `eshmem` command in `bin`.
+fn try_a_host_project(bin: &Path, folder: &Path, target: &Path) {
+    succeed(&mut typed(bin, folder, "eshmem new --host sums"));
+    let (made, clone) = (folder.join("sums"), folder.join("a café's clone"));
+    fs::rename(made, &clone).unwrap();
+    for copy in [".eshmem", "kernel/.eshmem"] {
+        fs::remove_dir_all(clone.join(copy)).unwrap();
+    }
+    let cargo = |line| {
+        let mut cargo = typed(bin, &clone, line);
+        cargo.env("CARGO_TARGET_DIR", target).env("RUSTFLAGS", "-Ctarget-cpu=native");
+        succeed(&mut cargo)
+    };
+    assert_has(&cargo("cargo run --release"), &SUMS);
+    assert_has(&cargo("cargo test --release"), &["ok. 1 passed"]);
+    cargo("cargo fmt --check");
+
+    let kernel = clone.join("kernel/src/main.rs");
+    fs::write(
+        &kernel,
+        fs::read_to_string(&kernel).unwrap().replace(".sum()", ".fold(1, |a, b| a + b)"),
+    )
+    .unwrap();
+    assert_has(&cargo("cargo run --release"), &["[1, 64, 127, "]);
+}
+
+#[test]
+#[ignore = "builds the emulator again"]
+fn a_host_project_works_under_the_hosts_own_settings() {
+    let folder = tempfile::tempdir().unwrap();
+    try_a_host_project(bin(), folder.path(), &Path::new(env!("CARGO_TARGET_TMPDIR")).join("host"));
+}
+
+#[test]
+fn a_build_script_gets_a_kernel_and_its_sources_whatever_the_hosts_settings() {
+    let folder = tempfile::tempdir().unwrap();
+    let (project, out) = (folder.path().join("my sums"), folder.path().join("out"));
+    succeed(eshmem().args(["new", "--host"]).arg(&project));
+    fs::create_dir(&out).unwrap();
+    // As the host's cargo holds it.
+    fs::create_dir_all(folder.path().join("release")).unwrap();
+    let lock = fs::File::create(folder.path().join("release/.cargo-lock")).unwrap();
+    lock.lock().unwrap();
+
+    let mut script = typed(bin(), &project, "eshmem build --for-cargo -o ../out/kernel.elf kernel");
+    script.env("OUT_DIR", &out).env("CARGO_CFG_TARGET_ARCH", "x86_64");
+    script.env("CARGO_TARGET_DIR", folder.path()).env("CARGO_ENCODED_RUSTFLAGS", "-Clinker=absent");
+    assert_has(&succeed(&mut script), &["my sums/kernel/src/main.rs\n", "src/shared.rs\n"]);
+    succeed(eshmem().arg("run").arg(out.join("kernel.elf")));
+}
+
+#[test]
+fn device_tests_take_input_and_have_debug_assertions() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "#![no_std]\n#![no_main]\neshmem::symmetric! { static X: eshmem::Sym<u8>; }
+        #[eshmem::test] fn is_seven() { debug_assert!(X.load() == 7) }";
+    fs::write(folder.path().join("x.rs"), source).unwrap();
+    fs::write(folder.path().join("seven"), [7]).unwrap();
+    let status = |line| run(&mut typed(bin(), folder.path(), line)).0;
+    assert_eq!(status("eshmem test x.rs --set X=seven"), 0);
+    assert_eq!(status("eshmem test x.rs"), 101);
+    assert_eq!(status("eshmem test x.rs --set Y=seven"), 1);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_untested_rustc_gets_a_warning() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let rustc = folder.path().join("rustc");
+    fs::write(&rustc, "#!/bin/sh\necho 'release: 1.200.0'\n").unwrap();
+    fs::set_permissions(&rustc, fs::Permissions::from_mode(0o755)).unwrap();
+    let mut build = eshmem();
+    // With no cache to write, the build ends before it would fetch that release's source.
+    build
+        .env("RUSTC", &rustc)
+        .env("ESHMEM_CACHE", &rustc)
+        .args(["run", "device/examples/hello.rs"]);
+    assert_has(
+        &run(&mut build).2,
+        &["warning: eshmem is tested with rustc 1.95 to", "cannot make"],
+    );
+}
+
+#[test]
+#[ignore = "fetches rustc from conda-forge with micromamba, and builds its core library"]
+fn each_newer_rustc_builds_device_code() {
+    let found =
+        succeed(Command::new("micromamba").args(["search", "-c", "conda-forge", "rust>1.95.0"]));
+    let words = found.split_whitespace();
+    let releases: std::collections::BTreeSet<_> = words
+        .filter(|word| {
+            word.starts_with("1.") && word.split('.').all(|part| part.parse::<u32>().is_ok())
+        })
+        .filter(|word| word.split('.').nth(1).unwrap().parse::<u32>().unwrap() > 95)
+        .collect();
+    assert!(!releases.is_empty(), "{found}");
+    for release in releases {
+        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("rust-{release}"));
+        if !root.join("bin/rustc").exists() {
+            let mut install = Command::new("micromamba");
+            install.args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"]);
+            succeed(install.arg(&root).arg(format!("rust={release}")));
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let at = |line: &str| {
+            succeed(typed(bin(), folder.path(), line).env("RUSTC", root.join("bin/rustc")))
+        };
+        fs::write(folder.path().join("hello.c"), HELLO_C).unwrap();
+        at("eshmem new ring");
+        assert_has(&at("eshmem run ring"), &RING);
+        assert_has(&at("eshmem test ring"), &PASSED);
+        assert_has(&at("eshmem run hello.c"), &["C on PE 15\n"]);
+        for program in ["collectives", "conversions", "messages", "transfers"] {
+            let source = repository(format!("tests/programs/src/bin/{program}.rs"));
+            at(&format!("eshmem run --opt-level s {}", source.display()));
+        }
+    }
 }

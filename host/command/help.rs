@@ -14,16 +14,19 @@ Examples:
   eshmem run --mesh 8x8 --chaos 1 --timeout 10 ring
   eshmem run --set INPUT=data.bin --collect TOTAL --json result.json sum.elf
   eshmem run --check --trace trace.json --report report.html heat.rs
+  eshmem run -n 1 producer.rs : -n 15 consumer.rs
   eshmem run --board hello.elf";
 
 pub const BUILD: &str = "\
 Examples:
   eshmem build hello.rs
-  eshmem build --opt-level s --layout cold-in-dram ring -o ring.elf";
+  eshmem build --opt-level s --layout cold-in-dram ring -o ring.elf
+  eshmem build producer.rs : consumer.rs";
 
 pub const NEW: &str = "\
 Examples:
-  eshmem new ring";
+  eshmem new ring
+  eshmem new --host filter";
 
 pub const TEST: &str = "\
 Examples:

@@ -48,6 +48,9 @@ enum Command {
     New {
         /// Its folder, which also names it
         name: PathBuf,
+        /// Make a program for the host, with a kernel that it talks to
+        #[arg(long)]
+        host: bool,
     },
     /// Run a program on the emulator or the board, building it first if it is source
     #[command(after_help = help::RUN)]
@@ -57,13 +60,7 @@ enum Command {
     Test(test::TestOptions),
     /// Build a program into an Epiphany ELF file
     #[command(after_help = help::BUILD)]
-    Build {
-        /// Where to put the ELF file [default: NAME.elf]
-        #[arg(short, long, value_name = "ELF")]
-        output: Option<PathBuf>,
-        #[command(flatten)]
-        program: ProgramOptions,
-    },
+    Build(program::Target),
     /// Compile and link C and C++, with a C compiler's flags: stands in for oshcc and mpicc
     #[command(disable_help_flag = true)]
     Cc {
@@ -121,16 +118,20 @@ fn main() -> ExitCode {
 }
 
 fn execute(arguments: Vec<OsString>) -> Result<ExitCode> {
+    let (arguments, more_programs) = split_at_colons(&arguments);
     let CommandLine { verbose, remote, command } = CommandLine::parse_from(arguments);
     messages::set_verbose(verbose);
     if remote {
         board::watch_connection();
     }
     match command {
-        Command::New { name } => new::create(&name).map(|()| ExitCode::SUCCESS),
+        Command::New { name, host } => new::create(&name, host).map(|()| ExitCode::SUCCESS),
         Command::Test(options) => test::run(options),
-        Command::Run(options) => run::run(&options),
-        Command::Build { output, program } => program.build_to(output).map(|()| ExitCode::SUCCESS),
+        Command::Run(options) => run::run(&options, &parse_each(more_programs)),
+        Command::Build(first) => {
+            let targets: Vec<_> = [first].into_iter().chain(parse_each(more_programs)).collect();
+            program::build_targets(&targets).map(|()| ExitCode::SUCCESS)
+        }
         Command::Cc { arguments } => build::cc(&arguments),
         Command::Size { symbols, program } => {
             let program = program.open()?;
@@ -165,6 +166,24 @@ fn execute(arguments: Vec<OsString>) -> Result<ExitCode> {
             print(|out| writeln!(out, "{}", folder.display()))
         }
     }
+}
+
+/// The words up to the first colon of `run` or `build`, and those of each further program. After `--`,
+/// a colon is an argument like any other.
+fn split_at_colons(arguments: &[OsString]) -> (&[OsString], Vec<&[OsString]>) {
+    let subcommand =
+        arguments.iter().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-"));
+    let mut are_options = subcommand.is_some_and(|word| word == "run" || word == "build");
+    let mut parts = arguments.split(|word| {
+        are_options &= word != "--";
+        are_options && word == ":"
+    });
+    (parts.next().unwrap_or_default(), parts.collect())
+}
+
+fn parse_each<P: Parser>(parts: Vec<&[OsString]>) -> Vec<P> {
+    let name = OsString::from("... :");
+    parts.into_iter().map(|words| P::parse_from([&name].into_iter().chain(words))).collect()
 }
 
 fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<ExitCode> {

@@ -15,13 +15,13 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::flag;
 
 use crate::output::Limit;
-use crate::program::ProgramOptions;
+use crate::program::{self, ProgramOptions};
 use crate::{board, json, overwrite, progress};
 
 /// What to run, and how.
 #[derive(clap::Args)]
 pub struct RunOptions {
-    /// How many PEs to run; -np works too [default: every core]
+    /// How many PEs to run; -np works too [default: every core; with several programs, 1]
     #[arg(short = 'n', long, alias = "np", value_name = "PES", value_parser = parse_pes)]
     pes: Option<NonZeroUsize>,
     /// The rows and columns of the emulated mesh
@@ -70,12 +70,27 @@ pub struct RunOptions {
     arguments: Vec<String>,
 }
 
+/// A further program of the job, after a colon.
+#[derive(clap::Parser)]
+#[command(override_usage = "... : [-n PES] [BUILD OPTIONS] <PROGRAM> [ARGS]...\n\
+    Options for the whole job go before the first colon.")]
+pub struct Part {
+    /// How many PEs run it
+    #[arg(short = 'n', long, alias = "np", value_name = "PES", default_value = "1", value_parser = parse_pes)]
+    pes: NonZeroUsize,
+    #[command(flatten)]
+    program: ProgramOptions,
+    /// Its arguments
+    #[arg(value_name = "ARGS", help_heading = None)]
+    arguments: Vec<String>,
+}
+
 /// The exit status of a run that `--check` has found fault with, and that has not failed otherwise.
 const FINDINGS_STATUS: u8 = 104;
 
-pub fn run(options: &RunOptions) -> Result<ExitCode> {
-    options.ensure_outputs_are_safe()?;
-    let job = options.job()?;
+pub fn run(options: &RunOptions, parts: &[Part]) -> Result<ExitCode> {
+    options.ensure_outputs_are_safe(parts)?;
+    let job = options.job(parts)?;
     let mut observer = options.observer(&job)?;
 
     let monitor = interruptible()?;
@@ -129,11 +144,12 @@ fn save(
 }
 
 impl RunOptions {
-    fn ensure_outputs_are_safe(&self) -> Result<()> {
+    fn ensure_outputs_are_safe(&self, parts: &[Part]) -> Result<()> {
         let outputs =
             [("--json", &self.json), ("--trace", &self.trace), ("--report", &self.report)];
         let outputs = outputs.iter().filter_map(|&(option, path)| Some((option, path.as_deref()?)));
         let mut inputs = vec![self.program.path(), Path::new("/dev/stdin")];
+        inputs.extend(parts.iter().map(|part| part.program.path()));
         inputs.extend(self.set.iter().map(|(_, path)| path.as_path()));
         overwrite::ensure_safe(&outputs.collect::<Vec<_>>(), &inputs)
     }
@@ -149,12 +165,32 @@ impl RunOptions {
         Ok((self.check || records).then(|| Observer::new(job, watch)))
     }
 
-    fn job(&self) -> Result<Job> {
+    /// A job with each PE's program and arguments.
+    fn place_programs(&self, parts: &[Part]) -> Result<Job> {
         let exchanged = self.set.iter().map(|(name, _)| name).chain(&self.collect);
-        let program = self.program.open_exchanging(exchanged.cloned().collect())?;
-        let mut job = Job::new(&program).mesh(self.mesh).arguments(&self.arguments);
-        job = job.environment(std::env::vars_os());
+        let sources = [&self.program].into_iter().chain(parts.iter().map(|part| &part.program));
+        let programs = program::open_together(
+            &sources.collect::<Vec<_>>(),
+            &exchanged.cloned().collect::<Vec<_>>(),
+        )?;
+        let mut job = Job::new(&programs[0]).arguments(&self.arguments);
         job = self.pes.map(NonZeroUsize::get).into_iter().fold(job, Job::pes);
+        let mut pes = self.pes.map_or(1, NonZeroUsize::get);
+        for (part, program) in parts.iter().zip(&programs[1..]) {
+            let first = pes;
+            pes = pes.saturating_add(part.pes.get());
+            // The job itself refuses PEs beyond the mesh.
+            for pe in first..pes.min(self.mesh.cores()) {
+                job = job.program_on(pe, program).arguments_on(pe, &part.arguments);
+            }
+            job = job.pes(pes);
+        }
+        Ok(job)
+    }
+
+    fn job(&self, parts: &[Part]) -> Result<Job> {
+        let mut job = self.place_programs(parts)?.mesh(self.mesh);
+        job = job.environment(std::env::vars_os());
         job = self.chaos.into_iter().fold(job, Job::chaos).weak_dram(self.weak_dram);
         job = self.timeout.into_iter().fold(job, Job::timeout);
         job = self.max_cycles.into_iter().fold(job, Job::max_cycles);
@@ -174,7 +210,7 @@ pub fn interruptible() -> io::Result<Monitor> {
     Ok(monitor)
 }
 
-fn read_input(path: &Path) -> Result<Vec<u8>> {
+pub fn read_input(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(u64::from(DRAM_SIZE) + 1).read_to_end(&mut bytes))
@@ -217,7 +253,7 @@ pub fn parse_seconds(text: &str) -> Result<Duration> {
     time.filter(|time| !time.is_zero()).context("give a number of seconds above 0, such as 2.5")
 }
 
-fn parse_input(text: &str) -> Result<(String, PathBuf)> {
+pub fn parse_input(text: &str) -> Result<(String, PathBuf)> {
     let (name, path) = text.split_once('=').context("give SYMBOL=FILE, such as INPUT=data.bin")?;
     Ok((name.to_owned(), path.into()))
 }

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use eshmem_contract::test::{CHOSEN, PREFIX, SEPARATOR};
-use eshmem_host::{Chip, Console, Job, Mesh, Monitor, Outcome, PeState, Program, Symbol};
+use eshmem_host::{Chip, Console, Error, Job, Mesh, Monitor, Outcome, PeState, Program, Symbol};
 use eshmem_observer::{Observer, Watch};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 use crate::build::{self, BuildOptions};
-use crate::run::{interruptible, parse_mesh, parse_pes, parse_seconds};
+use crate::run::{interruptible, parse_input, parse_mesh, parse_pes, parse_seconds, read_input};
 use crate::{board, overwrite};
 
 const SHOWS: &str = "Show the output of tests that pass too";
@@ -46,6 +46,9 @@ pub struct TestOptions {
     /// Fail a test after this many seconds
     #[arg(long, value_name = "SECS", default_value = "60", value_parser = parse_seconds)]
     timeout: Duration,
+    /// Copy a file's bytes into a variable of every PE before each test
+    #[arg(long, value_name = "SYMBOL=FILE", value_parser = parse_input)]
+    set: Vec<(String, PathBuf)>,
     #[command(flatten, next_help_heading = "As in cargo test")]
     libtest: Arguments,
     #[command(flatten)]
@@ -83,20 +86,39 @@ pub fn run(mut options: TestOptions) -> Result<ExitCode> {
 
     let source = options.program.as_deref().unwrap_or(Path::new("."));
     let source_folder = build::source_folder(source);
-    let mut trials = Vec::new();
-    for elf in elf_files {
-        let program = Program::open_with_source(&elf, &source_folder)?;
+    let open = |elf: &PathBuf| {
+        let program = Program::open_with_source(elf, &source_folder)?;
         ensure!(
             is_test_program(&program),
             "{} was not built as tests: give its source",
             elf.display()
         );
+        Ok(Job::new(&program).monitor(&monitor))
+    };
+    let mut jobs = elf_files.iter().map(open).collect::<Result<Vec<_>>>()?;
+    for (name, path) in &options.set {
+        set_where_known(&mut jobs, name, &read_input(path)?)?;
+    }
+    let mut trials = Vec::new();
+    for job in jobs {
+        let program = job.program();
         let tests = program.symbols().iter().filter_map(Test::from_symbol);
         let start = trials.len();
-        trials.extend(tests.map(|test| test.trial(Job::new(&program).monitor(&monitor), &options)));
+        trials.extend(tests.map(|test| test.trial(job.clone(), &options)));
         trials[start..].sort_by(|a, b| a.name().cmp(b.name()));
     }
     Ok(libtest_mimic::run(&options.libtest, trials).exit_code())
+}
+
+/// A project has a program for each of its targets, and not all of them need have the variable.
+fn set_where_known(jobs: &mut [Job], name: &str, bytes: &[u8]) -> Result<()> {
+    let is_known =
+        |job: &Job| !matches!(job.program().variable(name), Err(Error::UnknownSymbol { .. }));
+    if let Some(job) = jobs.first().filter(|_| !jobs.iter().any(is_known)) {
+        job.program().variable(name)?;
+    }
+    jobs.iter_mut().filter(|job| is_known(job)).for_each(|job| *job = job.clone().set(name, bytes));
+    Ok(())
 }
 
 fn elf_files(program: Option<&Path>, options: &BuildOptions) -> Result<Vec<PathBuf>> {

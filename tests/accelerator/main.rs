@@ -6,3 +6,4 @@ mod parallella;
 mod support;
 
 mod queues;
+mod several;

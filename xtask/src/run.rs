@@ -12,7 +12,14 @@ pub fn run(program: &OsStr, options: &[OsString]) -> Result<ExitCode> {
     if root().join("examples").join(program).with_extension("rs").is_file() {
         return run_with_host_half(program, options);
     }
-    relay(eshmem().arg("run").arg(find(program)?).args(options))
+    let program = find(program)?;
+    // An example of several programs is a folder, whose file `job` lists them.
+    let Ok(job) = std::fs::read_to_string(program.join("job")) else {
+        return relay(eshmem().arg("run").arg(program).args(options));
+    };
+    let in_folder =
+        |word: &str| if word.ends_with(".rs") { program.join(word) } else { word.into() };
+    relay(eshmem().arg("run").args(options).args(job.split_whitespace().map(in_folder)))
 }
 
 /// Builds the device example, and passes it to the host example of the same name.

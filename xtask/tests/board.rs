@@ -182,3 +182,21 @@ fn build_and_flash_relays_output_and_status_through_ssh() {
         assert_eq!(failure.status.code(), Some(1));
     }
 }
+
+#[test]
+#[ignore = "needs gcc-arm-linux-gnueabihf and qemu-user"]
+fn a_host_project_is_built_for_the_board_and_asks_for_its_chip() {
+    let folder = TempDir::new().unwrap();
+    let project = folder.path().join("sums");
+    let mut new = Command::new(env!("CARGO"));
+    new.args(["run", "--quiet", "--package=eshmem-command", "--", "new", "--host"]);
+    succeed(new.arg(&project));
+    let flashed = PathBuf::from(succeed(xtask(&["build-and-flash"]).arg(&project)).trim_end());
+    let script = fs::read_to_string(flashed.join("run")).unwrap();
+    assert!(script.contains("ESHMEM_BOARD=1"), "{script}");
+
+    let mut qemu = Command::new("qemu-arm");
+    assert!(succeed(qemu.arg(flashed.join("host-program"))).starts_with("[0, 63, 126, "));
+    let on_board = qemu.env("ESHMEM_BOARD", "1").output().unwrap();
+    assert!(text(&on_board.stderr).contains("NoDevice"), "{on_board:?}");
+}

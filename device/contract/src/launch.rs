@@ -21,6 +21,10 @@ pub const STACK_LIMIT_SYMBOL: &str = "__eshmem_stack_limit";
 /// The symbol at the first byte of shared DRAM that the program's image leaves free.
 pub const DRAM_FREE_SYMBOL: &str = "__eshmem_dram_free";
 
+/// An unloaded section of programs that were built together. Where its bytes and the PE table's
+/// address are the same in two programs, each static that they share lies at one address.
+pub const BUILT_TOGETHER_SECTION: &str = ".eshmem.together";
+
 /// The launch block, as little-endian words. PEs fill the mesh row by row.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

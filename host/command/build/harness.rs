@@ -13,6 +13,9 @@ use super::{cache, diagnostics};
 
 const SOURCE: &str = include_str!("../../../device/test-harness.rs");
 
+/// Keeps `debug_assert!` from bringing the checks of `core` with it, which take too much room.
+pub const NO_UB_CHECKS: &str = "-Zub-checks=no";
+
 /// Completes a call of rustc with `--test`, which asks for a crate called `test`.
 pub fn add_to(rustc: &mut Command, toolchain: &Toolchain, sysroot: &Sysroot) -> Result<()> {
     let folder = cache::entry("harness", (SOURCE, sysroot), |folder| {
@@ -31,6 +34,7 @@ pub fn add_to(rustc: &mut Command, toolchain: &Toolchain, sysroot: &Sysroot) -> 
     rustc.args(["-Aunused_attributes", "-Aclippy::duplicated_attributes"]);
     // The start-up code and the panic handler are needed by a crate that never names them, too.
     rustc.arg("--extern=force:eshmem");
+    rustc.args(["-Cdebug-assertions", NO_UB_CHECKS]);
     // This tells `#[eshmem::main]` that the harness has the entry.
     rustc.env("ESHMEM_BUILDING_TESTS", "1");
     Ok(())

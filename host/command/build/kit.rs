@@ -19,7 +19,11 @@ pub fn source() -> Result<PathBuf> {
 
 /// Writes that source into `folder`.
 pub fn unpack(folder: &Path) -> Result<()> {
-    for (name, bytes) in FILES {
+    write_files(FILES, folder)
+}
+
+pub fn write_files(files: &[(&str, &[u8])], folder: &Path) -> Result<()> {
+    for (name, bytes) in files {
         let path = folder.join(name);
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
         fs::write(path, bytes)?;

@@ -1,6 +1,8 @@
 //! The options that go to the link stage, in the same way from Rust and from C.
 
 use std::ffi::OsString;
+use std::hash::{Hash, Hasher};
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use eshmem_link::Dump;
@@ -15,6 +17,23 @@ pub struct LinkOptions {
     /// Check the code after each pass of the link stage
     #[arg(long)]
     verify_ir: bool,
+    #[arg(skip)]
+    pub together: Option<Together>,
+}
+
+/// A program's place among several that are built together.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Together {
+    /// A hash of them all, and its index.
+    pub member: (u64, usize),
+    pub agreement: PathBuf,
+}
+
+/// The agreement's path is new each time, and the program's folder in the cache must not be.
+impl Hash for Together {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.member.hash(hasher);
+    }
 }
 
 fn dump(text: &str) -> Result<String> {
@@ -44,6 +63,7 @@ impl LinkOptions {
 
     pub fn apply(&self, options: &mut eshmem_link::Options) {
         options.dump = self.dump_ir.as_ref().and_then(|text| text.parse().ok());
+        options.together = self.together.as_ref().map(|it| it.agreement.clone());
         options.verifies |= self.verify_ir;
     }
 }

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use anyhow::Result;
 use clap::ValueEnum;
-use eshmem_link::LinkError;
+use eshmem_link::{KEEP_STATICS_APART, LinkError};
 
 use super::BuildOptions;
 use super::link_options::LinkOptions;
@@ -51,7 +51,9 @@ pub fn flags(toolchain: &Toolchain, options: &BuildOptions) -> Result<Vec<OsStri
     let flags = settings.iter().map(|text| format!("-Clink-arg={OPTION_PREFIX}{text}").into());
     // Otherwise rustc hides what a linker says when it succeeds.
     let relay = options.link.prints().then(|| format!("--force-warn={LINKER_LINT}").into());
-    Ok(flags.chain(relay).collect())
+    let apart =
+        options.link.together.iter().map(|_| format!("-Cllvm-args={KEEP_STATICS_APART}").into());
+    Ok(flags.chain(relay).chain(apart).collect())
 }
 
 /// Links and returns the exit status, if rustc started this process as its linker.

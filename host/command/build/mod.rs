@@ -4,6 +4,8 @@ mod c;
 mod cache;
 mod diagnostics;
 mod harness;
+mod host_kit;
+mod host_script;
 mod kit;
 mod link_options;
 mod linker;
@@ -17,12 +19,15 @@ mod toolchain;
 mod wrapper;
 
 use std::ffi::OsString;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
 pub use c::cc;
+pub use host_script::list_sources;
+use link_options::Together;
 pub use linker::as_linker;
 pub use runtime_copy::refresh as refresh_runtime_copy;
 pub use wrapper::as_wrapper;
@@ -45,6 +50,9 @@ pub struct BuildOptions {
     /// The C variables that the host will reach by name, and that the optimiser must leave whole.
     #[arg(skip)]
     pub exchanged: Vec<String>,
+    /// Whether to leave all C variables whole, for a host or another program to reach.
+    #[arg(skip)]
+    pub exchanges_all: bool,
     #[arg(skip)]
     as_tests: bool,
 }
@@ -81,6 +89,22 @@ pub fn build(program: &Path, options: &BuildOptions) -> Result<PathBuf> {
     } else {
         bail!("cannot build {}: give a source file or a cargo project", program.display())
     }
+}
+
+/// Builds programs so that they can share a job, and returns where their ELF files are.
+pub fn build_together(programs: Vec<(&Path, BuildOptions)>) -> Result<Vec<PathBuf>> {
+    if programs.len() < 2 {
+        return programs.iter().map(|(program, options)| build(program, options)).collect();
+    }
+    let names: Vec<_> = programs.iter().map(|(program, _)| program.display().to_string()).collect();
+    let group = BuildHasherDefault::<DefaultHasher>::new().hash_one(&programs);
+    eshmem_link::build_together(&names, |index, agreement| {
+        let (program, mut options) = programs[index].clone();
+        options.exchanges_all = true;
+        options.link.together =
+            Some(Together { member: (group, index), agreement: agreement.into() });
+        build(program, &options)
+    })
 }
 
 /// Builds a Rust file or a cargo project as tests, and returns where the ELF files are.

@@ -30,9 +30,11 @@ pub fn tests(manifest: &Path, options: &BuildOptions) -> Result<Vec<PathBuf>> {
     let flags: Vec<_> = flags.iter().map(|flag| flag.to_string_lossy()).collect();
     let flags = format!("target.{CARGO_TARGET}.rustflags={}", serde_json::to_string(&flags)?);
     cargo.args(["--no-run", "--config", &flags]);
-    // As in `cargo test`, an overflow in the code under test is a failure.
-    cargo.env("CARGO_PROFILE_RELEASE_OVERFLOW_CHECKS", "true");
-    cargo.args(["--config", "profile.release.package.\"*\".overflow-checks=false"]);
+    // As in `cargo test`, these are on in the code under test.
+    for check in ["overflow-checks", "debug-assertions"] {
+        cargo.arg(format!("--config=profile.release.{check}=true"));
+        cargo.arg(format!("--config=profile.release.package.\"*\".{check}=false"));
+    }
     let mut artifacts = diagnostics::run_cargo(&mut cargo, &[])?;
     artifacts.retain(|artifact| artifact.profile.test);
     artifacts.sort_by(|a, b| a.target.src_path.cmp(&b.target.src_path));

@@ -1,4 +1,4 @@
-//! A project's `.eshmem` folder: the `eshmem` crate as this command carries it.
+//! A project's `.eshmem` folder: the `eshmem` crate, or the host library, as this command carries it.
 //!
 //! It gives the project a dependency with a relative path, which git ignores.
 
@@ -7,23 +7,29 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::kit;
+use super::{host_kit, kit};
 
 const FOLDER: &str = ".eshmem";
 const STAMP: &str = "made-by";
 
+type Unpack = fn(&Path) -> Result<()>;
+
+/// How a manifest names the folder, for a device project and for a host project.
+const KITS: [(&str, Unpack); 2] =
+    [("\".eshmem\"", kit::unpack), ("\".eshmem/host/", host_kit::unpack)];
+
 /// Brings the copy up to date, in the project around `start` that names one.
 pub fn refresh(start: &Path) -> Result<()> {
-    let names_copy = |folder: &&Path| {
-        let manifest = fs::read_to_string(folder.join("Cargo.toml"));
-        manifest.is_ok_and(|text| text.contains(&format!("\"{FOLDER}\"")))
+    let named_copy = |project: &Path| {
+        let manifest = fs::read_to_string(project.join("Cargo.toml")).ok()?;
+        let (_, unpack) = KITS.iter().find(|(path, _)| manifest.contains(path))?;
+        Some((project.join(FOLDER), *unpack))
     };
-    let Some(project) = start.ancestors().find(names_copy) else { return Ok(()) };
-    let folder = project.join(FOLDER);
-    write(&folder).with_context(|| format!("cannot write {}", folder.display()))
+    let Some((folder, unpack)) = start.ancestors().find_map(named_copy) else { return Ok(()) };
+    write(&folder, unpack).with_context(|| format!("cannot write {}", folder.display()))
 }
 
-fn write(folder: &Path) -> Result<()> {
+fn write(folder: &Path, unpack: Unpack) -> Result<()> {
     // New files make cargo build again, which a new link stage needs as much as a new runtime.
     let stamp = format!("{:?}", std::env::current_exe()?.metadata()?.modified()?);
     let is_current = || fs::read_to_string(folder.join(STAMP)).is_ok_and(|found| found == stamp);
@@ -34,7 +40,7 @@ fn write(folder: &Path) -> Result<()> {
     let lock = File::open(folder)?;
     lock.lock()?;
     if !is_current() {
-        kit::unpack(folder)?;
+        unpack(folder)?;
         fs::write(folder.join(".gitignore"), "*\n")?;
         fs::write(folder.join(STAMP), &stamp)?;
     }

@@ -47,6 +47,9 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
         harness::add_to(rustc.args(["--test", "-Coverflow-checks"]), &toolchain, &sysroot)?;
     }
     let built = work.path().join("program");
+    let mut emit = OsString::from("--emit=link,dep-info=");
+    emit.push(folder.join(stem).with_added_extension("d"));
+    rustc.arg(emit);
     rustc.arg("-L").arg(&libraries).arg("-o").arg(&built);
     diagnostics::run_rustc(&mut rustc, source)?;
 

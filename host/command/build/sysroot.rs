@@ -45,6 +45,7 @@ pub struct Sysroot(PathBuf);
 impl Sysroot {
     /// The sysroot for `toolchain`, built now if the cache has none.
     pub fn ensure(toolchain: &Toolchain) -> Result<Self> {
+        toolchain.warn_if_untested();
         let key = (toolchain, TARGET_FILE, MANIFEST, paths::VERSION);
         cache::entry("sysroot", key, |folder| Self(folder.into()).fill(toolchain)).map(Self)
     }

@@ -4,11 +4,16 @@ use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Once;
 
 use anyhow::{Context, Result, ensure};
 
-/// The releases of rustc whose target files and library layout eshmem knows.
-const SUPPORTED: &str = "1.95";
+use super::host_script;
+
+/// The oldest rustc whose target files and library layout eshmem knows, and the newest that it has
+/// been tested with, as minor versions.
+const OLDEST: u32 = 95;
+const NEWEST_TESTED: u32 = 96;
 
 /// One rustc with its cargo and linker, named by full paths so that a `rust-toolchain.toml`
 /// in some folder cannot swap them in the middle of a build.
@@ -30,7 +35,7 @@ impl Toolchain {
             ["RUSTC", "RUSTUP_TOOLCHAIN"].iter().any(|name| env::var_os(name).is_some());
         let rustc = env::var_os("RUSTC").unwrap_or("rustc".into());
         Self::of(&[rustc]).or_else(|error| {
-            let names = [format!("{SUPPORTED}.0"), SUPPORTED.to_owned()];
+            let names = [format!("1.{OLDEST}.0"), format!("1.{OLDEST}")];
             let installed = |name: &String| Self::of(&["rustup", "run", name, "rustc"]).ok();
             names.iter().filter(|_| !is_chosen).find_map(installed).ok_or(error)
         })
@@ -43,13 +48,30 @@ impl Toolchain {
         let field = |name| version.lines().find_map(|line| line.strip_prefix(name)).unwrap_or("");
         let release = field("release: ").to_owned();
         ensure!(
-            release.starts_with(&format!("{SUPPORTED}.")),
-            "eshmem builds with rustc {SUPPORTED}, and this is {release}: run `rustup toolchain \
-             install {SUPPORTED}.0`, and choose no other with RUSTUP_TOOLCHAIN or RUSTC"
+            minor_version(&release) >= Some(OLDEST),
+            "eshmem builds with rustc 1.{OLDEST} or later, and this is {release}: run `rustup \
+             toolchain install 1.{OLDEST}.0`, and choose no other with RUSTUP_TOOLCHAIN or RUSTC"
         );
         let root = ask_rustc("--print=sysroot")?.trim_end().into();
         let (host, commit) = (field("host: ").into(), field("commit-hash: ").into());
         Ok(Self { release, root, host, commit })
+    }
+
+    /// Says so, once for each build, if this rustc is newer than any that eshmem knows.
+    pub fn warn_if_untested(&self) {
+        static WARNING: Once = Once::new();
+        // cargo starts this command again for each crate.
+        let is_dependency = env::var_os("CARGO_CRATE_NAME").is_some()
+            && env::var_os("CARGO_PRIMARY_PACKAGE").is_none();
+        if minor_version(&self.release) > Some(NEWEST_TESTED) && !is_dependency {
+            WARNING.call_once(|| {
+                log::warn!(
+                    "eshmem is tested with rustc 1.{OLDEST} to 1.{NEWEST_TESTED}, and this is {}: if \
+                     a build fails, use one of those",
+                    self.release
+                );
+            });
+        }
     }
 
     /// rustc, allowed to load the device's target file.
@@ -65,6 +87,7 @@ impl Toolchain {
         cargo.env("RUSTC", self.root.join("bin/rustc")).env("RUSTUP_TOOLCHAIN", &self.root);
         // These may be left over from a cargo that has started this process.
         cargo.env("RUSTC_WRAPPER", "").env("RUSTC_WORKSPACE_WRAPPER", "");
+        host_script::set_apart(&mut cargo);
         cargo
     }
 
@@ -72,6 +95,10 @@ impl Toolchain {
     pub fn lld(&self) -> PathBuf {
         self.root.join(Path::new("lib/rustlib").join(&self.host).join("bin/rust-lld"))
     }
+}
+
+fn minor_version(release: &str) -> Option<u32> {
+    release.strip_prefix("1.")?.split('.').next()?.parse().ok()
 }
 
 fn ask(rustc: &mut Command) -> Result<String> {

@@ -59,6 +59,7 @@ fn compile(compiler: &OsStr, arguments: &[OsString]) -> Result<ExitCode> {
             if env::var("CARGO_PKG_NAME").is_ok_and(|name| !name.starts_with("eshmem")) {
                 compiler.arg("-Zallow-features=");
             }
+            compiler.arg(harness::NO_UB_CHECKS);
             if has("--test") {
                 harness::add_to(&mut compiler, &toolchain, &sysroot)?;
             }

@@ -38,9 +38,14 @@ pub enum Error {
     OutsideMesh { name: String, address: u32 },
     #[error(
         "{name} and another program of the job have different contents for {address:#010x}; \
-         link each for its own part of shared DRAM"
+         build them together, or link each for its own part of shared DRAM"
     )]
     ProgramsOverlap { name: String, address: u32 },
+    #[error(
+        "{first} and {second} use SHMEM, but were not built together: {difference}. Give their \
+         sources to one command, as in `eshmem build a.rs : b.rs`, or to `eshmem_build::kernels`"
+    )]
+    ProgramsDisagree { first: String, second: String, difference: String },
     #[error("the program has no variable called `{name}`; {}", suggest(similar))]
     UnknownSymbol { name: String, similar: Vec<String> },
     #[error("`{name}` could be any of {}; give the whole path", paths.join(", "))]

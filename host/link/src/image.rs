@@ -14,6 +14,7 @@ use object::{
 use crate::{
     LinkError,
     ir::{Base, Operand},
+    together::Addresses,
 };
 
 /// What LLVM's name for each jump table starts with.
@@ -104,6 +105,8 @@ pub struct Image<'a> {
     pub differences: BTreeMap<u32, (u32, u32)>,
     /// From each jump table's symbol to the next symbol, so padding may follow the entries.
     pub jump_tables: Vec<Range<u32>>,
+    /// What the programs that it is built with have agreed on.
+    pub agreed: Addresses,
     /// The alignments of lld's input sections, by their addresses. Empty if lld did not tell.
     alignments: BTreeMap<u32, u32>,
 }
@@ -145,8 +148,16 @@ impl<'a> Image<'a> {
         symbols.sort_by_key(|symbol| symbol.address);
         let jump_tables = find_jump_tables(&file, &sections);
         let (relocations, differences) = Default::default();
-        let mut image =
-            Self { file, sections, symbols, relocations, differences, jump_tables, alignments };
+        let mut image = Self {
+            file,
+            sections,
+            symbols,
+            relocations,
+            differences,
+            jump_tables,
+            agreed: Addresses::default(),
+            alignments,
+        };
         for (address, relocation) in image.read_relocations()? {
             image.add(address, relocation);
         }

@@ -19,6 +19,7 @@ mod registers;
 mod routine;
 #[cfg(test)]
 mod text_tests;
+mod together;
 mod verify;
 mod webs;
 
@@ -26,6 +27,10 @@ use std::{ffi::OsString, path::PathBuf};
 
 pub use error::{LinkError, Overflow};
 pub use pipeline::Dump;
+pub use together::build_together;
+
+/// The option of LLVM's that programs need if they are built together.
+pub const KEEP_STATICS_APART: &str = "-riscv-enable-global-merge=false";
 
 /// Where code and constants live. Statics, the heap and the stack are always in SRAM.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,6 +59,8 @@ pub struct Options {
     pub verifies: bool,
     /// What to print to standard error on the way.
     pub dump: Option<Dump>,
+    /// The path that [`build_together`] has given, if the program is one of several.
+    pub together: Option<PathBuf>,
 }
 
 impl Options {
@@ -65,6 +72,7 @@ impl Options {
             optimise_for_size: false,
             verifies: cfg!(debug_assertions),
             dump: None,
+            together: None,
         }
     }
 }
@@ -87,12 +95,18 @@ pub struct Report {
 
 /// Links as a GNU-flavoured lld would with these `arguments`, and writes an Epiphany ELF file.
 pub fn link(arguments: &[OsString], options: &Options) -> Result<Report, LinkError> {
-    let lld::Linked { bytes, alignments, output, warnings } = lld::run(arguments, options)?;
-    let image = image::Image::read(&bytes, alignments)?;
+    let mut agreement = together::agreement(options.together.as_deref())?;
+    let lld::Linked { bytes, alignments, output, warnings, listing } =
+        lld::run(arguments, options, &agreement.script)?;
+    let mut image = image::Image::read(&bytes, alignments)?;
+    agreement.apply(&mut image);
     let mut program = lift::lift(&image)?;
     let context = pipeline::compile(&mut program, &image, options)?;
     let output::Output { bytes, sram_bytes, dram_bytes, stack_bytes } =
         output::write(&image, &mut program, &context, options.layout)?;
+    if let Some(path) = &options.together {
+        together::report(path, &image, &listing, &bytes)?;
+    }
     std::fs::write(&output, bytes).map_err(LinkError::io("write", &output))?;
     Ok(Report { output, sram_bytes, dram_bytes, stack_bytes, warnings })
 }

@@ -25,14 +25,17 @@ pub struct Linked {
     /// Where the caller wants the result.
     pub output: PathBuf,
     pub warnings: String,
+    /// What it has printed: its map, and any unused sections.
+    pub listing: String,
 }
 
-pub fn run(arguments: &[OsString], options: &Options) -> Result<Linked, LinkError> {
+/// `shared` is what an [agreement](crate::together) adds to the linker script.
+pub fn run(arguments: &[OsString], options: &Options, shared: &str) -> Result<Linked, LinkError> {
     let directory =
         tempfile::tempdir().map_err(LinkError::io("make a directory in", std::env::temp_dir()))?;
     let (script_path, rv32_path) =
         (directory.path().join("link.ld"), directory.path().join("rv32"));
-    fs::write(&script_path, script(options.layout))
+    fs::write(&script_path, script(options.layout).replace("INCLUDE shared.ld", shared))
         .map_err(LinkError::io("write", &script_path))?;
 
     let mut output = PathBuf::from("a.out");
@@ -56,6 +59,9 @@ pub fn run(arguments: &[OsString], options: &Options) -> Result<Linked, LinkErro
     command.args(["-mllvm", "-trap-unreachable", "-mllvm", "-no-trap-after-noreturn"]);
     // A map file among the arguments takes the place of this.
     command.arg("--print-map");
+    if options.together.is_some() {
+        command.args(["--print-gc-sections", "-mllvm", crate::KEEP_STATICS_APART]);
+    }
     // By default the debug data of discarded code lies at 0, on top of the code that stays.
     command.args(["-z", "dead-reloc-in-nonalloc=.debug_*=0xfffffffe"]);
     // DWARF 5 lists hold lengths of a single byte.
@@ -69,29 +75,54 @@ pub fn run(arguments: &[OsString], options: &Options) -> Result<Linked, LinkErro
         return Err(LinkError::Lld(if messages.is_empty() { silent() } else { messages }));
     }
     let bytes = fs::read(&rv32_path).map_err(LinkError::io("read", &rv32_path))?;
-    let alignments = alignments(&String::from_utf8_lossy(&result.stdout));
-    Ok(Linked { bytes, alignments, output, warnings: messages })
+    let listing = String::from_utf8_lossy(&result.stdout).into_owned();
+    let alignments =
+        input_sections(&listing).map(|input| (input.address, input.alignment)).collect();
+    Ok(Linked { bytes, alignments, output, warnings: messages, listing })
+}
+
+/// A loaded input section that is not empty.
+pub struct InputSection<'a> {
+    pub name: &'a str,
+    pub address: u32,
+    pub size: u32,
+    pub alignment: u32,
 }
 
 /// Reads lld's map. Each line has an address, a load address, a size, an alignment and a name,
 /// which is indented once for an input section and twice for a symbol.
-fn alignments(map: &str) -> BTreeMap<u32, u32> {
+pub fn input_sections(listing: &str) -> impl Iterator<Item = InputSection<'_>> {
     const NAME_COLUMN: usize = 33;
     const INDENT: usize = 8;
-    let (mut alignments, mut is_loaded) = (BTreeMap::new(), false);
-    for (numbers, name) in map.lines().filter_map(|line| line.split_at_checked(NAME_COLUMN)) {
+    let mut is_loaded = false;
+    listing.lines().filter_map(move |line| {
+        let (numbers, name) = line.split_at_checked(NAME_COLUMN)?;
         let numbers: Vec<_> = numbers.split_whitespace().collect();
-        let &[address, _, size, alignment] = &numbers[..] else { continue };
-        match name.len() - name.trim_start().len() {
-            0 => is_loaded = address != "0",
-            INDENT if is_loaded && size != "0" => {
-                let address = u32::from_str_radix(address, 16).ok();
-                alignments.extend(address.zip(alignment.parse().ok()));
-            }
-            _ => {}
+        let &[address, _, size, alignment] = &numbers[..] else { return None };
+        let hex = |digits| u32::from_str_radix(digits, 16).ok();
+        let (address, size, alignment) = (hex(address)?, hex(size)?, alignment.parse().ok()?);
+        let indent = name.len() - name.trim_start().len();
+        if indent == 0 {
+            is_loaded = address != 0;
         }
-    }
-    alignments
+        let name = section_name(name).unwrap_or_default();
+        (indent == INDENT && is_loaded && size != 0).then_some(InputSection {
+            name,
+            address,
+            size,
+            alignment,
+        })
+    })
+}
+
+/// The names of the input sections that lld has left out.
+pub fn unused_sections(listing: &str) -> impl Iterator<Item = &str> {
+    listing.lines().filter_map(|line| section_name(line.strip_prefix("removing unused section ")?))
+}
+
+/// lld names a section as `file:(name)`.
+fn section_name(text: &str) -> Option<&str> {
+    text.rsplit_once(":(")?.1.strip_suffix(')')
 }
 
 /// The layout's script as one text, so that lld need not search for its parts.

@@ -48,9 +48,9 @@ pub struct Flash {
     /// Run on the emulator there, to try all but the chip
     #[arg(long)]
     emulate: bool,
-    /// The name of an example, or the path of any program. Give an ELF file to choose how it is built
+    /// The name of an example, or the path of any program or host project. Give an ELF file to choose how it is built
     program: OsString,
-    /// Options for `eshmem run` on the board
+    /// Options for `eshmem run` on the board, or a host program's arguments
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     options: Vec<String>,
 }
@@ -59,20 +59,32 @@ pub fn build_and_flash(flash: &Flash) -> Result<ExitCode> {
     let program = run::find(&flash.program)?;
     let name = program.canonicalize()?.file_stem().unwrap_or_default().display().to_string();
     let folder = empty_folder(&root().join("target/parallella").join(&name))?;
+    for file in &flash.copy {
+        copy(file, &folder.join(file.file_name().unwrap_or_default()))?;
+    }
+    let launcher = flash.destination.launcher.as_deref();
+    if is_host_project(&program) {
+        copy(&arm::host_program(&program)?, &folder.join("host-program"))?;
+        // The variable comes after the launcher, since sudo would drop it.
+        let words = ["env", "ESHMEM_BOARD=1", "./host-program"];
+        add_script(&folder, launcher, &words[if flash.emulate { 2 } else { 0 }..], &flash.options)?;
+        return deliver(&folder, &flash.destination);
+    }
     let elf = format!("./{name}.elf");
     if fs::read(&program).is_ok_and(|contents| contents.starts_with(b"\x7fELF")) {
         copy(&program, &folder.join(&elf))?;
     } else {
         build(&program, &[], &folder.join(&elf))?;
     }
-    for file in &flash.copy {
-        copy(file, &folder.join(file.file_name().unwrap_or_default()))?;
-    }
     let mut arguments = vec!["run".to_owned(), elf];
     arguments.extend((!flash.emulate).then(|| "--board".to_owned()));
     arguments.extend(flash.options.iter().cloned());
-    add_runner(&folder, flash.destination.launcher.as_deref(), &arguments)?;
+    add_runner(&folder, launcher, &arguments)?;
     deliver(&folder, &flash.destination)
+}
+
+fn is_host_project(folder: &Path) -> bool {
+    fs::read_to_string(folder.join("Cargo.toml")).is_ok_and(|text| text.contains("eshmem-host"))
 }
 
 pub fn self_test(destination: &Destination) -> Result<ExitCode> {
@@ -121,8 +133,16 @@ fn copy(file: &Path, destination: &Path) -> Result<()> {
 /// Adds the runner, and a script `run` that starts it with `arguments` and its own.
 fn add_runner(folder: &Path, launcher: Option<&str>, arguments: &[String]) -> Result<()> {
     copy(&arm::runner()?, &folder.join("eshmem"))?;
-    let words =
-        launcher.into_iter().flat_map(str::split_whitespace).chain(["./eshmem", "--remote"]);
+    add_script(folder, launcher, &["./eshmem", "--remote"], arguments)
+}
+
+fn add_script(
+    folder: &Path,
+    launcher: Option<&str>,
+    program: &[&str],
+    arguments: &[String],
+) -> Result<()> {
+    let words = launcher.into_iter().flat_map(str::split_whitespace).chain(program.iter().copied());
     let command = shlex::try_join(words.chain(arguments.iter().map(String::as_str)))?;
     let script = folder.join("run");
     fs::write(&script, format!("#!/bin/sh\ncd \"$(dirname \"$0\")\" && exec {command} \"$@\"\n"))?;

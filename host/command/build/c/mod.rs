@@ -46,8 +46,13 @@ pub fn cc(arguments: &[OsString]) -> Result<ExitCode> {
 pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
     let folder = cache::folder("programs", (fs::canonicalize(source)?, options))?;
     let elf = folder.join(source.file_stem().unwrap_or_default()).with_added_extension("elf");
-    let level = options.opt_level.iter().map(|level| format!("-O{level}").into());
-    let mut arguments = Arguments::parse(&level.collect::<Vec<_>>())?;
+    let mut flags = vec!["-MMD".into(), "-MF".into(), elf.with_extension("d").into()];
+    flags.extend(options.opt_level.iter().map(|level| format!("-O{level}").into()));
+    if options.exchanges_all {
+        // A common variable would have no section of its own, by which to place it.
+        flags.extend(["-fkeep-persistent-storage-variables".into(), "-fno-common".into()]);
+    }
+    let mut arguments = Arguments::parse(&flags)?;
     // With its `./`, a name that starts with a dash is no flag.
     let starts_with_dash = source.as_os_str().as_encoded_bytes().starts_with(b"-");
     let path = if starts_with_dash { Path::new(".").join(source) } else { source.into() };

@@ -1,6 +1,7 @@
 //! Puts programs and their input on a chip. No core starts before all are loaded, since the
 //! first thing that one does may be to write to another.
 
+mod agreement;
 mod queue;
 
 use std::mem::offset_of;
@@ -36,6 +37,7 @@ impl<'a> Plan<'a> {
         let programs: Vec<_> = pes.iter().map(|&(program, _)| program).collect();
         let distinct = distinct(&programs);
         distinct.iter().try_for_each(|program| check(program, mesh, pes.len()))?;
+        agreement::check(&distinct)?;
         if distinct.iter().all(|program| program.image.runtime.is_none())
             && let Some((program, _)) = pes.iter().find(|(_, arguments)| !arguments.is_empty())
         {

@@ -123,6 +123,7 @@ impl Reader<'_> {
                 address: header.sh_addr as u32,
                 size: header.sh_size as u32,
                 contents,
+                is_writable: header.is_writable(),
                 bytes: self.range(header.sh_offset, stored)?,
             });
         }
@@ -132,6 +133,7 @@ impl Reader<'_> {
                 address: segment.address,
                 size: segment.size,
                 contents: Contents::Code,
+                is_writable: true,
                 bytes: segment.bytes.clone(),
             }));
         }
@@ -191,6 +193,9 @@ impl Reader<'_> {
             bytes_per_pe: rest.first().map_or(4, |&word| u32::from_le_bytes(word)),
             stack_limit: address(launch::STACK_LIMIT_SYMBOL, 0, SRAM_SIZE)?,
             dram_free: address(launch::DRAM_FREE_SYMBOL, DRAM_BASE, DRAM_SIZE)?,
+            built_together: self
+                .unloaded(launch::BUILT_TOGETHER_SECTION)?
+                .map(|it| self.file[it].into()),
             pieces: self.unloaded(piece::SECTION)?.unwrap_or_default(),
         }))
     }

@@ -25,6 +25,17 @@ use crate::{Error, ProgramError};
 /// The largest file, debugging information included.
 const MAX_FILE_BYTES: usize = 256 << 20;
 
+/// Embeds the kernel that `eshmem_build` has built under this name, and gives a `Result<Program>`.
+#[macro_export]
+macro_rules! include_kernel {
+    ($name:literal) => {
+        $crate::Program::from_bytes(
+            $name,
+            &include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".elf"))[..],
+        )
+    };
+}
+
 /// An Epiphany program, from eshmem, GCC or the eSDK. Clones share its contents.
 #[derive(Clone)]
 pub struct Program {
@@ -63,6 +74,8 @@ pub(crate) struct Runtime {
     pub stack_limit: u32,
     pub dram_free: u32,
     pub pieces: Range<usize>,
+    /// What it has in common with the programs that it was built together with.
+    pub built_together: Option<Vec<u8>>,
 }
 
 /// A part of a program that takes up memory.
@@ -77,6 +90,7 @@ pub struct Section {
     pub size: u32,
     /// What it holds.
     pub contents: Contents,
+    pub(crate) is_writable: bool,
     bytes: Range<usize>,
 }
 

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use eshmem_contract::{
     launch::{self, Launch},
     mailbox,
-    memory::DRAM_BASE,
 };
 use eshmem_isa::{Condition, Encoded, Instruction, Width};
 
@@ -30,9 +29,10 @@ pub fn sections<'a>(
     placed: &Placed,
 ) -> Result<Vec<Section<'a>>, LinkError> {
     let mut sections = vec![Section::code(".vectors", 0, vectors(program, placed))];
-    for (memory, name, start) in
-        [(Memory::Sram, ".text", CODE_START), (Memory::Dram, ".dram.text", DRAM_BASE)]
-    {
+    for (memory, name, start) in [
+        (Memory::Sram, ".text", CODE_START),
+        (Memory::Dram, ".dram.text", image.agreed.dram_start()),
+    ] {
         let mut bytes = Vec::new();
         for chunk in placed.chunks.iter().filter(|chunk| chunk.memory == memory) {
             let padding = (chunk.address - start) as usize - bytes.len();

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use eshmem_contract::{
     launch::{self, Launch},
-    memory::{DRAM_BASE, SRAM_SIZE},
+    memory::SRAM_SIZE,
 };
 
 use super::{
@@ -20,6 +20,7 @@ use crate::{
     ir::{Base, BlockId, FunctionId, Operand},
     machine::Context,
     program::Program,
+    together::is_block,
 };
 
 pub const CODE_START: u32 = launch::ADDRESS + size_of::<Launch>() as u32;
@@ -209,7 +210,9 @@ impl Placed<'_> {
     }
 
     fn assign_addresses(&mut self, image: &Image, stack: &Stack) {
-        for (memory, start) in [(Memory::Sram, CODE_START), (Memory::Dram, DRAM_BASE)] {
+        for (memory, start) in
+            [(Memory::Sram, CODE_START), (Memory::Dram, image.agreed.dram_start())]
+        {
             let mut next = start;
             for chunk in self.chunks.iter_mut().filter(|chunk| chunk.memory == memory) {
                 let routine = match chunk.owner {
@@ -229,9 +232,12 @@ impl Placed<'_> {
                 chunk.size = next - chunk.address;
             }
             let mut next = u64::from(next);
-            for (index, section) in
-                image.sections.iter().enumerate().filter(|(_, s)| s.is_data_in(memory))
-            {
+            let data = image.sections.iter().enumerate().filter(|(_, s)| s.is_data_in(memory));
+            let (blocks, own): (Vec<_>, Vec<_>) = data.partition(|(_, s)| is_block(s.name));
+            for (index, section) in own.into_iter().chain(blocks) {
+                if is_block(section.name) {
+                    next = next.max(image.agreed.block(memory).into());
+                }
                 // Offsets from the anchor count whole elements, of up to 8 bytes.
                 let least = if self.anchor == Some(index) { 8 } else { 1 };
                 next = next.next_multiple_of(section.alignment.max(least).into());

@@ -1,0 +1,3 @@
+fn main() {
+    eshmem_build::kernel("kernel");
+}

@@ -1,0 +1,4 @@
+symmetric! {
+    static INBOX: [Sym<u32>; 8];
+    static FILLED: Signal;
+}
