@@ -6,12 +6,22 @@ use eshmem_isa::{Register, Special};
 
 use crate::Error;
 
+pub(crate) const BUFFER: u32 = 0x4000;
+pub(crate) const FLAG: u32 = 0x3000;
+/// Holds what a C program would keep on its stack.
+pub(crate) const FRAME: u32 = 0x7F00;
+
 /// Sets timer 0 counting cycles, and then keeps its value in r62.
 pub(crate) const START_TIMER: &str = "mov r63, #0\n sub r63, r63, #1\n movts ctimer0, r63
     mov r63, #0x10\n movts config, r63\n movfs r62, ctimer0\n";
 /// Puts the cycles since [`START_TIMER`] in r62, less the 15 of one MOVFS, and halts.
 pub(crate) const STOP_TIMER: &str =
     "movfs r63, ctimer0\n sub r62, r62, r63\n sub r62, r62, #15\n trap 3\n";
+
+/// Stands in for a library's ordinary instructions, whose cycles are counted from its code.
+pub(crate) fn plain_cycles(cycles: usize) -> String {
+    "nop\n".repeat(cycles)
+}
 
 /// One run of assembly programs. They start at address 0, inside the sync interrupt.
 pub struct Bare<'a> {

@@ -47,6 +47,11 @@ impl Agenda {
         self.scheduled
     }
 
+    /// When `part` acts next, or [`NEVER`].
+    pub fn due(&self, part: usize) -> u64 {
+        self.due[part]
+    }
+
     pub fn is_scheduled(&self, part: usize) -> bool {
         self.due[part] != NEVER
     }

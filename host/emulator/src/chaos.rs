@@ -2,6 +2,8 @@
 
 use crate::Options;
 
+const LONG_POLL: u32 = 1000;
+
 /// SplitMix64. It is spelled out so that a seed means the same run in every release.
 #[derive(Clone)]
 pub(crate) struct Random(pub u64);
@@ -32,6 +34,11 @@ impl Chaos {
         self.random.is_some()
     }
 
+    /// What decides the delays to come.
+    pub fn state(&self) -> impl Iterator<Item = u64> {
+        self.random.iter().chain(&self.weak_dram).map(|random| random.0)
+    }
+
     pub fn delays_writes(&self) -> bool {
         self.is_on() || self.has_weak_dram()
     }
@@ -55,9 +62,10 @@ impl Chaos {
         self.delay(&[(3, 32), (3, 256), (2, 2048)])
     }
 
-    /// How late a read leaves. Most are prompt, so that they pass writes.
-    pub fn read_delay(&mut self) -> u64 {
-        self.delay(&[(2, 16), (1, 256)])
+    /// How late a read leaves. Most are prompt, so that they pass writes. So is one that `repeats`
+    /// the last for long, which lets the time of a long wait be skipped.
+    pub fn read_delay(&mut self, repeats: u32) -> u64 {
+        if repeats < LONG_POLL { self.delay(&[(2, 16), (1, 256)]) } else { 0 }
     }
 
     /// How long a core is held up after a remote store.

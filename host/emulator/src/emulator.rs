@@ -74,13 +74,18 @@ impl Emulator {
 
     /// Cycles since reset. The host's accesses happen between cycles.
     pub fn now(&self) -> u64 {
-        self.chip.now
+        self.chip.time()
+    }
+
+    /// Those of them that took no work, since cores only repeated their polls beside a sleeping one.
+    pub fn skipped_cycles(&self) -> u64 {
+        self.chip.skipped
     }
 
     /// Runs for at most `max_cycles`.
     pub fn run(&mut self, max_cycles: u64) -> Stop {
         let chip = &mut self.chip;
-        if !chip.run(chip.now.saturating_add(max_cycles).min(END_OF_TIME)) {
+        if !chip.run(chip.now.saturating_add(max_cycles).min(END_OF_TIME - chip.skipped)) {
             Stop::Stuck
         } else if !chip.halted.is_empty() {
             Stop::Halted(std::mem::take(&mut chip.halted))
@@ -140,7 +145,7 @@ impl Emulator {
                 Target::Register(node) => {
                     chip.write_register(node, address & OFFSET_MASK, data as u32)
                 }
-                Target::Dram => chip.dram.write(address, length, data),
+                Target::Dram => chip.write_dram_from_outside(address, length, data),
             }
         }
         Ok(())

@@ -36,7 +36,12 @@ impl Emulator {
     /// Moves the clock and the timers of a chip that is [stuck](crate::Stop::Stuck).
     pub fn skip(&mut self, cycles: u64) {
         self.chip.runs_when_stuck = true;
-        self.chip.run(self.chip.now.saturating_add(cycles).min(crate::emulator::END_OF_TIME));
+        self.chip.run(
+            self.chip
+                .now
+                .saturating_add(cycles)
+                .min(crate::emulator::END_OF_TIME - self.chip.skipped),
+        );
         self.chip.runs_when_stuck = false;
     }
 }

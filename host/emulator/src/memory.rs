@@ -119,6 +119,10 @@ impl Sram {
         get(&self.arrays.bytes[span(address, bytes)])
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.arrays.bytes
+    }
+
     /// The 32 bits at an even address.
     #[inline(always)]
     pub fn instruction(&self, address: u32) -> u32 {

@@ -11,12 +11,14 @@ fn figures() -> Result<Vec<Figure>> {
 }
 
 fn table(figures: &[Figure]) -> String {
-    let mut table =
-        String::from("| Cycles | Silicon | Emulated | Error | Allowed |\n|---|--:|--:|--:|--:|\n");
-    for figure @ Figure { name, published, measured, tolerance, .. } in figures {
+    let mut table = String::from(
+        "| Benchmark | Role | Silicon | Emulated | Error | Allowed |\n|---|---|--:|--:|--:|--:|\n",
+    );
+    for figure @ Figure { name, published, measured, tolerance, role, .. } in figures {
         let error = figure.error();
-        table +=
-            &format!("| {name} | {published:.2} | {measured:.2} | {error:+.1}% | {tolerance}% |\n");
+        let places = if *published < 1000.0 { 2 } else { 0 };
+        let cycles = format!("{published:.places$} | {measured:.places$}");
+        table += &format!("| {name} | {role:?} | {cycles} | {error:+.1}% | {tolerance}% |\n");
     }
     table
 }

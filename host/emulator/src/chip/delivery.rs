@@ -68,7 +68,7 @@ impl Chip {
     /// Keeps the books of the node that caused a write.
     pub(super) fn note_landed(&mut self, packet: &Packet) {
         let Packet { address, bytes, .. } = *packet;
-        self.record_arrival(packet, crate::Event::Landing { address, bytes, cycle: self.now });
+        self.record_arrival(packet, crate::Event::Landing { address, bytes, cycle: self.time() });
         let origin = usize::from(packet.origin);
         if packet.kind == Kind::Copy {
             self.complete_dma_read(origin, packet.agent);

@@ -164,7 +164,7 @@ impl Chip {
             self.nodes[node].core.may_have_dma = true;
             // The instruction that starts it has retired, and has at least two bytes.
             let pc = self.nodes[node].core.cpu.pc.wrapping_sub(2);
-            self.record(node, Event::DmaStart { channel: number as u8, pc, cycle: self.now });
+            self.record(node, Event::DmaStart { channel: number as u8, pc, cycle: self.time() });
         }
         self.wake(Part::Dma(node), self.now + 1);
     }
@@ -328,7 +328,7 @@ impl Chip {
     }
 
     fn finish(&mut self, node: usize, number: usize) {
-        self.record(node, Event::DmaEnd { channel: number as u8, cycle: self.now });
+        self.record(node, Event::DmaEnd { channel: number as u8, cycle: self.time() });
         let channel = &mut self.nodes[node].channels[number];
         let config = channel.config;
         channel.state = State::Idle;

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 
 use super::events::Event;
 use super::packet::{Agent, Kind, Network, OFF_CHIP, Packet};
+use super::repeat::MeshState;
 use super::router::EAST;
 use super::{Chip, Part};
 use crate::fault::Cause;
@@ -74,6 +75,17 @@ impl Elink {
             }
         }
         best
+    }
+
+    pub fn describe(&self, state: &mut MeshState) {
+        state.add(self.served as u64);
+        state.add_cycle(self.outbound_free);
+        state.add_cycle(self.inbound_free);
+        let gates = (0..).zip(&self.gates).filter_map(|(gate, held)| Some((gate, held.as_ref()?)));
+        for (place, &(cycle, packet)) in gates.chain(self.inbound.iter().map(|it| (u64::MAX, it))) {
+            state.add_cycle(cycle);
+            state.add_packet(place, packet);
+        }
     }
 
     pub fn new(mesh: Mesh) -> Self {
@@ -203,6 +215,7 @@ impl Chip {
 
     /// Carries out a write that reaches DRAM in `cycle`.
     pub(super) fn write_dram(&mut self, packet: Packet, cycle: u64) {
+        self.repeat.forget();
         self.dram.write(packet.address, packet.bytes.into(), packet.data);
         self.note_landed(&packet);
         if packet.agent == Agent::Processor {

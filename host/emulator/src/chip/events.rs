@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::packet::{Agent, OFF_CHIP, Packet};
+use super::repeat::MeshState;
 use super::{Chip, Part};
 
 #[derive(Clone, Copy)]
@@ -36,6 +37,16 @@ pub(super) struct Events {
 }
 
 impl Events {
+    /// Describes those that have no effects.
+    pub fn describe(&self, state: &mut MeshState) {
+        for &(cycle, event) in &self.pending {
+            if let Event::DramRead(request) = event {
+                state.add_cycle(cycle);
+                state.add_packet(0, request);
+            }
+        }
+    }
+
     /// Whether any of them changes memory or a core.
     pub fn has_effects(&self) -> bool {
         self.pending.iter().any(|(_, event)| !matches!(event, Event::DramRead(_)))

@@ -11,6 +11,7 @@ mod events;
 mod journal;
 mod packet;
 mod registers;
+mod repeat;
 mod router;
 mod survey;
 mod timers;
@@ -50,6 +51,8 @@ pub(crate) struct Node {
     dram_stores: VecDeque<elink::DramStore>,
     /// A read of DRAM that waits for one of `dram_stores`.
     held_read: Option<Packet>,
+    /// Under chaos, the address of its latest read and how often that has been repeated.
+    polled: (u32, u32),
     /// When the reply to its latest read reaches it.
     replied_at: u64,
     /// When a host could resume it at the soonest.
@@ -80,6 +83,8 @@ pub(crate) struct Chip {
     pub mesh: Mesh,
     /// The cycle being run, or between runs the next one.
     pub now: u64,
+    /// Cycles that have been [skipped](repeat), and that `now` leaves out.
+    pub skipped: u64,
     pub nodes: Vec<Node>,
     pub dram: Dram,
     /// Cores that have halted since the host last heard.
@@ -90,6 +95,7 @@ pub(crate) struct Chip {
     pub runs_when_stuck: bool,
     /// The core that a survey last found going on, and so looks at first.
     last_seen_live: usize,
+    repeat: repeat::Repeat,
     agenda: Agenda,
     pub code: Code,
     chaos: Chaos,
@@ -125,6 +131,7 @@ impl Chip {
             dram_stores: VecDeque::new(),
             held_read: None,
             halt_is_unreported: false,
+            polled: (0, 0),
             replied_at: 0,
             resumable_at: 0,
             reading: None,
@@ -134,6 +141,8 @@ impl Chip {
         Self {
             mesh,
             now: 0,
+            skipped: 0,
+            repeat: Default::default(),
             nodes: (0..cores).map(node).collect(),
             dram: Dram::new(junk),
             halted: Vec::new(),
@@ -179,11 +188,12 @@ impl Chip {
 
     /// Runs until there is news for the host, or until cycle `end`. Gives `false` if it stops
     /// because nothing can happen any more.
-    pub fn run(&mut self, end: u64) -> bool {
+    pub fn run(&mut self, mut end: u64) -> bool {
         let [arrivals, timers, cores, dma] =
             [Part::Arrivals(0), Part::Timers(0), Part::Core(0), Part::Dma(0)]
                 .map(|part| self.number(part));
         let mut is_checked = false;
+        end -= self.skip_periods(end);
         while self.halted.is_empty() && self.faults.is_empty() {
             if self.agenda.scheduled() != self.ticking || self.runs_when_stuck {
                 is_checked = false;
@@ -219,6 +229,10 @@ impl Chip {
                 }
             }
             self.now += 1;
+            if self.repeat.is_due {
+                self.look_for_repeat();
+                end -= self.skip_periods(end);
+            }
         }
         true
     }
@@ -235,9 +249,21 @@ impl Chip {
 
     /// Like [`reach`](Self::reach), for a change to registers or code.
     pub fn disturb(&mut self, node: usize, cycle: u64) {
+        self.repeat.forget();
         self.reach(node, cycle);
         self.nodes[node].core.note_change(cycle);
         self.wake(Part::Core(node), cycle);
+    }
+
+    /// The cycle as the host counts it.
+    pub fn time(&self) -> u64 {
+        self.now + self.skipped
+    }
+
+    /// A write of the host's.
+    pub fn write_dram_from_outside(&mut self, address: u32, bytes: u32, data: u64) {
+        self.repeat.forget();
+        self.dram.write(address, bytes, data);
     }
 
     /// Latches interrupts at the start of `cycle`.

@@ -41,6 +41,7 @@ impl Chip {
             return Some(self.nodes[node].channels[channel].read(register));
         }
         if matches!(special, Special::CTIMER0 | Special::CTIMER1 | Special::ILAT) {
+            self.repeat.forget();
             self.settle_timers(node);
         }
         let this = &mut self.nodes[node];
@@ -64,6 +65,7 @@ impl Chip {
     }
 
     pub fn write_register(&mut self, node: usize, offset: u32, value: u32) {
+        self.repeat.forget();
         if offset < GENERAL_END {
             return self.nodes[node].core.cpu.set((offset / 4 % 64) as u8, value);
         }

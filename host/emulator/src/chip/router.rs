@@ -5,6 +5,7 @@
 //! until the queue that blocks it gives up a packet.
 
 use super::packet::{Kind, NETWORKS, Network, OFF_CHIP, Packet, Queue};
+use super::repeat::MeshState;
 use super::{Chip, Part};
 use crate::calendar::Calendar;
 use crate::core::Wait;
@@ -62,6 +63,17 @@ impl Router {
 
     pub fn hops_to_the_edge(&self, mesh: Mesh) -> u64 {
         (mesh.columns() - 1 - u32::from(self.column)).into()
+    }
+
+    pub fn describe(&self, now: u64, state: &mut MeshState) {
+        state.add_cycle(self.node_free);
+        for (output, served) in self.outputs.iter().zip(self.served) {
+            state.add(output.from(now));
+            state.add(served.into());
+        }
+        for (input, queue) in (0..).zip(&self.inputs) {
+            queue.iter().for_each(|packet| state.add_packet(input, packet));
+        }
     }
 
     pub fn oldest_packets(&self) -> impl Iterator<Item = &Packet> {

@@ -135,6 +135,19 @@ impl Chip {
         self.restart_timers(node);
     }
 
+    /// Counts `cycles` that the chip's clock leaves out, and in which no timer runs out.
+    pub(super) fn skip_timers(&mut self, node: usize, cycles: u64) {
+        self.settle_timers(node);
+        let this = &mut self.nodes[node];
+        for (number, timer) in this.timers.iter_mut().enumerate() {
+            timer.loaded = None;
+            if mode(&this.core.cpu, number) == CLOCK && timer.value != 0 {
+                timer.value -= cycles as u32;
+            }
+        }
+        self.restart_timers(node);
+    }
+
     /// Whether a running timer's interrupt is unmasked on a core that could take it.
     pub(super) fn may_timer_interrupt(&self) -> bool {
         let may_interrupt = |node: usize| {

@@ -342,7 +342,16 @@ impl Chip {
     }
 
     fn start_read(&mut self, node: usize, mut request: Packet, wait: Wait) {
-        request.ready = 2 * (self.now + READ_ENTRY + self.chaos.read_delay());
+        request.ready = 2 * (self.now + READ_ENTRY);
+        if self.chaos.is_on() {
+            let (address, repeats) = &mut self.nodes[node].polled;
+            let is_repeat = std::mem::replace(address, request.address) == request.address;
+            *repeats = if is_repeat { repeats.saturating_add(1) } else { 0 };
+            request.ready += 2 * self.chaos.read_delay(*repeats);
+        }
+        if self.ticking != 0 {
+            self.repeat.note_read(node, self.nodes.len());
+        }
         self.nodes[node].core.wait = wait;
         if request.destination != OFF_CHIP || !self.read_quiet_dram(&request) {
             // A core has one read at a time, so only resets in mid-read could fill this queue. The

@@ -64,6 +64,8 @@ pub(crate) struct Core {
     pub cpu: Cpu,
     pub clock: Clock,
     pub trail: trail::Trail,
+    /// Skipped cycles of its present rest, which it counts when it resumes.
+    pub uncounted: u64,
     pub probes: probes::Probes,
     index: blocks::Index,
     checkpoint: ahead::Checkpoint,
@@ -84,6 +86,7 @@ impl Core {
             clock: Clock::new(),
             sram: Sram::new(seed),
             trail: trail::Trail::new(detail),
+            uncounted: 0,
             id,
             wait: Wait::Start,
             halted: false,
@@ -113,12 +116,18 @@ impl Core {
         self.cpu.registers = registers;
         self.clock.pipeline.truncates = false;
         self.protected_pages = 0;
+        self.uncounted = 0;
         self.wait = Wait::Start;
         self.halted = false;
     }
 
     pub fn is_running(&self) -> bool {
         self.wait == Wait::Nothing && !self.halted
+    }
+
+    /// Whether only an interrupt or the host can make it go on.
+    pub fn is_resting(&self) -> bool {
+        self.halted || matches!(self.wait, Wait::Start | Wait::Interrupt)
     }
 
     /// The global form of an address that this core uses.
@@ -186,6 +195,7 @@ impl Core {
     /// Ends a wait, counting the cycles before `cycle` as `cause`.
     pub fn resume(&mut self, cycle: u64, cause: Count) {
         self.wait = Wait::Nothing;
+        self.clock.counts[cause] += std::mem::take(&mut self.uncounted);
         self.clock.wait_until(cycle, cause);
     }
 

@@ -60,6 +60,10 @@ impl Calls {
         has_room
     }
 
+    pub fn depth(&self) -> usize {
+        self.open.len()
+    }
+
     /// Innermost first.
     pub fn sites(&self) -> impl Iterator<Item = u32> {
         self.frames().map(|(site, _)| site)

@@ -3,7 +3,7 @@
 use eshmem_emulator::{Mesh, Stop};
 use eshmem_isa::Special;
 
-use crate::support::{DATA, DRAM, Random, Rig, set};
+use crate::support::{DATA, DRAM, Random, Rig, global, set};
 
 /// Data in each bank, including the code's.
 const BUFFERS: [u32; 4] = [0x1F00, 0x2100, DATA, 0x6000];
@@ -268,4 +268,50 @@ fn a_spinning_core_is_stuck_until_the_host_writes_and_then_has_counted_every_cyc
     let (spinner, worker) = (rig.0.counters(0), rig.0.counters(1));
     assert!((0..20).contains(&(spinner.cycles - worker.cycles)));
     assert!(spinner.instructions.abs_diff(spinner.cycles * 3 / 7) < 10);
+}
+
+/// Core 0 sleeps for `cycles` and then sets a flag. The others wait for it, each in its own way.
+fn sleeper_and_waiters(rig: &mut Rig, cycles: u32) {
+    let (flag, lock) = (set("r1", global(0, DATA)), set("r1", global(0, DATA + 4)));
+    let poll = "1: ldr r0, [r1]\n sub r0, r0, #0\n beq 1b";
+    let timer = set("r0", cycles) + "movts ctimer0, r0\n mov r0, #0x10\n movts config, r0\n";
+    let wake = |address| set("r1", address) + "str r0, [r1]\n";
+    let flags = [DATA, global(3, DATA), DRAM].map(wake).concat();
+    let unlock = format!("{lock} mov r0, #0\n str r0, [r1]");
+    rig.0.write(DRAM, &[0; 4]).unwrap();
+    rig.write_words(0, DATA + 4, &[1]);
+    rig.start(0, &format!("{timer} idle\n {flags}{unlock}\n trap 3\n vector3: rti"));
+    rig.start(1, &(flag + poll));
+    rig.start(
+        2,
+        &(lock + "mov r2, #0\n 1: mov r0, #1\n testset r0, [r1, r2]\n sub r0, r0, #0\n bne 1b"),
+    );
+    rig.start(3, &(set("r1", DATA) + poll));
+    rig.start(4, &(set("r1", DRAM) + poll));
+}
+
+#[test]
+fn waiters_beside_a_sleeper_count_every_cycle_as_the_plain_stepper_does() {
+    for case in [0, 2] {
+        let [mut fast, mut plain] = pair(Mesh::default(), case);
+        [&mut fast, &mut plain].into_iter().for_each(|rig| sleeper_and_waiters(rig, 3_000_000));
+        for rig in [&mut fast, &mut plain] {
+            assert_eq!(rig.finish().len(), 5);
+        }
+        assert!(fast.0.skipped_cycles() > 1_000_000, "{}", fast.0.skipped_cycles());
+        assert_eq!(fast.0.now(), plain.0.now());
+        (0..5).for_each(|core| assert_eq!(fast.0.counters(core), plain.0.counters(core)));
+    }
+}
+
+#[test]
+fn a_wait_that_counts_its_turns_is_not_skipped() {
+    let mut rig = Rig::new();
+    sleeper_and_waiters(&mut rig, 500_000);
+    let count = format!("mov r2, #{DATA}\n 1: ldr r0, [r2]\n add r0, r0, #1\n str r0, [r2]");
+    rig.start(
+        5,
+        &format!("{}{count}\n ldr r0, [r1]\n sub r0, r0, #0\n beq 1b", set("r1", global(0, DATA))),
+    );
+    assert_eq!((rig.finish().len(), rig.0.skipped_cycles()), (6, 0));
 }
