@@ -52,6 +52,18 @@ fn a_sleep_takes_its_time() {
 }
 
 #[test]
+fn waiting_for_a_sleeping_pe_takes_the_emulator_next_to_no_work() {
+    let job = job(&build("tests/c/sleep_with_lock.c", &[])).pes(4).max_cycles(3_000_000_000);
+    for job in [job.clone(), job.chaos(1)] {
+        let mut chip = job.emulator();
+        let outcome = job.run_with_stdin(&mut chip, &mut std::io::sink(), &mut std::io::sink());
+        assert!(outcome.unwrap().success() && chip.now() > 4 * 600_000_000);
+        // The last holder has nobody behind it, and so no polls to skip.
+        assert!(chip.skipped_cycles() > 3 * 598_000_000, "{}", chip.skipped_cycles());
+    }
+}
+
+#[test]
 fn char_may_be_signed() {
     let folder = tempfile::tempdir().unwrap();
     let source = repository("tests/c/signed_char.c");

@@ -33,18 +33,19 @@ fn call(work: &str) -> String {
 
 impl Routine {
     fn body(self) -> String {
-        let reciprocal = call(&(plain_cycles(4) + &chain(6)));
+        let reciprocal = call(&(plain_cycles(9) + &chain(6)));
         let convert = format!("{SWITCH} fix r3, r3\n");
         let work = match self {
             Self::Sum => return format!("{LOAD} fadd r4, r4, r3\n"),
             Self::Add => "ldr r4, [r2, r0]\n fadd r3, r3, r4\n".into(),
             Self::Divide => reciprocal + &chain(1),
-            Self::Cosine => chain(7) + "mov r5, r4\n",
+            Self::Cosine => chain(7) + &plain_cycles(4),
             Self::ToInteger => {
-                format!("and r4, r3, r6\n orr r4, r4, r6\n fadd r3, r3, r4\n {convert}{SWITCH}")
+                let round = "and r4, r3, r6\n orr r4, r4, r6\n fadd r3, r3, r4\n";
+                return format!("{SWITCH}{LOAD}{round} add r4, r4, #1\n {convert}{STORE} nop\n");
             }
             Self::Exponential => {
-                let compare = call(&plain_cycles(8));
+                let compare = call(&plain_cycles(21));
                 format!(
                     "{compare}{}{convert}{SWITCH}{}{reciprocal}{}",
                     chain(1),

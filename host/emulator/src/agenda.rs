@@ -4,11 +4,56 @@
 //! their numbers, so the outcome does not depend on the order in which they were scheduled.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 
 /// Cycles ahead that have a bit set of their own. Later ones wait in a heap.
 const NEAR: u64 = 64;
 pub(crate) const NEVER: u64 = u64::MAX;
+
+/// Parts that are due later, each after its cycle.
+#[derive(Clone, Default)]
+struct Far {
+    /// Those that came in order, as cores that wait for DRAM do. That is cheaper than the heap.
+    queue: VecDeque<(u64, usize)>,
+    heap: BinaryHeap<Reverse<(u64, usize)>>,
+}
+
+impl Far {
+    /// One that is due later than this would keep many others out of the queue.
+    const LONGEST_QUEUED: u64 = 1024;
+
+    fn len(&self) -> usize {
+        self.queue.len() + self.heap.len()
+    }
+
+    #[inline(always)]
+    fn is_next_queued(&self) -> bool {
+        self.queue.front().is_some_and(|first| self.heap.peek().is_none_or(|it| first.0 <= it.0.0))
+    }
+
+    #[inline(always)]
+    fn first(&self) -> Option<(u64, usize)> {
+        if self.is_next_queued() { self.queue.front().copied() } else { Some(self.heap.peek()?.0) }
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) {
+        if self.is_next_queued() {
+            self.queue.pop_front();
+        } else {
+            self.heap.pop();
+        }
+    }
+
+    fn push(&mut self, now: u64, entry: (u64, usize)) {
+        let is_in_order = self.queue.back().is_none_or(|last| last.0 <= entry.0);
+        if is_in_order && entry.0 - now <= Self::LONGEST_QUEUED {
+            self.queue.push_back(entry);
+        } else {
+            self.heap.push(Reverse(entry));
+        }
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct Agenda {
@@ -23,7 +68,7 @@ pub(crate) struct Agenda {
     /// Which near cycles have a part.
     used_cycles: u64,
     /// An entry is stale unless it matches `due`.
-    far: BinaryHeap<Reverse<(u64, usize)>>,
+    far: Far,
 }
 
 impl Agenda {
@@ -38,7 +83,7 @@ impl Agenda {
             words,
             used_words: [[0; 2]; NEAR as usize],
             used_cycles: 0,
-            far: BinaryHeap::new(),
+            far: Far::default(),
         }
     }
 
@@ -84,7 +129,7 @@ impl Agenda {
             let ahead = self.used_cycles.rotate_right((self.now % NEAR) as u32).trailing_zeros();
             return self.now + u64::from(ahead);
         }
-        while let Some(&Reverse((cycle, part))) = self.far.peek() {
+        while let Some((cycle, part)) = self.far.first() {
             if self.due[part] == cycle {
                 return cycle;
             }
@@ -97,7 +142,7 @@ impl Agenda {
     #[inline]
     pub fn advance(&mut self, cycle: u64) {
         self.now = cycle;
-        while let Some(&Reverse((due, part))) = self.far.peek()
+        while let Some((due, part)) = self.far.first()
             && due < cycle + NEAR
         {
             self.far.pop();
@@ -155,12 +200,13 @@ impl Agenda {
 
     #[inline(never)]
     fn insert_far(&mut self, part: usize, cycle: u64) {
-        self.far.push(Reverse((cycle, part)));
+        self.far.push(self.now, (cycle, part));
         // A timer that is set again and again would otherwise fill the heap with stale entries.
         if self.far.len() > 4 * self.due.len() {
             let far = self.due.iter().zip(0..).filter(|&(&due, _)| due != NEVER);
             let far = far.filter(|&(&due, _)| due - self.now >= NEAR);
-            self.far = far.map(|(&due, part)| Reverse((due, part))).collect();
+            let heap = far.map(|(&due, part)| Reverse((due, part))).collect();
+            self.far = Far { heap, queue: VecDeque::new() };
         }
     }
 }

@@ -82,7 +82,7 @@ pub(crate) struct Sram {
     code_end: u32,
     code_changed: bool,
     /// How many of the core's own stores have changed memory since the last commit.
-    changes: u8,
+    changes: u16,
     /// Code, here or in DRAM, that nothing may write over. It always counts as predecoded.
     guarded: Vec<Range<u32>>,
 }
@@ -104,8 +104,8 @@ fn byte_bits(address: u32, bytes: u32) -> u8 {
 }
 
 impl Sram {
-    /// How many changes can be undone.
-    pub const MOST_CHANGES: usize = u8::MAX as usize;
+    /// How many changes can be undone: one less than a power of two.
+    pub const MOST_CHANGES: usize = 511;
 
     pub fn new(seed: u64) -> Self {
         let nothing = Overwritten { address: 0, bytes: 0, value: 0 };
@@ -143,10 +143,10 @@ impl Sram {
         }
         let old = self.read(address, bytes);
         let arrays = &mut *self.arrays;
-        arrays.undo[usize::from(self.changes)] =
+        arrays.undo[usize::from(self.changes) & Self::MOST_CHANGES] =
             Overwritten { address: address as u16, bytes: bytes as u8, value: old };
         put(&mut arrays.bytes[span(address, bytes)], value);
-        self.changes += u8::from((old ^ value) << (64 - 8 * bytes) != 0);
+        self.changes += u16::from((old ^ value) << (64 - 8 * bytes) != 0);
         true
     }
 

@@ -18,7 +18,8 @@ const LONGEST_ROUND: usize = 8;
 enum Likeness<'a> {
     Ended(&'a PeState),
     Panicked(&'a PeState, Vec<&'a Frame>),
-    In(&'a str),
+    In(&'a str, Option<&'a Polled>),
+    At(u32, Option<&'a Polled>),
     OnLine(Vec<&'a Frame>, Option<&'a str>, Option<&'a Option<Polled>>, &'a [String]),
 }
 
@@ -147,6 +148,7 @@ impl Outcome {
             let own = || {
                 backtrace.outline().filter(|frame| frame.author == crate::Author::Program).collect()
             };
+            let polled = pe.wait.as_ref().and_then(|wait| wait.word.as_ref());
             let likeness = match &pe.state {
                 PeState::Unfinished(_) if backtrace.own_frame().is_some() => {
                     let call = backtrace.library_call().map(Frame::short_name);
@@ -157,8 +159,11 @@ impl Outcome {
                         &pe.messages,
                     )
                 }
-                PeState::Unfinished(Location { symbol: Some(symbol), .. }) => Likeness::In(symbol),
+                PeState::Unfinished(Location { symbol: Some(symbol), .. }) => {
+                    Likeness::In(symbol, polled)
+                }
                 PeState::Panicked { .. } => Likeness::Panicked(&pe.state, own()),
+                PeState::Unfinished(location) => Likeness::At(location.pc, polled),
                 state => Likeness::Ended(state),
             };
             groups.entry(likeness).or_default().push(pe);

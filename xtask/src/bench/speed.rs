@@ -2,7 +2,8 @@
 
 use anyhow::{Result, ensure};
 use cpu_time::ThreadTime;
-use eshmem_calibration::Bare;
+use eshmem_calibration::{Bare, Error};
+use eshmem_contract::memory::{CLOCK_HZ, DRAM_BASE};
 use eshmem_emulator::{Emulator, Mesh, Options};
 use eshmem_isa::Register;
 
@@ -54,6 +55,33 @@ const EXCHANGE: &str = "
         .endr
         str r5, [r16]
         rts";
+
+/// For each of r4 steps, swaps a value and a flag with each of the partners that r0 to r3 point to,
+/// as a reduction does. The inboxes share the code's bank.
+const SWAP: &str = "
+        mov r5, #0
+    1:  add r5, r5, #1
+        mov r6, #0x1000
+        mov r16, r0 ` bl swap ` mov r16, r1 ` bl swap ` mov r16, r2 ` bl swap ` mov r16, r3 ` bl swap
+        sub r7, r5, r4
+        bne 1b
+        trap 3
+    swap:
+        str r17, [r16, r6] ` add r6, r6, #4 ` str r5, [r16, r6]
+    2:  ldr r7, [r6] ` sub r7, r7, r5 ` blt 2b
+        ldr r7, [r6, #-1] ` add r17, r17, r7 ` add r6, r6, #4
+        rts";
+
+/// Sums r1 words of DRAM, from r0 on.
+const WALK: &str = "1: ldr r2, [r0], #1 ` add r3, r3, r2 ` sub r1, r1, #1 ` bne 1b ` trap 3";
+
+/// Sleeps for r0 cycles, and then sets the word that r1 points to.
+const SLEEP: &str = "
+        b.l 1f ` .org 12 ` rti
+    1:  mov r2, #2f ` movts iret, r2 ` rti
+    2:  movts ctimer0, r0 ` mov r2, #0x10 ` movts config, r2 ` idle ` str r2, [r1] ` trap 3";
+
+const REMOTE_POLL: &str = "1: ldr r0, [r1] ` sub r0, r0, #0 ` beq 1b ` trap 3";
 
 fn stir_natively() -> u32 {
     let mut words = [0u32; WORDS];
@@ -120,6 +148,34 @@ fn exchange(side: usize, steps: u32) -> Result<f64> {
     Ok(per_instruction(time, &mut chip, side * side))
 }
 
+/// Host time for each second of a Parallella, on whose cores `load` puts the programs.
+fn slowdown(load: impl Fn(&mut Bare, usize) -> Result<(), Error>) -> Result<f64> {
+    let mut chip = Emulator::new(Mesh::default(), Options::default());
+    let routine = eshmem_isa::assemble(STIR, DRAM_BASE, |_| None)?;
+    chip.write(DRAM_BASE, &routine.bytes)?;
+    let mut bare = Bare::new(&mut chip)?;
+    (0..16).try_for_each(|core| load(&mut bare, core))?;
+    let (time, ran) = seconds(|| bare.run(16));
+    ran?;
+    Ok(time / (chip.now() as f64 / f64::from(CLOCK_HZ)))
+}
+
+/// The slowdowns of 16 cores that talk, read DRAM, run code in DRAM, and wait for one that sleeps.
+fn slowdowns() -> Result<[f64; 4]> {
+    Ok([
+        slowdown(|bare, core| {
+            let [a, b, c, d] = [1, 2, 4, 8].map(|bit| bare.global(core ^ bit, 0));
+            bare.load(core, SWAP, &[a, b, c, d, 3000])
+        })?,
+        slowdown(|bare, core| bare.load(core, WALK, &[DRAM_BASE + (core << 20) as u32, 40_000]))?,
+        slowdown(|bare, core| bare.load(core, "jr r2", &[150, 1, DRAM_BASE]))?,
+        slowdown(|bare, core| {
+            let text = if core == 0 { SLEEP } else { REMOTE_POLL };
+            bare.load(core, text, &[CLOCK_HZ / 2, bare.global(0, 0x4000)])
+        })?,
+    ])
+}
+
 /// This process's peak memory in MiB, where Linux tells it.
 fn peak_memory() -> Option<f64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
@@ -129,26 +185,36 @@ fn peak_memory() -> Option<f64> {
 }
 
 pub fn report() -> Result<()> {
-    let mut best = [f64::INFINITY; 5];
+    let mut best = [f64::INFINITY; 9];
     for _ in 0..REPEATS {
         let [native, alone, crowded] = one_busy_core()?;
         let times = [native, alone, crowded, exchange(4, 1280)?, exchange(32, 20)?];
+        let times = [&times[..], &slowdowns()?].concat();
         best = std::array::from_fn(|index| best[index].min(times[index]));
     }
-    let [native, alone, crowded, small, large] = best;
+    let [native, alone, crowded, small, large, talking, reading, fetching, waiting] = best;
+    // The host's time for a cycle of the chip, in instructions of the busy core.
+    let cost = |slowdown: f64| slowdown * 1e9 / f64::from(CLOCK_HZ) / alone;
     let mut rows = vec![
         ("One busy core, against native code", alone / native, 78.0),
         ("Beside 15 polling cores, against alone", crowded / alone, 1.3),
         ("Exchange on 1,024 cores, against 16", large / small, 3.0),
+        ("A cycle of 16 cores that talk", cost(talking), 300.0),
+        ("A cycle of 16 cores that read DRAM", cost(reading), 3.0),
+        ("A cycle of 16 cores that run code in DRAM", cost(fetching), 4.0),
+        ("A cycle of 15 cores that poll a sleeping one", cost(waiting), 0.02),
     ];
     rows.extend(peak_memory().map(|memory| ("Peak memory in MiB", memory, 200.0)));
 
     println!("| Host cost | Measured | At most |\n|---|--:|--:|");
     for (name, value, limit) in &rows {
-        println!("| {name} | {value:.2} | {limit} |");
+        println!("| {name} | {value:.3} | {limit} |");
     }
     println!(
         "\nNanoseconds an instruction: {alone:.1} busy; exchange {small:.1} on 16 cores, {large:.1} on 1,024"
+    );
+    println!(
+        "Times the chip's own time: {talking:.0} talking, {reading:.1} reading DRAM, {fetching:.1} with code in DRAM, {waiting:.4} waiting"
     );
     let bar = |&(name, value, limit): &(&str, f64, f64)| Bar {
         label: name.into(),

@@ -44,20 +44,28 @@ impl Arrivals {
 impl Chip {
     /// Takes a packet from `input` of router `number` as far as it can be booked.
     #[inline(always)]
-    pub(super) fn book(&mut self, mut number: usize, mut input: usize, mut packet: Packet) {
+    pub(super) fn book(
+        &mut self,
+        network: Network,
+        mut number: usize,
+        mut input: usize,
+        mut packet: Packet,
+    ) {
         let (now, source) = (self.now, &self.routers[number]);
-        let (network, row) = (source.network, usize::from(source.row));
+        let row = usize::from(source.row);
         if source.occupied != 0 || self.has_monitors {
             return self.enqueue(number, input, packet);
         }
         let mut patience = network.interval() + MOST_WAIT;
         let mut earliest = source.input_free(input);
+        let columns = self.mesh.columns() as isize;
+        let steps = [-columns, 1, columns, -1, 0];
         let cycle = loop {
             let router = &self.routers[number];
             let (output, due) = (router.route(&packet), packet.ready / 2);
             let cycle = router.outputs[output].first_free(due.max(earliest));
             let is_last = output == NODE || output == EAST && router.is_east_edge;
-            let next = self.neighbour(number, output);
+            let next = number.wrapping_add_signed(steps[output]);
             let is_clear = match output {
                 NODE => true,
                 _ if is_last => self.elink.has_room(network, row),
@@ -68,7 +76,9 @@ impl Chip {
             }
             let router = &mut self.routers[number];
             router.outputs[output].add(now, network.shadow(cycle - now));
-            router.pace(input, cycle);
+            if input >= NODE {
+                router.pace(input, cycle);
+            }
             patience -= cycle - due;
             packet.ready = packet.ready.max(2 * cycle);
             if is_last {

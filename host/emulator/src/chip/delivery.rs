@@ -18,6 +18,7 @@ const PROTECTION_FAULT: u32 = 1 << 2;
 
 impl Chip {
     /// Takes a packet off the mesh at `node`, unless the node cannot take it now.
+    #[inline(always)]
     pub(super) fn arrive(&mut self, node: usize, packet: Packet) -> bool {
         match packet.kind {
             Kind::Read | Kind::TestSet => return self.serve_read(node, packet),
@@ -29,16 +30,22 @@ impl Chip {
         true
     }
 
-    /// The mesh takes one of a node's banks for this cycle.
-    fn take_bank(&mut self, node: usize, address: u32) {
-        if self.nodes[node].core.depends_on(address) {
-            self.reach(node, self.now);
+    /// The mesh takes one of a node's banks for this cycle. Gives whether that has stopped the core.
+    #[inline(always)]
+    fn take_bank(&mut self, node: usize, address: u32) -> bool {
+        let core = &mut self.nodes[node].core;
+        let stops = core.depends_on(address);
+        if stops {
+            core.bring_to(&mut self.code, self.now);
         }
-        self.nodes[node].core.yield_bank(address, self.now);
+        core.yield_bank(address, self.now);
+        self.collect_events(node);
+        stops && self.nodes[node].core.is_running()
     }
 
     pub(super) fn land(&mut self, node: usize, packet: Packet) {
         let offset = packet.address & OFFSET_MASK;
+        let mut has_stopped = false;
         if offset >= REGISTERS {
             self.disturb(node, self.now);
             match Special::from_offset(offset).and_then(dma_register) {
@@ -50,7 +57,7 @@ impl Chip {
         } else if self.nodes[node].core.is_protected(offset) {
             self.violate_protection(node);
         } else {
-            self.take_bank(node, offset);
+            has_stopped = self.take_bank(node, offset);
             self.nodes[node].core.sram.write(offset, packet.bytes.into(), packet.data);
             self.note_setter(node, &packet);
         }
@@ -58,6 +65,9 @@ impl Chip {
             self.interrupt(node, interrupt::MESSAGE, self.now);
         }
         self.note_landed(&packet);
+        if has_stopped {
+            self.set_off(node);
+        }
     }
 
     pub(super) fn violate_protection(&mut self, node: usize) {
@@ -66,6 +76,7 @@ impl Chip {
     }
 
     /// Keeps the books of the node that caused a write.
+    #[inline(always)]
     pub(super) fn note_landed(&mut self, packet: &Packet) {
         let Packet { address, bytes, .. } = *packet;
         self.record_arrival(packet, crate::Event::Landing { address, bytes, cycle: self.time() });
@@ -116,7 +127,9 @@ impl Chip {
             self.wake(Part::Router(self.router_at(request.network(), node)), self.now + 1);
             return false;
         } else {
-            self.take_bank(node, offset);
+            if self.take_bank(node, offset) {
+                self.wake(Part::Core(node), self.now);
+            }
             let core = &mut self.nodes[node].core;
             answer.data = core.sram.read(offset, bytes);
             if request.kind == Kind::TestSet && answer.data == 0 {

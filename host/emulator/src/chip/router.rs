@@ -149,7 +149,7 @@ impl Chip {
     }
 
     /// Puts a packet on its network at `node`, if there is room.
-    #[inline]
+    #[inline(always)]
     pub(super) fn send(&mut self, node: usize, input: usize, mut packet: Packet) -> bool {
         let router = self.router_at(packet.network(), node);
         if !self.has_room(router, input) {
@@ -163,7 +163,11 @@ impl Chip {
             // A hop ends on the other clock edge, so neighbours work half a cycle apart.
             packet.ready += u64::from(self.routers[router].row ^ self.routers[router].column) % 2;
         }
-        self.book(router, input, packet);
+        // Each arm is compiled for its own network.
+        match packet.network() {
+            Network::Write => self.book(Network::Write, router, input, packet),
+            other => self.book(other, router, input, packet),
+        }
         true
     }
 
@@ -224,7 +228,7 @@ impl Chip {
 
     /// The router on the `side` of this one.
     #[inline(always)]
-    pub(super) fn neighbour(&self, number: usize, side: usize) -> usize {
+    fn neighbour(&self, number: usize, side: usize) -> usize {
         let columns = self.mesh.columns() as isize;
         number.wrapping_add_signed([-columns, 1, columns, -1][side % 4])
     }

@@ -60,6 +60,17 @@ impl Chip {
         self.agenda.set(self.number(Part::Core(node)), next);
     }
 
+    /// Lets a core that is in step with the chip go on, from a checkpoint if it can do without a turn.
+    #[inline(always)]
+    pub(super) fn set_off(&mut self, node: usize) {
+        let (keeps_step, core) = (self.keeps_step(node), &mut self.nodes[node].core);
+        let turn = match core.is_running() && !keeps_step && core.may_run_ahead(self.now) {
+            true => core.run_ahead(&mut self.code, self.now),
+            false => self.now,
+        };
+        self.agenda.set(self.number(Part::Core(node)), turn);
+    }
+
     /// Whether a core must not run ahead of the chip.
     #[inline(always)]
     pub(super) fn keeps_step(&self, node: usize) -> bool {
@@ -126,10 +137,10 @@ impl Chip {
             Public::Instruction(bits, issue) => {
                 let decoded = *self.code.decoder.decode(bits);
                 if decoded.op.access_bytes != 0 {
-                    let cpu = &self.nodes[node].core.cpu;
-                    let tried = access(&decoded.op, cpu.pc, cpu.address(&decoded.op));
                     self.access(node, &decoded, issue).inspect_err(|cause| {
                         if let Cause::Unmapped { .. } = cause {
+                            let cpu = &self.nodes[node].core.cpu;
+                            let tried = access(&decoded.op, cpu.pc, cpu.address(&decoded.op));
                             self.record(node, crate::Event::Unmapped(tried));
                         }
                     })
@@ -298,6 +309,7 @@ impl Chip {
     }
 
     /// Like [`check_access`](Self::check_access), naming an unmapped address as the core gave it.
+    #[inline(always)]
     fn check_local_access(&self, node: usize, local: u32, bytes: u32) -> Result<Target, Cause> {
         match self.check_access(self.nodes[node].core.globalise(local), bytes) {
             Err(Cause::Unmapped { .. }) => Err(Cause::Unmapped { address: local }),

@@ -26,7 +26,7 @@ const CALM: u64 = 3;
 /// Blocks seldom fit into fewer cycles.
 const SHORTEST_BLOCK_RUN: u64 = 48;
 /// Leaves room to undo the stores of one more block and the steps that follow it.
-const MOST_CHANGES: usize = Sram::MOST_CHANGES - 3 * LONGEST_BLOCK;
+const MOST_CHANGES: usize = Sram::MOST_CHANGES - 2 * LONGEST_BLOCK;
 
 /// The state to go back to.
 #[derive(Clone)]
@@ -52,6 +52,8 @@ pub(super) struct Ahead {
     is_ahead: bool,
     /// The last cycle at which the core had to be brought into step.
     disturbed_at: u64,
+    /// Until this cycle it is likely to be again, with no warning.
+    calm_from: u64,
     /// The core has to go back to be brought to this cycle, or to an earlier one.
     frontier: u64,
     is_spinning: bool,
@@ -59,8 +61,8 @@ pub(super) struct Ahead {
     expected: Calendar,
     /// The cycle of the latest turn.
     pub started_at: u64,
-    /// What the next turn is for, and when it is.
-    planned: Option<(u64, Public)>,
+    /// What the next turn is for.
+    planned: Option<Public>,
 }
 
 /// Looks for a spin by comparing the state after each jump with a sample, taken ever more rarely.
@@ -141,32 +143,32 @@ impl Core {
     /// Takes a turn in cycle `now`. Gives what the chip must do in it, or the cycle of the next.
     #[inline(always)]
     pub fn take_turn(&mut self, code: &mut Code, now: u64) -> Step {
-        if let Some((cycle, public)) = self.ahead.planned.take()
-            && cycle == now
-        {
-            return Step::Public(now, public);
-        }
-        match self.run_ahead(code, now) {
-            Step::Public(cycle, public) if cycle > now => {
-                self.ahead.planned = Some((cycle, public));
-                Step::Later(cycle)
+        if self.ahead.planned.is_none() {
+            if !self.may_run_ahead(now) {
+                self.sram.commit();
+                self.ahead.started_at = now;
+                return self.run_until(code, now + 1);
             }
-            Step::Public(_, public) => {
-                self.commit();
-                Step::Public(now, public)
+            let turn = self.run_ahead(code, now);
+            if turn > now {
+                return Step::Later(turn);
             }
-            later => later,
+            self.commit();
         }
+        self.ahead.planned.take().map_or(Step::Done, |public| Step::Public(now, public))
     }
 
-    fn run_ahead(&mut self, code: &mut Code, now: u64) -> Step {
+    /// Whether a checkpoint is likely to pay.
+    #[inline(always)]
+    pub fn may_run_ahead(&self, now: u64) -> bool {
+        now >= self.ahead.calm_from && self.ahead.expected.from(now) & 2 == 0
+    }
+
+    /// Runs on from the start of cycle `now`, and gives the cycle of the next turn.
+    pub fn run_ahead(&mut self, code: &mut Code, now: u64) -> u64 {
         self.sram.commit();
         self.ahead.started_at = now;
         let calm = now.saturating_sub(self.ahead.disturbed_at);
-        let expected = self.ahead.expected.from(now);
-        if expected & 2 != 0 || calm < CALM && expected & 1 == 0 {
-            return self.run_until(code, now + 1);
-        }
         self.checkpoint.cpu = self.cpu;
         self.checkpoint.clock = self.clock;
         self.checkpoint.last_access = self.last_access;
@@ -176,7 +178,7 @@ impl Core {
         // DMA has yet to act in this cycle, and yields to an access made in it.
         self.ahead.banks = u8::from(self.last_access.0 == now) << self.last_access.1;
 
-        let step = match expected >> 1 {
+        let step = match self.ahead.expected.from(now) >> 1 {
             0 => self.run_freely(
                 code,
                 self.clock.cycle.max(now) + calm.clamp(SHORTEST_LEAD, LONGEST_LEAD),
@@ -185,7 +187,14 @@ impl Core {
         };
         // Blocks do not record their last access, which DMA asks for in the cycle after.
         self.ahead.frontier = self.clock.cycle + u64::from(self.may_have_dma);
-        step
+        match step {
+            Step::Public(cycle, public) => {
+                self.ahead.planned = Some(public);
+                cycle
+            }
+            Step::Later(cycle) => cycle,
+            Step::Done => now,
+        }
     }
 
     /// Runs to a public instruction, into a spin, or to about cycle `until`.
@@ -255,6 +264,9 @@ impl Core {
     /// Leaves the core having done exactly what happens before `cycle`. It then needs a turn.
     pub fn bring_to(&mut self, code: &mut Code, cycle: u64) {
         self.ahead.disturbed_at = cycle;
+        if self.ahead.expected.from(cycle) & 1 == 0 {
+            self.ahead.calm_from = cycle + CALM;
+        }
         self.ahead.planned = None;
         let was_spinning = std::mem::take(&mut self.ahead.is_spinning);
         if self.ahead.is_ahead && cycle <= self.ahead.frontier {

@@ -284,7 +284,7 @@ impl Core {
                 break Pause::Stepper;
             }
             let jumped = run.jump.is_some();
-            if block.only_polls && jumped && limit == NEVER && self.cpu.loop_count == 0 {
+            if limit == NEVER && block.only_polls && jumped && self.cpu.loop_count == 0 {
                 let again = block.timing(start, Passage { entry: pipeline, ..passage });
                 if again.exit == pipeline {
                     let spin = &mut self.spin;

@@ -145,6 +145,7 @@ impl Core {
     }
 
     /// The mesh takes the bank of `address` for `cycle`.
+    #[inline(always)]
     pub fn yield_bank(&mut self, address: u32, cycle: u64) {
         self.bank_taken[bank(address)] = cycle;
 

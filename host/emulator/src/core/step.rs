@@ -113,6 +113,7 @@ impl Core {
     }
 
     /// Issues a public instruction, and moves past it.
+    #[inline(always)]
     pub fn retire(&mut self, decoded: &Decoded, issue: Issue, jump: Option<u32>) {
         self.clock.issue(&decoded.demand, issue, false);
         self.move_on(decoded, jump);

@@ -22,32 +22,27 @@ const MOST_STRIDES: usize = 1 << 15;
 const NONE: u16 = u16::MAX;
 const INDEX_BITS: u32 = 12;
 
-/// What an instruction leaves behind.
-#[derive(Clone, Copy)]
-struct Exit {
-    pipeline: PackedPipeline,
-    /// A byte for each of the local counts.
-    counts: u64,
-    /// The number of the stride that came next last time.
-    next: u16,
-}
-
+/// An instruction in one state of the pipeline. It has two exits: the second is for when it jumps,
+/// or accesses the bank that it lies in. What the middle of a run needs fills one cache line.
 #[repr(C, align(64))]
 struct Stride {
     pc: u32,
     /// The 32 bits at `pc`, or as many of them as have been fetched.
     bits: u32,
-    entry: PackedPipeline,
     op: Op,
     issue: Issue,
+    /// For each exit, the number of the stride that came next last time.
+    next: [u16; 2],
+    /// For each exit, a byte for each of the local counts.
+    counts: [u64; 2],
     /// A bit for each bank that it lies in.
     banks: u8,
     code_bank: u8,
     is_probed: bool,
     /// The number of an earlier stride with the same hash.
     earlier: u16,
-    /// The second is for when it jumps, or accesses the bank that it lies in.
-    exits: [Exit; 2],
+    entry: PackedPipeline,
+    exits: [PackedPipeline; 2],
 }
 
 /// The strides of all cores.
@@ -69,6 +64,12 @@ impl Strides {
         Self::new(self.probed.iter().copied().chain(probes).collect())
     }
 
+    #[cold]
+    #[inline(never)]
+    fn clear(&mut self) {
+        *self = self.afresh([]);
+    }
+
     #[inline(always)]
     fn find(&mut self, decoder: &mut Decoder, pc: u32, bits: u32, pipeline: &Pipeline) -> usize {
         let entry = pipeline.pack();
@@ -80,6 +81,19 @@ impl Strides {
             }
             number = stride.earlier.into();
         }
+        self.add(decoder, pc, bits, entry, place)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add(
+        &mut self,
+        decoder: &mut Decoder,
+        pc: u32,
+        bits: u32,
+        entry: PackedPipeline,
+        place: usize,
+    ) -> usize {
         let earlier = std::mem::replace(&mut self.index[place], self.all.len() as u16);
         let mut stride = Stride::new(decoder, pc, bits, entry, earlier);
         // Only the plain stepper checks the stack and passes probes.
@@ -106,29 +120,30 @@ impl Stride {
             if is_second && !is_access {
                 clock.jump(Count::Branch);
             }
-            let counts = u64::from_le_bytes(std::array::from_fn::<_, LOCAL_COUNTS, _>(|it| {
-                clock.counts.0[it] as u8
-            }));
-            Exit { pipeline: clock.pipeline.pack(), counts, next: NONE }
+            clock
         });
-        let banks = super::code_banks(pc);
+        let bytes = |clock: Clock| -> [u8; LOCAL_COUNTS] {
+            std::array::from_fn(|it| clock.counts.0[it] as u8)
+        };
         Self {
             pc,
             bits,
-            entry,
-            earlier,
             op,
             issue,
-            banks,
+            next: [NONE; 2],
+            counts: exits.map(bytes).map(u64::from_le_bytes),
+            banks: super::code_banks(pc),
             code_bank: bank(pc) as u8,
             is_probed: false,
-            exits,
+            earlier,
+            entry,
+            exits: exits.map(|clock| clock.pipeline.pack()),
         }
     }
 }
 
 impl Core {
-    /// Like [`step`](Self::step), but does several instructions. With no limit it stops at a jump.
+    /// Like [`step`](Self::step), but does several instructions. With no limit it stops at a loop.
     pub fn stride(&mut self, code: &mut Code, limit: u64) -> Step {
         let is_watched = self.trail.detail != Detail::Nothing || self.may_have_dma;
         if is_watched || self.cpu.loop_count != 0 || !self.may_run_blocks() {
@@ -136,12 +151,13 @@ impl Core {
         }
         let Code { strides, decoder, .. } = code;
         if strides.all.len() >= MOST_STRIDES {
-            *strides = strides.afresh([]);
+            strides.clear();
         }
         let bits = match self.fetch() {
             Ok(bits) => bits,
             Err(public) => return Step::Public(self.earliest(), public),
         };
+        let mut head = self.cpu.pc;
         let mut number = strides.find(decoder, self.cpu.pc, bits, &self.clock.pipeline);
         let mut stride = &strides.all[number];
         let Some(mut exit) = self.take(stride, limit) else {
@@ -150,19 +166,22 @@ impl Core {
         let mut counts = 0;
         let mut left = LONGEST_RUN;
         let obstacle = loop {
-            let Exit { counts: gained, next, .. } = &stride.exits[exit];
-            counts += gained;
+            let next = usize::from(stride.next[exit]);
+            counts += stride.counts[exit];
             left -= 1;
-            if left == 0 || limit == NEVER && exit == 1 && stride.op.access_bytes == 0 {
+            if exit == 1 && limit == NEVER && stride.op.access_bytes == 0 {
+                left *= u32::from(std::mem::replace(&mut head, self.cpu.pc) != self.cpu.pc);
+            }
+            if left == 0 {
                 break None;
             }
-            let Some(known) = strides.all.get(*next as usize).filter(|it| self.is_at(it)) else {
+            let Some(known) = strides.all.get(next).filter(|it| self.is_at(it)) else {
                 break None;
             };
             let Some(taken) = self.take(known, limit) else { break Some(known) };
-            (number, stride, exit) = (*next as usize, known, taken);
+            (number, stride, exit) = (next, known, taken);
         };
-        self.clock.pipeline = stride.exits[exit].pipeline.unpack();
+        self.clock.pipeline = stride.exits[exit].unpack();
         for (total, count) in self.clock.counts.0.iter_mut().zip(counts.to_le_bytes()) {
             *total += u64::from(count);
         }
@@ -170,9 +189,9 @@ impl Core {
             return self.stop_at(obstacle, decoder, limit);
         }
         match self.fetch() {
-            Ok(bits) if left != 0 && (limit != NEVER || !self.clock.pipeline.jumped) => {
+            Ok(bits) if left != 0 => {
                 let next = strides.find(decoder, self.cpu.pc, bits, &self.clock.pipeline);
-                strides.all[number].exits[exit].next = next as u16;
+                strides.all[number].next[exit] = next as u16;
                 Step::Done
             }
             Ok(_) => Step::Done,
