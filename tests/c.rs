@@ -58,8 +58,13 @@ fn waiting_for_a_sleeping_pe_takes_the_emulator_next_to_no_work() {
         let mut chip = job.emulator();
         let outcome = job.run_with_stdin(&mut chip, &mut std::io::sink(), &mut std::io::sink());
         assert!(outcome.unwrap().success() && chip.now() > 4 * 600_000_000);
-        // The last holder has nobody behind it, and so no polls to skip.
-        assert!(chip.skipped_cycles() > 3 * 598_000_000, "{}", chip.skipped_cycles());
+        // Polls of a PE's own memory never take work. Those over the mesh must have been skipped.
+        let polling: u64 = (0..4).map(|pe| chip.counters(pe).stalls.remote_load).sum();
+        assert!(
+            polling <= chip.skipped_cycles() + 1_000_000,
+            "{polling} {}",
+            chip.skipped_cycles()
+        );
     }
 }
 

@@ -147,12 +147,12 @@ fn pes_in_one_function_are_grouped() {
 
 #[test]
 fn pes_in_one_function_that_poll_different_addresses_are_not() {
-    let text = "wait: mov r1, 0x4000 ` sub r0, r20, 0 ` bne 1f ` mov r1, 0 ` movt r1, 0x8f00
+    let text = "wait: mov r1, 0x400 ` sub r0, r20, 0 ` bne 1f ` mov r1, 0 ` movt r1, 0x8f00
         1: str r0, [r1] ` 2: ldr r2, [r1] ` sub r2, r2, r0 ` beq 2b";
-    let diagnosis = run(Elf::ours(text), 4).outcome.diagnosis();
+    let diagnosis = run(Elf::ours(text).variable("FLAG", 0x400, 4), 4).outcome.diagnosis();
     let (first, others) = diagnosis.split_once("PEs 1-3").expect(&diagnosis);
     assert!(first.contains("8f000000") && !others.contains("8f000000"), "{diagnosis}");
-    assert!(others.contains("polling") && others.contains("4000"), "{diagnosis}");
+    assert!(others.contains("polling `FLAG`"), "{diagnosis}");
 }
 
 #[test]
