@@ -273,6 +273,7 @@ fn a_build_script_gets_a_kernel_and_its_sources_whatever_the_hosts_settings() {
     let folder = tempfile::tempdir().unwrap();
     let (project, out) = (folder.path().join("my sums"), folder.path().join("out"));
     succeed(eshmem().args(["new", "--host"]).arg(&project));
+    assert_has(&succeed(&mut typed(bin(), &project, "cargo tree")), &["eshmem-observer"]);
     fs::create_dir(&out).unwrap();
     // As the host's cargo holds it.
     fs::create_dir_all(folder.path().join("release")).unwrap();

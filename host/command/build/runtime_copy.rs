@@ -14,9 +14,9 @@ const STAMP: &str = "made-by";
 
 type Unpack = fn(&Path) -> Result<()>;
 
-/// How a manifest names the folder, for a device project and for a host project.
+/// How a manifest names the folder, for a host project and else for a device project.
 const KITS: [(&str, Unpack); 2] =
-    [("\".eshmem\"", kit::unpack), ("\".eshmem/host/", host_kit::unpack)];
+    [("\".eshmem/host/", host_kit::unpack), ("\".eshmem\"", kit::unpack)];
 
 /// Brings the copy up to date, in the project around `start` that names one.
 pub fn refresh(start: &Path) -> Result<()> {
