@@ -25,8 +25,9 @@ const HOST: [(&str, &str); 5] = [
 ];
 
 /// Crates that a program depends on, and folders that cargo puts beside it.
-const TAKEN: [&str; 11] = [
+const TAKEN: [&str; 12] = [
     "alloc",
+    "anyhow",
     "build",
     "bytemuck",
     "core",

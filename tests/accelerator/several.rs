@@ -39,6 +39,24 @@ fn a_producer_reaches_a_consumer_in_either_language() {
 }
 
 #[test]
+fn the_variables_of_c_and_cpp_programs_are_symmetric_by_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, variables: &str, work: &str| {
+        let text = format!(
+            "#include <shmem.h>\n static int plain = 5; {variables}
+             int main(void) {{ shmem_init(); {work} shmem_finalize(); }}"
+        );
+        fs::write(folder.path().join(name), text).unwrap();
+    };
+    let in_namespace = "namespace n { int x; }";
+    write("a.c", "", "shmem_int_wait_until(&plain, SHMEM_CMP_EQ, 6);");
+    write("b.cpp", in_namespace, "shmem_int_atomic_inc(&plain, 0); shmem_int_p(&n::x, 1, 2);");
+    write("c.cpp", in_namespace, "shmem_int_wait_until(&n::x, SHMEM_CMP_EQ, 1);");
+    let (status, _, stderr) = typed(folder.path(), "run a.c : b.cpp : c.cpp");
+    assert_eq!(status, 0, "{stderr}");
+}
+
+#[test]
 fn the_pipeline_example_counts_primes() {
     let words = include_str!("../../device/examples/pipeline/job").trim_end();
     let (status, stdout, stderr) =

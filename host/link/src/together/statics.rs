@@ -61,10 +61,8 @@ impl Static {
             .find_map(|&(prefix, kind)| Some((section.strip_prefix(prefix)?, kind)))?;
         let (name, kind) = match kind? {
             Kind::C if name.starts_with(".L") => return None,
-            Kind::C if name.starts_with("_R") || demangle(name).contains("::") => {
-                (runtime_path(name)?, Kind::Runtime)
-            }
-            kind => (name.to_owned(), kind),
+            Kind::C if is_rust(name) => (runtime_path(name)?, Kind::Runtime),
+            kind => (plain_name(name).to_owned(), kind),
         };
         Some(Self {
             name,
@@ -75,6 +73,18 @@ impl Static {
             bytes: Vec::new(),
         })
     }
+}
+
+/// Rust's older mangling is that of C++, with a hash at the end.
+fn is_rust(symbol: &str) -> bool {
+    rustc_demangle::try_demangle(symbol)
+        .is_ok_and(|path| symbol.starts_with("_R") || path.to_string() != format!("{path:#}"))
+}
+
+/// C++ puts `_ZL` and a length before the name of a `static` variable, and C does not.
+fn plain_name(symbol: &str) -> &str {
+    let rest = symbol.strip_prefix("_ZL");
+    rest.map_or(symbol, |rest| rest.trim_start_matches(|letter: char| letter.is_ascii_digit()))
 }
 
 /// The path of a Rust static, if it is the runtime's. The optimiser takes apart, and so numbers, only
