@@ -199,9 +199,9 @@ pub fn report() -> Result<()> {
         ("One busy core, against native code", alone / native, 78.0),
         ("Beside 15 polling cores, against alone", crowded / alone, 1.3),
         ("Exchange on 1,024 cores, against 16", large / small, 3.0),
-        ("A cycle of 16 cores that talk", cost(talking), 300.0),
-        ("A cycle of 16 cores that read DRAM", cost(reading), 3.0),
-        ("A cycle of 16 cores that run code in DRAM", cost(fetching), 4.0),
+        ("A cycle of 16 cores that talk", cost(talking), 130.0),
+        ("A cycle of 16 cores that read DRAM", cost(reading), 2.0),
+        ("A cycle of 16 cores that run code in DRAM", cost(fetching), 2.0),
         ("A cycle of 15 cores that poll a sleeping one", cost(waiting), 0.02),
     ];
     rows.extend(peak_memory().map(|memory| ("Peak memory in MiB", memory, 200.0)));
