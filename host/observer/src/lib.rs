@@ -79,7 +79,7 @@ struct Recording {
 }
 
 impl Observer {
-    /// Watches `job`, all of whose PEs must run the same program.
+    /// Watches `job`. A report's map of memory is that of its first program.
     pub fn new(job: &Job, watch: Watch) -> Self {
         let program = job.program();
         let detail = match watch {
@@ -90,9 +90,10 @@ impl Observer {
         let emulator = job.observed_emulator(detail);
         let mesh = emulator.mesh();
         let pes = job.pe_count(mesh).min(mesh.cores());
-        let sites = || Sites::new(program, pes);
+        let programs: Vec<_> = (0..pes).map(|pe| job.program_of(pe)).collect();
+        let sites = || Sites::new(&programs);
         Self {
-            checker: watch.checks.then(|| Checker::new(program, sites(), mesh, pes)).flatten(),
+            checker: watch.checks.then(|| Checker::new(&programs, sites(), mesh)).flatten(),
             recording: watch.records.then(|| Recording {
                 timeline: Timeline::new(sites(), pes),
                 traffic: Traffic::new(mesh),

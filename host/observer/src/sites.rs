@@ -10,13 +10,13 @@ use crate::role::Role;
 
 pub type SiteId = u32;
 
-/// The caller of the entry point and of interrupt handlers.
-const ROOT: SiteId = 0;
 const CACHE_BITS: u32 = 12;
 /// Past this many, new sites forget their callers.
 const MOST_SITES: usize = 1 << 17;
 
+/// The first sites are *roots*, one for each program: the callers of its entry and its handlers.
 struct Site {
+    root: SiteId,
     caller: SiteId,
     pc: u32,
     role: Role,
@@ -30,24 +30,35 @@ struct Cached {
 }
 
 pub struct Sites {
-    program: Program,
+    /// By root.
+    programs: Vec<Program>,
     sites: Vec<Site>,
     ids: HashMap<u64, SiteId>,
     cache: Box<[Cached; 1 << CACHE_BITS]>,
-    frames: HashMap<u32, Backtrace>,
+    frames: HashMap<(SiteId, u32), Backtrace>,
     /// For each PE, the site of its latest open call, and those of the earlier ones.
     calls: Vec<(SiteId, Vec<SiteId>)>,
 }
 
 impl Sites {
-    pub fn new(program: &Program, pes: usize) -> Self {
+    /// `programs` has each PE's.
+    pub fn new(programs: &[&Program]) -> Self {
+        let mut distinct: Vec<Program> = Vec::new();
+        let roots = programs.iter().map(|&program| {
+            distinct.iter().position(|known| known.is(program)).unwrap_or_else(|| {
+                distinct.push(program.clone());
+                distinct.len() - 1
+            })
+        });
+        let calls = roots.map(|root| (root as SiteId, Vec::new())).collect();
+        let root = |root| Site { root, caller: root, pc: 0, role: Role::default() };
         Self {
-            program: program.clone(),
-            sites: vec![Site { caller: ROOT, pc: 0, role: Role::default() }],
+            sites: (0..distinct.len() as SiteId).map(root).collect(),
+            programs: distinct,
             ids: HashMap::new(),
             cache: Box::new([Cached { key: u64::MAX, ..Cached::default() }; _]),
             frames: HashMap::new(),
-            calls: vec![(ROOT, Vec::new()); pes],
+            calls,
         }
     }
 
@@ -56,13 +67,13 @@ impl Sites {
     pub fn follow(&mut self, pe: usize, event: Event) {
         let entered = match event {
             Event::Call { pc } => Some(self.at(pe, pc).0),
-            Event::Interrupt { .. } => Some(ROOT),
+            Event::Interrupt { .. } => Some(self.root(self.calls[pe].0)),
             _ => None,
         };
         let (latest, earlier) = &mut self.calls[pe];
         match entered {
             Some(site) => earlier.push(std::mem::replace(latest, site)),
-            None => *latest = earlier.pop().unwrap_or(ROOT),
+            None => *latest = earlier.pop().unwrap_or(*latest),
         }
     }
 
@@ -81,19 +92,21 @@ impl Sites {
 
     #[cold]
     fn look_up(&mut self, key: u64, caller: SiteId, pc: u32) -> SiteId {
+        let root = self.root(caller);
         if let Some(&id) = self.ids.get(&key) {
             return id;
-        } else if self.sites.len() >= MOST_SITES && caller != ROOT {
-            return self.look_up(pc.into(), ROOT, pc);
+        } else if self.sites.len() >= MOST_SITES && caller != root {
+            return self.look_up(u64::from(root) << 32 | u64::from(pc), root, pc);
         }
         // A recursive call is the site of its first occurrence, so that there are only so many.
         let earlier = self.chain(caller).find(|&id| self.pc(id) == pc);
         let id = earlier.unwrap_or_else(|| {
-            self.frames.entry(pc).or_insert_with(|| self.program.backtrace([pc]));
-            self.sites.push(Site { caller, pc, role: Role::default() });
+            let program = &self.programs[root as usize];
+            self.frames.entry((root, pc)).or_insert_with(|| program.backtrace([pc]));
+            self.sites.push(Site { root, caller, pc, role: Role::default() });
             let id = self.sites.len() - 1;
             self.sites[id].role =
-                Role::of(&self.backtrace(id as SiteId), || is_poll(&self.program, pc));
+                Role::of(&self.backtrace(id as SiteId), || is_poll(self.program(root), pc));
             id as SiteId
         });
         self.ids.insert(key, id);
@@ -102,7 +115,7 @@ impl Sites {
 
     fn chain(&self, id: SiteId) -> impl Iterator<Item = SiteId> {
         std::iter::successors(Some(id), |&id| Some(self.sites[id as usize].caller))
-            .take_while(|&id| id != ROOT)
+            .take_while(|&id| id != self.root(id))
     }
 
     /// The addresses of `pe`'s open calls from the outermost on, and then that of its `site`.
@@ -112,13 +125,21 @@ impl Sites {
             .iter()
             .copied()
             .chain([*latest, site])
-            .filter(|&id| id != ROOT)
+            .filter(|&id| id != self.root(id))
             .map(|id| self.pc(id))
     }
 
     /// Whether eshmem did not build the program, so that it has names but no lines.
     pub fn is_foreign(&self) -> bool {
-        self.program.source_map().is_none()
+        self.programs.iter().all(|program| program.source_map().is_none())
+    }
+
+    fn root(&self, id: SiteId) -> SiteId {
+        self.sites[id as usize].root
+    }
+
+    pub fn program(&self, id: SiteId) -> &Program {
+        &self.programs[self.root(id) as usize]
     }
 
     pub fn pc(&self, id: SiteId) -> u32 {
@@ -135,9 +156,9 @@ impl Sites {
         let mut inner = None;
         for pc in self.chain(id).map(|id| self.pc(id)) {
             if let Some(inner) = inner.replace(pc) {
-                backtrace.0.extend(self.program.tail_callers(pc, inner));
+                backtrace.0.extend(self.program(id).tail_callers(pc, inner));
             }
-            backtrace.0.extend_from_slice(&self.frames[&pc].0);
+            backtrace.0.extend_from_slice(&self.frames[&(self.root(id), pc)].0);
             if backtrace.own_frame().is_some() {
                 break;
             }

@@ -158,7 +158,8 @@ impl Program {
     }
 
     /// Whether the two are clones.
-    pub(crate) fn is(&self, other: &Self) -> bool {
+    #[doc(hidden)]
+    pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.image, &other.image)
     }
 

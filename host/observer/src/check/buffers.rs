@@ -66,10 +66,11 @@ impl Checker {
             return true;
         };
         let party = (self.clocks.stamp(pe, caller.site, Effect::Plain), buffer.is_written);
-        let is_in_stack = (caller.stack_pointer..self.objects.layout.stack.end).contains(&start);
+        let is_in_stack =
+            (caller.stack_pointer..self.objects.images[pe].layout.stack.end).contains(&start);
         let (name, object) = if is_in_stack {
             let sites = self.sites.path(pe, caller.site);
-            let found = self.stack.variable(sites, caller.stack_pointer, start);
+            let found = self.objects.images[pe].stack.variable(sites, caller.stack_pointer, start);
             let Some((name, range)) = found else { return true };
             (Some(name), range)
         } else if self.report_if_freed(place, party) {
@@ -129,9 +130,11 @@ impl Checker {
     pub(super) fn is_symmetric(&self, pe: usize, address: u32) -> bool {
         match self.objects.blocks[pe].at(address) {
             Some(block) if block.freed_at.is_none() => block.is_symmetric,
-            _ if address >= SRAM_SIZE => {
-                self.objects.program.sections().iter().any(|section| section.contains(address))
-            }
+            _ if address >= SRAM_SIZE => self.objects.images[pe]
+                .program
+                .sections()
+                .iter()
+                .any(|section| section.contains(address)),
             _ => match self.objects.class(Place { owner: Some(pe), address }) {
                 Class::Code => false,
                 Class::Dynamic => address < self.objects.heap_ends[pe],

@@ -206,7 +206,7 @@ impl Checker {
             && role.is_in_library
             && role.purpose != Purpose::Internal
         {
-            let instruction = self.objects.program.instructions(access.pc).next();
+            let instruction = self.sites.program(site).instructions(access.pc).next();
             let writes = !matches!(instruction, Some(eshmem_isa::Instruction::Load { .. }));
             self.findings.explains_fault = true;
             let place = Place { owner: None, address };

@@ -143,7 +143,7 @@ impl Checker {
         match (backtrace.own_frame(), backtrace.library_call()) {
             (Some(own), Some(call)) => format!("in {}, called from {own}", call.short_name()),
             (Some(own), None) => format!("in {own}"),
-            (None, _) => format!("at {}", self.objects.program.locate(self.sites.pc(site))),
+            (None, _) => format!("at {}", self.sites.program(site).locate(self.sites.pc(site))),
         }
     }
 

@@ -45,7 +45,6 @@ pub(crate) struct Checker {
     clocks: Clocks,
     shadow: Shadow,
     pes: Vec<Pe>,
-    stack: stack::Stack,
     mpi: mpi::Mpi,
     /// Those of the probe that comes next.
     values: Vec<u32>,
@@ -80,11 +79,11 @@ struct Sweep(Option<(Range<u32>, Place)>);
 
 impl Checker {
     /// There is none for a program that eshmem did not build.
-    pub fn new(program: &Program, sites: Sites, mesh: Mesh, pes: usize) -> Option<Self> {
-        let objects = Objects::new(program, pes)?;
+    pub fn new(programs: &[&Program], sites: Sites, mesh: Mesh) -> Option<Self> {
+        let (objects, pes) = (Objects::new(programs)?, programs.len());
+        let maps: Option<Vec<_>> = programs.iter().map(|it| it.source_map()).collect();
         Some(Self {
-            is_quiet_visible: program.source_map()?.has_code_with(Marked::Quiet),
-            stack: stack::Stack::new(program, objects.layout.stack.end),
+            is_quiet_visible: maps?.iter().all(|map| map.has_code_with(Marked::Quiet)),
             mpi: mpi::Mpi::new(pes),
             values: Vec::new(),
             objects,
@@ -152,7 +151,7 @@ impl Checker {
             Event::Unmapped(access) => self.explain_unmapped(pe, access),
             Event::Value(value) => self.values.push(value),
             Event::Probe { id, stack: stack_pointer, .. } => {
-                let call = self.objects.program.call_at(id, &self.values);
+                let call = self.objects.images[pe].program.call_at(id, &self.values);
                 self.values.clear();
                 let site = self.sites.at(pe, Probe::address(id as usize)).0;
                 if let Some(call) = call {
@@ -245,7 +244,7 @@ impl Checker {
             }
         }
         if let Some(value) = stored.filter(|_| access.address < SRAM_SIZE) {
-            if Some(access.address) == self.objects.layout.symmetric_heap_word {
+            if Some(access.address) == self.objects.images[pe].layout.symmetric_heap_word {
                 self.objects.heap_ends[pe] = value;
             } else if pe == 0 {
                 self.objects.note_clearing(

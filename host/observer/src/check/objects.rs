@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::rc::Rc;
 
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_contract::role::Role;
@@ -10,6 +11,7 @@ use eshmem_isa::{AluOp, Instruction, IssueClass};
 
 use super::blocks::Blocks;
 use super::shadow::Place;
+use super::stack::Stack;
 use crate::role::Clearing;
 
 /// How far to look for the first use of a loaded value, in instructions.
@@ -26,10 +28,17 @@ pub enum Class {
     Dynamic,
 }
 
-pub struct Objects {
+/// A program, as it lies in the PEs that run it.
+pub struct Image {
     pub program: Program,
     pub layout: SramMap,
+    pub stack: Stack,
     classes: Box<[Class]>,
+}
+
+pub struct Objects {
+    /// Each PE's.
+    pub images: Vec<Rc<Image>>,
     /// Where each PE's symmetric heap ends.
     pub heap_ends: Vec<u32>,
     /// Each PE's blocks, if C has allocated them.
@@ -42,8 +51,8 @@ pub struct Objects {
     pub loaded: Vec<Range<u32>>,
 }
 
-impl Objects {
-    pub fn new(program: &Program, pes: usize) -> Option<Self> {
+impl Image {
+    fn new(program: &Program, pes: usize) -> Option<Self> {
         let layout = program.layout(pes)?;
         let code: Vec<_> =
             program.sections().iter().filter(|it| it.contents == Contents::Code).collect();
@@ -58,7 +67,21 @@ impl Objects {
         Some(Self {
             classes: (0..SRAM_SIZE).map(class).collect(),
             program: program.clone(),
+            stack: Stack::new(program, layout.stack.end),
             layout,
+        })
+    }
+}
+
+impl Objects {
+    pub fn new(programs: &[&Program]) -> Option<Self> {
+        let (pes, mut images) = (programs.len(), Vec::<Rc<Image>>::new());
+        for program in programs {
+            let known = images.iter().find(|image| image.program.is(program)).cloned();
+            images.push(known.or_else(|| Image::new(program, pes).map(Rc::new))?);
+        }
+        Some(Self {
+            images,
             heap_ends: vec![0; pes],
             blocks: vec![Blocks::default(); pes],
             cleared: BTreeMap::new(),
@@ -69,7 +92,8 @@ impl Objects {
 
     #[inline(always)]
     pub fn class(&self, place: Place) -> Class {
-        self.classes.get(place.address as usize).copied().unwrap_or(Class::Dynamic)
+        let class = |owner: usize| self.images[owner].classes.get(place.address as usize).copied();
+        place.owner.and_then(class).unwrap_or(Class::Dynamic)
     }
 
     /// Whether a place has a value before any core writes it.
@@ -97,7 +121,7 @@ impl Objects {
 
     /// The variable or block that holds an address of `pe`'s, if that is known.
     pub fn extent(&self, pe: usize, address: u32) -> Option<Range<u32>> {
-        match self.program.symbol_at(address) {
+        match self.images[pe].program.symbol_at(address) {
             // Names that start so are the compiler's, for a run of variables or constants.
             Some(symbol) => (!symbol.name.starts_with(".L"))
                 .then(|| symbol.address..symbol.address + symbol.size),
@@ -115,26 +139,27 @@ impl Objects {
     }
 
     pub fn describe(&self, place: Place) -> String {
-        let name = self.program.describe_address(Some(&self.layout), place.address);
+        let Image { program, layout, .. } = &*self.images[place.owner.unwrap_or(0)];
+        let name = program.describe_address(Some(layout), place.address);
         place.owner.map_or(name.clone(), |owner| format!("{name} on PE {owner}"))
     }
+}
 
-    /// Whether `pc` is a probe's, or a load's that does more than copy its value or change some bits.
-    pub fn needs_value_at(&self, pc: u32) -> bool {
-        if self.program.source_map().is_some_and(|map| map.instruction_of(pc) != pc) {
-            return true;
-        }
-        let mut instructions = self.program.instructions(pc);
-        let Some(Instruction::Load { rd, .. }) = instructions.next() else { return false };
-        for instruction in instructions.take(LOOK_AHEAD) {
-            let is_read = instruction.reads().iter().any(|register| register == rd);
-            match instruction {
-                Instruction::Store { address, .. } if is_read => return address.base() == rd,
-                Instruction::Alu { op: AluOp::And | AluOp::Orr, .. } if is_read => return false,
-                _ if is_read || instruction.issue_class() == IssueClass::Branch => break,
-                _ => {}
-            }
-        }
-        true
+/// Whether `pc` is a probe's, or a load's that does more than copy its value or change some bits.
+pub fn needs_value_at(program: &Program, pc: u32) -> bool {
+    if program.source_map().is_some_and(|map| map.instruction_of(pc) != pc) {
+        return true;
     }
+    let mut instructions = program.instructions(pc);
+    let Some(Instruction::Load { rd, .. }) = instructions.next() else { return false };
+    for instruction in instructions.take(LOOK_AHEAD) {
+        let is_read = instruction.reads().iter().any(|register| register == rd);
+        match instruction {
+            Instruction::Store { address, .. } if is_read => return address.base() == rd,
+            Instruction::Alu { op: AluOp::And | AluOp::Orr, .. } if is_read => return false,
+            _ if is_read || instruction.issue_class() == IssueClass::Branch => break,
+            _ => {}
+        }
+    }
+    true
 }

@@ -6,6 +6,7 @@ use eshmem_contract::memory::SRAM_SIZE;
 
 use super::clock::{Effect, Gap, Stamp};
 use super::findings::Party;
+use super::objects::needs_value_at;
 use super::shadow::Place;
 use super::{Checker, FindingKind};
 use crate::role::Purpose;
@@ -108,7 +109,7 @@ impl Checker {
         end: Option<u64>,
     ) {
         self.report(FindingKind::Overrun, [party.0.site; 2], |this| {
-            let is_variable = local.is_some() || this.objects.program.symbol_at(object.start).is_some();
+            let is_variable = local.is_some() || this.sites.program(party.0.site).symbol_at(object.start).is_some();
             let name = match local {
                 Some(name) => format!("`{name}` on PE {}", party.0.pe),
                 None => this.objects.describe(Place { address: object.start, ..place }),
@@ -151,7 +152,7 @@ impl Checker {
     pub(super) fn report_unwritten(&mut self, place: Place, read: Stamp) {
         let (sites, is_lock) = ([read.site; 2], self.sites.role(read.site).is_lock);
         if self.is_new(FindingKind::Unwritten, sites)
-            && (is_lock || self.objects.needs_value_at(self.sites.pc(read.site)))
+            && (is_lock || needs_value_at(self.sites.program(read.site), self.sites.pc(read.site)))
         {
             let remedy = match is_lock {
                 true => "A lock must be set to 0 on every PE before its first use.",
