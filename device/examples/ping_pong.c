@@ -6,7 +6,7 @@
 enum { ROUNDS = 64, LONGEST = 8192 };
 
 int main(int argc, char **argv) {
-  _Alignas(8) char message[LONGEST];
+  _Alignas(8) char message[LONGEST] = {0};
   int rank;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

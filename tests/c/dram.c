@@ -64,6 +64,7 @@ static void bursts(void) {
   for (int i = 0; i < count; i++) shmem_getmem(far, source, 8, 0);
   for (int i = 0; i < count; i++) shmem_getmem(far, (int *)source + 1, 8, 0);
   for (int i = 0; i < count; i++) shmem_getmem_nbi(far, source, 8, 0);
+  shmem_quiet();
   for (int i = 0; i < count; i++) shmem_longlong_iget(far, source, 1, 1, 1, 0);
   for (int i = 0; i < count; i++) memcpy(far, source, eight);
   for (int i = 0; i < count; i++) memset(far, i, eight);

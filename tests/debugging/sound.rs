@@ -8,6 +8,9 @@ use eshmem_observer::{Observer, Watch};
 use crate::support::{build, job};
 use crate::{Built, sources};
 
+/// These test what eshmem promises beyond the standard, and so get a note.
+const BUFFERING: [&str; 2] = ["tests/mpi/crowd.c", "tests/mpi/messages.c"];
+
 fn run(job: &Job, chip: &mut dyn Chip) -> (Outcome, Vec<u8>) {
     let mut stdout = Vec::new();
     let console = Console { stdin: &mut io::empty(), stdout: &mut stdout, stderr: &mut io::sink() };
@@ -26,6 +29,8 @@ fn assert_sound(job: &Job, watch: Watch, case: &str) {
     let (plain, watched) = (run(job, &mut job.emulator()), run(job, &mut observer));
     let findings: String = observer.findings().iter().map(|it| format!("{it}\n")).collect();
     assert!(findings.is_empty(), "{case}:\n{findings}");
+    let notes: String = observer.notes().iter().map(|it| format!("{it}\n")).collect();
+    assert_eq!(notes.is_empty(), !BUFFERING.contains(&case), "{case}:\n{notes}");
     let has_ended = matches!(plain.0.ending, Ending::Exited | Ending::GlobalExit { .. });
     assert!(has_ended, "{case}: {}", plain.0.diagnosis());
     assert_eq!((figures(&watched.0), watched.1), (figures(&plain.0), plain.1), "{case}");

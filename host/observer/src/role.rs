@@ -51,6 +51,8 @@ pub struct Role {
     pub is_c: bool,
     /// That line is known exactly.
     pub has_line: bool,
+    /// It runs on behalf of a collective or a message, as an operator of the program's does.
+    pub is_called_back: bool,
 }
 
 impl Role {
@@ -78,7 +80,8 @@ impl Role {
         let is_c = backtrace.own_frame().is_some_and(|own| !own.file.ends_with(".rs"));
         let is_bulk = backtrace.0.first().is_some_and(|frame| frame.file.is_empty());
         let needs_value = match backtrace.library_call() {
-            None if is_c => true,
+            // C++'s library loads both halves of a union, and then chooses.
+            None if is_c => backtrace.0.first() == backtrace.own_frame(),
             None => backtrace.0.iter().any(|frame| frame.short_name() == "read_volatile"),
             Some(_) => roles.has(Marked::FetchesValue),
         };
@@ -95,6 +98,7 @@ impl Role {
             is_lock: roles.has(Marked::Lock),
             is_in_library: backtrace.library_call().is_some(),
             is_c,
+            is_called_back: false,
             has_line: backtrace.own_frame().is_some_and(|own| own.line != 0 && !own.is_approximate),
             needs_value: needs_value && !is_bulk && purpose == Purpose::Data,
         }

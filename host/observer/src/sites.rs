@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use eshmem_contract::role::Role as Marked;
 use eshmem_emulator::Event;
 use eshmem_host::{Backtrace, Program};
 
@@ -105,8 +106,10 @@ impl Sites {
             self.frames.entry((root, pc)).or_insert_with(|| program.backtrace([pc]));
             self.sites.push(Site { root, caller, pc, role: Role::default() });
             let id = self.sites.len() - 1;
-            self.sites[id].role =
-                Role::of(&self.backtrace(id as SiteId), || is_poll(self.program(root), pc));
+            let role = Role::of(&self.backtrace(id as SiteId), || is_poll(self.program(root), pc));
+            let is_called_back = self.role(caller).is_called_back
+                || self.frames[&(root, pc)].0.iter().any(|frame| frame.roles.has(Marked::Internal));
+            self.sites[id].role = Role { is_called_back, ..role };
             id as SiteId
         });
         self.ids.insert(key, id);

@@ -10,8 +10,9 @@ use eshmem_source_map::{Location, SourceMap};
 
 use super::Program;
 
-/// What the paths of Rust's own crates contain.
-const STANDARD_FOLDERS: [&str; 3] = ["library/core/", "library/alloc/", "library/compiler-"];
+/// What the paths of Rust's own crates and of C++'s library contain.
+const STANDARD_FOLDERS: [&str; 4] =
+    ["library/core/", "library/alloc/", "library/compiler-", "libc++/"];
 const LOOK_BACK_BYTES: u32 = 256;
 
 /// A line in a function, which may have been inlined into its caller.
@@ -41,7 +42,7 @@ pub enum Author {
     Program,
     /// eshmem's.
     Runtime,
-    /// That of Rust's `core` or `alloc`.
+    /// That of Rust's `core` or `alloc`, or of C++'s library.
     Standard,
 }
 

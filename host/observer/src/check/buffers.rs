@@ -174,8 +174,9 @@ impl Checker {
         writes: bool,
     ) {
         let role = self.sites.role(site);
+        let is_programs = role.purpose == Purpose::Data && !role.is_quiet && !role.is_called_back;
         // A load with no line has been moved, perhaps out of the branch that tests for completion.
-        if role.purpose == Purpose::Data && !role.is_quiet && (writes || role.has_line) {
+        if is_programs && (writes || role.has_line) {
             self.check_not_in_use(pe, site, range, writes);
         }
     }

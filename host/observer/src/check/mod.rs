@@ -23,6 +23,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use eshmem_contract::memory::{CORE_ID_SHIFT, DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
+use eshmem_contract::probe::Call;
 use eshmem_contract::role::Role as Marked;
 use eshmem_emulator::{Access, Event};
 use eshmem_host::{Mesh, Program};
@@ -70,6 +71,7 @@ struct Pe {
     cycle: u64,
     recent: posted::Recent,
     in_use: Vec<buffers::InUse>,
+    latest_call: Option<Call>,
     collecting: Option<calls::Collecting>,
 }
 

@@ -22,6 +22,8 @@ pub struct Recent {
     puts: Vec<(u32, u8, u32, Stamp)>,
     /// Each with the number of its doubleword, and the cycle in which it landed.
     dram_writes: Vec<(u32, u64, Stamp)>,
+    /// When the PE last polled DRAM, as it does to confirm its writes.
+    confirmed: u64,
 }
 
 impl Default for Recent {
@@ -29,6 +31,7 @@ impl Default for Recent {
         Self {
             puts: vec![Default::default(); RECENT_WRITES],
             dram_writes: vec![Default::default(); RECENT_WRITES],
+            confirmed: 0,
         }
     }
 }
@@ -64,9 +67,13 @@ impl Checker {
         while let Some(write) = self.pes[core].posted.iter().find(|write| write.0 / 8 == line) {
             self.land(core, write.0);
         }
-        let (pe, place) = (&self.pes[core], Place { owner: None, address: read.address });
+        let (pe, place) = (&mut self.pes[core], Place { owner: None, address: read.address });
+        if self.sites.role(site).purpose == Purpose::Synchronising {
+            pe.recent.confirmed = pe.cycle;
+        }
         let (written, landed, write) = pe.recent.dram_writes[line as usize % RECENT_WRITES];
         if written == line
+            && landed > pe.recent.confirmed
             && pe.cycle.saturating_sub(landed) < DRAM_LAG
             && self.is_programs_own(site)
             && self.shadow.last_write(place).epoch == write.epoch
