@@ -180,6 +180,7 @@ impl State {
         {
             self.defect.iter().for_each(|defect| defect(&mut self.chip));
         }
+        self.chip.skip(end.saturating_sub(self.chip.now()));
         self.cycle = cycle;
     }
 
