@@ -37,7 +37,7 @@
 //! can therefore give a wrong number, but never undefined behaviour.
 
 #![no_std]
-#![feature(const_type_name, linkage)]
+#![feature(const_type_name, float_algebraic, linkage)]
 
 // The macros name this crate from inside it too.
 extern crate self as eshmem;
@@ -69,7 +69,7 @@ pub use api::team::Team;
 pub use api::wait::WaitSet;
 pub use api::{message, timer};
 pub use bytemuck::{Pod, Zeroable};
-pub use chip::float::{MulAdd, SquareRoot};
+pub use chip::float::{AnyOrder, MulAdd, SquareRoot};
 pub use eshmem_macros::{host_printf, main, test};
 pub use transport::number::{Integer, Number, op};
 pub use transport::pe::Pe;
@@ -77,8 +77,8 @@ pub use transport::pe::Pe;
 /// What most programs use: `use eshmem::prelude::*;`.
 pub mod prelude {
     pub use crate::{
-        Atomic, Dram, Lock, MulAdd, Pe, Shmem, Signal, SignalOp, Strides, Sym, Team, WaitSet, dram,
-        eprint, eprintln, host_printf, op, print, println, queues, symmetric, timer,
+        AnyOrder, Atomic, Dram, Lock, MulAdd, Pe, Shmem, Signal, SignalOp, Strides, Sym, Team,
+        WaitSet, dram, eprint, eprintln, host_printf, op, print, println, queues, symmetric, timer,
     };
 }
 

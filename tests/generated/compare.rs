@@ -28,16 +28,35 @@ impl Source {
 
     /// Has a compiler write its output into the folder, or returns what it said against that.
     pub fn compile(&self, compiler: &mut Command, name: &str) -> Result<PathBuf, String> {
+        self.compile_with_log(compiler, name).map(|(path, _)| path)
+    }
+
+    fn compile_with_log(
+        &self,
+        compiler: &mut Command,
+        name: &str,
+    ) -> Result<(PathBuf, String), String> {
         let path = self.folder.path().join(name);
         let output = compiler.arg("-o").arg(&path).output().unwrap();
-        let errors = String::from_utf8_lossy(&output.stderr);
-        if output.status.success() { Ok(path) } else { Err(errors.into()) }
+        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        if output.status.success() { Ok((path, log)) } else { Err(log) }
     }
 
     /// What the program prints on the emulator, or how it fails to build or to end well.
     pub fn emulate(&self, build: &mut Command) -> Result<String, String> {
-        let program = Program::open(self.compile(build, "device.elf")?).unwrap();
-        let run = job(&program).pes(1).capture().unwrap();
+        self.emulate_with_log(build).0
+    }
+
+    /// The same, and what the build said.
+    pub fn emulate_with_log(&self, build: &mut Command) -> (Result<String, String>, String) {
+        match self.compile_with_log(build, "device.elf") {
+            Ok((elf, log)) => (Self::run(&Program::open(elf).unwrap()), log),
+            Err(log) => (Err(log), String::new()),
+        }
+    }
+
+    fn run(program: &Program) -> Result<String, String> {
+        let run = job(program).pes(1).capture().unwrap();
         if run.outcome.success() {
             Ok(run.stdout)
         } else {

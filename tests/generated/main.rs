@@ -9,6 +9,7 @@ mod csmith;
 mod expression;
 mod generator;
 mod language;
+mod loops;
 mod rust;
 
 use std::ops::Range;

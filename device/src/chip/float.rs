@@ -22,6 +22,22 @@ impl MulAdd for f32 {
     }
 }
 
+/// Addition for a running sum whose terms may be added in any order, as under C's `-ffast-math`.
+pub trait AnyOrder {
+    /// `self + term`. A loop may keep several partial sums, so that no addition waits for the one
+    /// before it. The total may then be rounded differently, and so may differ between builds.
+    #[must_use]
+    fn add_in_any_order(self, term: Self) -> Self;
+}
+
+impl AnyOrder for f32 {
+    #[inline(always)]
+    #[role(Accessor)]
+    fn add_in_any_order(self, term: f32) -> f32 {
+        self.algebraic_add(term)
+    }
+}
+
 /// The square root, which `core` lacks. Not in the prelude, where it would clash with maths crates.
 pub trait SquareRoot {
     /// The nearest number to the root, or NaN below zero.

@@ -52,18 +52,22 @@ pub fn run_rustc(rustc: &mut Command, source: &Path) -> Result<()> {
 #[derive(Default)]
 struct Relay {
     link_error: Option<String>,
+    /// rustc counts that as a warning.
+    has_linker_printed: bool,
 }
 
 impl Relay {
     fn show(&mut self, diagnostic: Diagnostic) {
         // rustc buries the link stage's error under the whole linker command line.
+        let is_count = diagnostic.message.ends_with(" emitted");
         let mut notes = diagnostic.children.iter();
         if let Some((printed, error)) = notes.find_map(|note| note.message.split_once(ERROR_MARK)) {
             eprint!("{printed}");
             self.link_error = Some(error.trim_end().to_owned());
         } else if diagnostic.code.is_some_and(|code| code.code == LINKER_LINT) {
+            self.has_linker_printed = true;
             eprintln!("{}", diagnostic.message.trim_start_matches("linker stderr: ").trim_end());
-        } else if self.link_error.is_none() {
+        } else if self.link_error.is_none() && !(self.has_linker_printed && is_count) {
             eprint!("{}", diagnostic.rendered.unwrap_or(diagnostic.message));
         }
     }

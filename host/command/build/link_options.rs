@@ -4,13 +4,17 @@ use std::ffi::OsString;
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
+use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_link::Dump;
 use serde::{Deserialize, Serialize};
 
 #[derive(clap::Args, Clone, Debug, Default, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LinkOptions {
+    /// SRAM to leave for the heaps. The build may spend the rest on unrolling loops [default: all of it, if the program has a heap]
+    #[arg(long, value_name = "BYTES", value_parser = bytes)]
+    pub heap: Option<u32>,
     /// Print the code after this pass of the link stage, or after `all`, in the functions with FUNCTION in their names
     #[arg(long, value_name = "PASS[:FUNCTION]", value_parser = dump)]
     dump_ir: Option<String>,
@@ -36,6 +40,11 @@ impl Hash for Together {
     }
 }
 
+fn bytes(text: &str) -> Result<u32> {
+    let bytes = text.parse().ok().filter(|&bytes| bytes <= SRAM_SIZE);
+    bytes.with_context(|| format!("--heap takes a number of bytes up to {SRAM_SIZE}, not `{text}`"))
+}
+
 fn dump(text: &str) -> Result<String> {
     text.parse::<Dump>().map(|_| text.into()).map_err(|reason| anyhow!(reason))
 }
@@ -49,6 +58,7 @@ impl LinkOptions {
             None => next().map(|value| value.to_string_lossy().into_owned()),
         };
         match name {
+            "--heap" => self.heap = Some(bytes(&value()?)?),
             "--dump-ir" => self.dump_ir = Some(dump(&value()?)?),
             "--verify-ir" => self.verify_ir = true,
             _ => return Ok(false),
@@ -58,12 +68,13 @@ impl LinkOptions {
 
     /// Whether the link stage may have something to say when it succeeds.
     pub fn prints(&self) -> bool {
-        self.dump_ir.is_some()
+        self.dump_ir.is_some() || log::log_enabled!(log::Level::Debug)
     }
 
     pub fn apply(&self, options: &mut eshmem_link::Options) {
         options.dump = self.dump_ir.as_ref().and_then(|text| text.parse().ok());
         options.together = self.together.as_ref().map(|it| it.agreement.clone());
+        options.heap = self.heap;
         options.verifies |= self.verify_ir;
     }
 }

@@ -1,6 +1,7 @@
 //! The command in rustc's linker slot, where it runs the link stage.
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fs};
 
@@ -17,6 +18,8 @@ pub const ERROR_MARK: &str = "eshmem cannot link: ";
 /// The lint under which rustc repeats what the linker prints.
 pub const LINKER_LINT: &str = "linker_messages";
 const OPTION_PREFIX: &str = "--eshmem-";
+const UNROLL: &str = "unroll";
+const VERBOSE: &str = "verbose";
 
 /// Where code and constants go.
 #[derive(ValueEnum, Clone, Copy, Debug, Hash)]
@@ -46,6 +49,7 @@ pub fn flags(toolchain: &Toolchain, options: &BuildOptions) -> Result<Vec<OsStri
     settings.extend(layout.map(|layout| format!("layout={}", layout.get_name())));
     settings.push(format!("opt-level={}", options.opt_level()));
     settings.push(format!("options={}", serde_json::to_string(&options.link)?));
+    settings.extend(log::log_enabled!(log::Level::Debug).then(|| VERBOSE.to_owned()));
     // cargo links again when a flag changes, but not when the linker does.
     settings.push(format!("built={:?}", fs::metadata(env::current_exe()?)?.modified()?));
     let flags = settings.iter().map(|text| format!("-Clink-arg={OPTION_PREFIX}{text}").into());
@@ -54,6 +58,19 @@ pub fn flags(toolchain: &Toolchain, options: &BuildOptions) -> Result<Vec<OsStri
     let apart =
         options.link.together.iter().map(|_| format!("-Cllvm-args={KEEP_STATICS_APART}").into());
     Ok(flags.chain(relay).chain(apart).collect())
+}
+
+/// The rustc flags with which the link stage can unroll a program's loops, if its level asks for that.
+/// `output` is where the program goes, if cargo does not choose that.
+pub fn flags_to_unroll(options: &BuildOptions, output: Option<&Path>) -> Vec<OsString> {
+    if options.opt_level() != "3" {
+        return Vec::new();
+    }
+    let mut emit = OsString::from("--emit=link,llvm-ir");
+    if let Some(output) = output {
+        emit.extend(["=".as_ref(), output.with_extension("ll").as_os_str()]);
+    }
+    vec![emit, format!("-Clink-arg={OPTION_PREFIX}{UNROLL}").into()]
 }
 
 /// Links and returns the exit status, if rustc started this process as its linker.
@@ -84,7 +101,11 @@ fn link(arguments: &[OsString]) -> Result<()> {
     serde_json::from_str::<LinkOptions>(setting("options=").unwrap_or("{}"))?.apply(&mut options);
     let mut for_lld: Vec<_> =
         arguments.iter().filter(|text| own(text).is_none()).cloned().collect();
-    match eshmem_link::link(&for_lld, &options) {
+    // rustc puts the IR beside the program.
+    let output = for_lld.iter().skip_while(|&argument| argument != "-o").nth(1);
+    let output = output.filter(|_| setting(UNROLL).is_some());
+    options.llvm_ir = output.map(|output| Path::new(output).with_extension("ll"));
+    let report = match eshmem_link::link(&for_lld, &options) {
         // The C that a build script compiled may call the C library.
         Err(LinkError::Lld(messages))
             if messages.contains("undefined symbol")
@@ -95,5 +116,8 @@ fn link(arguments: &[OsString]) -> Result<()> {
         }
         result => result?,
     };
+    if setting(VERBOSE).is_some() {
+        report.notes.iter().for_each(|note| eprintln!("eshmem: {note}"));
+    }
     Ok(())
 }

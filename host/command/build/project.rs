@@ -17,6 +17,7 @@ pub fn build(manifest: &Path, options: &BuildOptions) -> Result<PathBuf> {
     let mut cargo = release_build(&toolchain, "rustc", manifest, options)?;
     let mut for_rustc = vec![OsString::from("--")];
     for_rustc.extend(linker::flags(&toolchain, options)?);
+    for_rustc.extend(linker::flags_to_unroll(options, None));
     let artifacts = diagnostics::run_cargo(&mut cargo, &for_rustc)?;
     let program = artifacts.into_iter().rev().find_map(|artifact| artifact.executable);
     Ok(program.context("the project has no program: add src/main.rs")?.into())

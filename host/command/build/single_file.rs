@@ -50,6 +50,7 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
     let mut emit = OsString::from("--emit=link,dep-info=");
     emit.push(folder.join(stem).with_added_extension("d"));
     rustc.arg(emit);
+    rustc.args(linker::flags_to_unroll(options, Some(&built)));
     rustc.arg("-L").arg(&libraries).arg("-o").arg(&built);
     diagnostics::run_rustc(&mut rustc, source)?;
 

@@ -62,6 +62,8 @@ pub struct Overflow {
     pub used: u32,
     /// Bytes that the stack needs.
     pub stack: u32,
+    /// Bytes that were to stay free for the heaps, with the runtime's tables.
+    pub heap: u32,
     /// The layout that was tried.
     pub layout: Layout,
     /// The names and sizes of the biggest functions and statics in SRAM, biggest first.
@@ -70,13 +72,16 @@ pub struct Overflow {
 
 impl fmt::Display for Overflow {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { used, stack, layout, biggest } = self;
+        let Self { used, stack, heap, layout, biggest } = self;
         let size = eshmem_contract::memory::SRAM_SIZE;
         writeln!(
             f,
             "the program does not fit in a core's {size} bytes of SRAM: \
              it needs {used} for code and data and {stack} for the stack"
         )?;
+        if *heap > 0 {
+            writeln!(f, "`--heap` asks for {heap} more, with the runtime's tables")?;
+        }
         writeln!(f, "its biggest symbols are:")?;
         for (name, size) in biggest {
             writeln!(f, "{size:>9}  {name}")?;

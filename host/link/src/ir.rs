@@ -266,7 +266,7 @@ pub struct Inst {
     pub args: Vec<Operand>,
     /// The address of the RV32 instruction that it comes from.
     pub origin: u32,
-    /// Whether it is a load that may pass the accesses before it in its loop.
+    /// Whether it is a load that may pass the accesses before it in its block.
     pub is_free: bool,
 }
 
@@ -336,6 +336,8 @@ pub struct Block {
     pub successors: Vec<BlockId>,
     /// The RV32 address by which jump tables know it. Such a block stays, and keeps its edges.
     pub label: Option<u32>,
+    /// Whether it is a whole pass of an unrolled loop.
+    pub is_unrolled: bool,
     /// Whether its order was chosen together with its neighbours', and must stay.
     pub is_scheduled: bool,
 }

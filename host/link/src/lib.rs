@@ -2,6 +2,7 @@
 //!
 //! `docs/link-stage.md` describes the passes, the registers and the memory layouts.
 
+mod budget;
 mod builtins;
 mod error;
 mod flow;
@@ -9,6 +10,7 @@ mod image;
 mod ir;
 mod lift;
 mod lld;
+mod loops;
 mod machine;
 mod optimise;
 mod output;
@@ -17,13 +19,17 @@ mod print;
 mod program;
 mod registers;
 mod routine;
+mod source;
 #[cfg(test)]
 mod text_tests;
 mod together;
 mod verify;
 mod webs;
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
 pub use error::{LinkError, Overflow};
 pub use pipeline::Dump;
@@ -55,6 +61,11 @@ pub struct Options {
     pub layout: Layout,
     /// Prefer small code to fast code.
     pub optimise_for_size: bool,
+    /// Where the LLVM IR that the code is generated from will lie, as text, once lld has run: a
+    /// file, or a folder with one. With it, inner loops are unrolled.
+    pub llvm_ir: Option<PathBuf>,
+    /// The bytes of SRAM that the heaps need. Without it, a program that has one does not grow.
+    pub heap: Option<u32>,
     /// Check the code after each pass. Debug builds of this crate do by default.
     pub verifies: bool,
     /// What to print to standard error on the way.
@@ -70,6 +81,8 @@ impl Options {
             lld: lld.into(),
             layout: Layout::default(),
             optimise_for_size: false,
+            llvm_ir: None,
+            heap: None,
             verifies: cfg!(debug_assertions),
             dump: None,
             together: None,
@@ -91,6 +104,8 @@ pub struct Report {
     pub stack_bytes: u32,
     /// What lld warned of.
     pub warnings: String,
+    /// What became of each loop that would be quicker unrolled.
+    pub notes: Vec<String>,
 }
 
 /// Links as a GNU-flavoured lld would with these `arguments`, and writes an Epiphany ELF file.
@@ -100,13 +115,18 @@ pub fn link(arguments: &[OsString], options: &Options) -> Result<Report, LinkErr
         lld::run(arguments, options, &agreement.script)?;
     let mut image = image::Image::read(&bytes, alignments)?;
     agreement.apply(&mut image);
-    let mut program = lift::lift(&image)?;
-    let context = pipeline::compile(&mut program, &image, options)?;
-    let output::Output { bytes, sram_bytes, dram_bytes, stack_bytes } =
-        output::write(&image, &mut program, &context, options.layout)?;
+    let llvm_ir = options.llvm_ir.as_deref().and_then(read_llvm_ir);
+    let (output::Output { bytes, sram_bytes, dram_bytes, stack_bytes, .. }, notes) =
+        budget::translate(&image, llvm_ir.as_deref(), options)?;
     if let Some(path) = &options.together {
         together::report(path, &image, &listing, &bytes)?;
     }
     std::fs::write(&output, bytes).map_err(LinkError::io("write", &output))?;
-    Ok(Report { output, sram_bytes, dram_bytes, stack_bytes, warnings })
+    Ok(Report { output, sram_bytes, dram_bytes, stack_bytes, warnings, notes })
+}
+
+/// Objects that were compiled apart have none.
+fn read_llvm_ir(path: &Path) -> Option<String> {
+    let in_folder = path.read_dir().ok().and_then(|mut files| Some(files.next()?.ok()?.path()));
+    std::fs::read_to_string(in_folder.as_deref().unwrap_or(path)).ok()
 }

@@ -8,8 +8,9 @@ use std::collections::BTreeMap;
 use crate::{
     LinkError, Options,
     builtins::Builtin,
-    image::{Image, demangle},
-    ir::{Body, FunctionId, ModeEffect, Reg, Summary},
+    image::demangle,
+    ir::{Body, FunctionId, Mode, ModeEffect, Reg, Summary},
+    loops::{self, Offer},
     machine::{self, Context, NoRoom, annex, modes::Modes, spacing::BEFORE_SWITCH},
     optimise,
     print::Listing,
@@ -52,8 +53,10 @@ passes! { |body, context|
     Selects = "selects", optimise::branches::convert_to_selects(body, context.for_size);
     Steps = "steps", optimise::steps::sink(body);
     Products = "products", optimise::products::expand_high_products(body);
+    Induction = "induction", optimise::induction::reduce_products(body);
     Multiples = "multiples", optimise::multiples::expand(body, context.for_size);
     Preheaders = "preheaders", optimise::branches::add_preheaders(body);
+    Unroll = "unroll", loops::unroll(body, context);
     Grouping = "grouping", machine::grouping::group_by_mode(body);
     Modes = "modes", machine::modes::place_switches(body, context);
     Select = "select", machine::select::select(body, context);
@@ -61,6 +64,8 @@ passes! { |body, context|
     Coalesce = "coalesce", machine::coalesce::coalesce(body, context);
     Addressing = "addressing", machine::addressing::use_post_modify(body);
     Flags = "flags", machine::flags::reuse(body);
+    Loads = "loads", machine::dependences::free_loads(body, context);
+    Overlap = "overlap", machine::overlap::overlap(body, context);
     Schedule = "schedule", machine::schedule::schedule(body, context);
     Allocate = "allocate", machine::allocate::allocate(body, context)?;
     Copies = "copies", machine::copies::tidy(body, context);
@@ -68,20 +73,24 @@ passes! { |body, context|
     Spacing = "spacing", machine::spacing::pad(body, context);
 }
 
-/// Compiles every function that can run.
+/// Compiles every function that can run. Where no loop is to be unrolled, it also returns those
+/// that could be.
 pub fn compile(
     program: &mut Program,
-    image: &Image,
+    context: Context,
     options: &Options,
-) -> Result<Context, LinkError> {
+) -> Result<(Context, Vec<(FunctionId, Offer)>), LinkError> {
     let names = program.functions.iter().map(|function| demangle(&function.name)).collect();
-    let context = Context::new(image, program.functions.len(), options.optimise_for_size);
     let mut compiler = Compiler { options, names, context };
 
     let lifted: Vec<Option<Body>> = program.functions.iter().map(|f| f.body().cloned()).collect();
+    let mut offers = Vec::new();
     for id in program.reachable() {
         if let Some(body) = program.functions[id].body_mut() {
-            compiler.optimise(id, body).map_err(|stop| compiler.error(id, stop))?;
+            let optimised = compiler.optimise(id, body).and_then(|()| compiler.unroll(id, body));
+            offers.extend(
+                optimised.map_err(|stop| compiler.error(id, stop))?.into_iter().map(|it| (id, it)),
+            );
         }
     }
     if !options.optimise_for_size {
@@ -113,7 +122,7 @@ pub fn compile(
             }
         };
     }
-    Ok(compiler.context)
+    Ok((compiler.context, offers))
 }
 
 /// Why a function's passes ended early.
@@ -136,11 +145,30 @@ impl Compiler<'_> {
         for _ in 0..ROUNDS {
             self.run(id, body, &[Simplify, DeadCode, Narrow, Tidy, Selects, Webs])?;
         }
+        let has = |mode| body.insts().any(|inst| inst.op.mode() == Some(mode));
+        if !self.context.for_size && has(Mode::Integer) && has(Mode::Float) {
+            self.run(id, body, &[Preheaders, Induction, Tidy])?;
+        }
         self.run(id, body, &[Simplify, DeadCode, Tidy, Steps, Multiples])?;
         if !self.context.for_size {
             self.run(id, body, &[Products])?;
         }
         Ok(())
+    }
+
+    /// Unrolls the loops that were chosen, or else returns those that could be.
+    fn unroll(&self, id: FunctionId, body: &mut Body) -> Result<Vec<Offer>, Stop> {
+        use Pass::*;
+        let Context { source, unrolled, .. } = &self.context;
+        if body.insts().any(|inst| unrolled.contains_key(&inst.origin)) {
+            self.run(id, body, &[Preheaders, Unroll])?;
+            for _ in 0..2 {
+                self.run(id, body, &[Webs, Simplify, DeadCode, Tidy])?;
+            }
+        } else if unrolled.is_empty() && body.insts().any(|i| source.eligible.contains(&i.origin)) {
+            return Ok(loops::offers(body, &self.context));
+        }
+        Ok(Vec::new())
     }
 
     fn lower(&self, id: FunctionId, body: &mut Body, may_add_pressure: bool) -> Result<(), Stop> {
@@ -151,7 +179,7 @@ impl Compiler<'_> {
         }
         self.run(id, body, &[Webs, DeadCode, Coalesce, Addressing, Flags])?;
         if may_add_pressure && !self.context.for_size {
-            self.run(id, body, &[Schedule])?;
+            self.run(id, body, &[Loads, Overlap, Schedule])?;
         }
         self.run(id, body, &[Allocate, Copies, Frame, Schedule, Spacing])
     }

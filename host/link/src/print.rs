@@ -26,10 +26,10 @@ impl Display for Listing<'_> {
         }
         for &id in &self.body.order {
             let block = &self.body.blocks[id];
-            match block.label {
-                Some(label) => writeln!(f, "b{id}: label {label:#x}")?,
-                None => writeln!(f, "b{id}:")?,
-            }
+            let label = block.label.map(|label| format!(" label {label:#x}")).unwrap_or_default();
+            let unrolled = if block.is_unrolled { " unrolled" } else { "" };
+            let scheduled = if block.is_scheduled { " scheduled" } else { "" };
+            writeln!(f, "b{id}:{label}{unrolled}{scheduled}")?;
             for (index, inst) in block.insts.iter().enumerate() {
                 let mut line = format!("    {inst}");
                 if index + 1 == block.insts.len() && !block.successors.is_empty() {

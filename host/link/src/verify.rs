@@ -28,6 +28,7 @@ pub fn check(body: &Body, clobbers: impl Fn(Op) -> Mask) -> Verdict {
             let mut check = || {
                 require(index + 1 == block.insts.len() || !inst.op.ends_block(), "is not last")?;
                 require(id == 0 || !matches!(inst.op, Op::Enter(_)), "is not in the entry block")?;
+                require(!inst.is_free || matches!(inst.op, Op::Load(..)), "is no load, but free")?;
                 check_operands(body, inst)?;
                 if body.form == Form::Lifted {
                     return require(!is_only_for_machine(inst.op), "comes before selection");

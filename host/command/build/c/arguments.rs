@@ -91,6 +91,11 @@ impl Arguments {
                 _ if is_among(WITH_VALUE, text) => {
                     parsed.flags.extend([argument.clone(), value(text.len())?]);
                 }
+                // clang has its say too, as it would anywhere.
+                "-v" | "--verbose" => {
+                    crate::messages::set_verbose(true);
+                    parsed.flags.push(argument.clone());
+                }
                 "-Xlinker" => parsed.inputs.push(Input::LinkerFlag(value(text.len())?)),
                 "-u" => parsed.keep(&value(2)?.to_string_lossy()),
                 "--layout" => parsed.layout = Some(layout(&value(text.len())?)?),
@@ -204,6 +209,22 @@ impl Arguments {
     pub fn optimises_for_size(&self) -> bool {
         let last = self.flags.iter().rfind(|flag| flag.as_encoded_bytes().starts_with(b"-O"));
         last.is_some_and(|flag| flag == "-Os" || flag == "-Oz")
+    }
+
+    /// Whether to unroll loops. Objects do not say how they were compiled, so a link of objects
+    /// alone does unless its own flags say otherwise.
+    pub fn unrolls(&self) -> bool {
+        let last = |wanted: fn(&str) -> bool| {
+            self.flags.iter().filter_map(|flag| flag.to_str()).rfind(|&flag| wanted(flag))
+        };
+        let asked = last(|flag| {
+            matches!(flag, "-funroll-loops" | "-funroll-all-loops" | "-fno-unroll-loops")
+        });
+        match (asked, last(|flag| flag.starts_with("-O"))) {
+            (Some(flag), _) => flag != "-fno-unroll-loops",
+            (None, Some(level)) => matches!(level, "-O3" | "-O4" | "-Ofast"),
+            (None, None) => !self.inputs.iter().any(|input| matches!(input, Input::Source { .. })),
+        }
     }
 
     /// clang's arguments, where nothing is linked.

@@ -22,8 +22,9 @@ const LEAST_HEAP: u32 = 4096;
 const AMPLE_HEAP: u32 = 12 * 1024;
 
 /// Only inlining shows which team a program passes, so constants are then propagated once more.
+/// The last pass does nothing, and is the one after which the IR can be printed.
 const FOR_SPEED: &str = "--lto-newpm-passes=globaldce,default<O2>,ipsccp,deadargelim,\
-    function(instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce";
+    function(instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce,no-op-module";
 
 /// One way to fit a program.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +62,7 @@ pub fn link(
     };
     let (plan, result) = match arguments.layout {
         Some(_) => (asked, attempt(asked)),
-        None => first_that_fits(asked, attempt)?,
+        None => first_that_fits(asked, arguments.link.heap.is_some(), attempt)?,
     };
     let report = result.map_err(|error| match error {
         LinkError::SramOverflow(overflow) if plan == LAST_RESORT => anyhow!(
@@ -72,6 +73,7 @@ pub fn link(
         error => error.into(),
     })?;
     eprint!("{}", for_users(&report.warnings));
+    report.notes.iter().for_each(|note| log::debug!("{note}"));
     if plan != asked {
         eprintln!("eshmem: {}", change(plan, &report));
     }
@@ -82,12 +84,13 @@ pub fn link(
 /// Tries ever smaller and slower plans, and returns the last with its result.
 fn first_that_fits(
     asked: Plan,
+    is_heap_given: bool,
     attempt: impl Fn(Plan) -> Result<Report, LinkError>,
 ) -> Result<(Plan, Result<Report, LinkError>)> {
     let small = [Layout::Sram, Layout::ColdInDram].map(|layout| Plan { layout, is_small: true });
     for plan in [asked].into_iter().chain(small.into_iter().filter(|&plan| plan != asked)) {
         match attempt(plan) {
-            Ok(report) if !leaves_room(plan, &report)? => {}
+            Ok(report) if !is_heap_given && !leaves_room(plan, &report)? => {}
             // Each attempt at a huge program takes seconds, and the last shows if others can work.
             Err(LinkError::SramOverflow(overflow))
                 if plan == asked && overflow.used > 2 * SRAM_SIZE =>
@@ -140,6 +143,20 @@ fn attempt(
     let mut options = Options::new(library.toolchain.lld());
     (options.layout, options.optimise_for_size) = (plan.layout, plan.is_small);
     asked.link.apply(&mut options);
+    let llvm_ir = output.with_extension("ir");
+    if asked.unrolls() && !plan.is_small {
+        // No earlier attempt's IR may pass for this one's.
+        _ = fs::remove_dir_all(&llvm_ir);
+        let mut folder = OsString::from("-ir-dump-directory=");
+        folder.push(&llvm_ir);
+        arguments.extend([
+            "-mllvm".into(),
+            "-print-after=no-op-module".into(),
+            "-mllvm".into(),
+            folder,
+        ]);
+        options.llvm_ir = Some(llvm_ir);
+    }
     eshmem_link::link(&arguments, &options)
 }
 

@@ -5,8 +5,19 @@
 
 use std::collections::HashMap;
 
-use super::timing::latency;
-use crate::ir::{Inst, Op, Reg};
+use super::{Context, timing::latency};
+use crate::ir::{Body, Inst, Op, Reg};
+
+/// Frees the loads of each block that stores nothing, if none of them is volatile.
+pub fn free_loads(body: &mut Body, context: &Context) {
+    let is_load = |inst: &Inst| matches!(inst.op, Op::Load(..));
+    let is_plain_load = |inst: &Inst| is_load(inst) && context.source.plain.contains(&inst.origin);
+    for block in &mut body.blocks {
+        if block.insts.iter().filter(|inst| inst.op.access().is_some()).all(is_plain_load) {
+            block.insts.iter_mut().for_each(|inst| inst.is_free = is_load(inst));
+        }
+    }
+}
 
 /// Whether the graph has all that the instruction depends on.
 pub fn can_move(inst: &Inst) -> bool {

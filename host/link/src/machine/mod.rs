@@ -13,6 +13,7 @@ pub mod frame;
 pub mod grouping;
 mod interference;
 pub mod modes;
+pub mod overlap;
 mod recolour;
 pub mod schedule;
 pub mod select;
@@ -28,6 +29,7 @@ use crate::{
     ir::{Base, Call, Callee, Op, Operand, Summary},
     program,
     registers::Mask,
+    source::Source,
 };
 use modes::Modes;
 
@@ -43,6 +45,11 @@ pub struct Context {
     /// How far each section in SRAM lies from the anchor, in the RV32 link.
     pub distances: BTreeMap<usize, i32>,
     pub for_size: bool,
+    pub source: Source,
+    /// The loops to unroll, by their origins, each with whether it gets a form for aligned arrays.
+    pub unrolled: BTreeMap<u32, bool>,
+    /// The SRAM that must stay free, if the rest may be spent on keeping data and code apart.
+    pub kept_free: Option<u32>,
     /// Of each function.
     pub summaries: Vec<Summary>,
 }
@@ -58,7 +65,7 @@ impl Context {
             })
             .collect();
         let (anchor, summaries) = (anchor.map(|(at, _)| at), vec![Summary::UNKNOWN; functions]);
-        Self { modes: Modes::default(), anchor, distances, for_size, summaries }
+        Self { anchor, distances, for_size, summaries, ..Self::default() }
     }
 
     fn summary(&self, op: Op) -> Option<Summary> {

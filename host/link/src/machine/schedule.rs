@@ -24,6 +24,8 @@ const WINDOW: usize = 12;
 pub enum Strategy {
     /// The first, if it is not far ahead.
     Cautious,
+    /// The first.
+    Eager,
     /// The one with the longest chain after it.
     Bold,
     /// One that a switch waits for, even if it stalls, so that the rest are left to fill the room.

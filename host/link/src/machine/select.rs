@@ -98,7 +98,8 @@ impl Selector<'_, '_> {
             (Op::Load(size, _), &[base, offset]) => {
                 let place = self.place(size, base, offset);
                 let loaded: Vec<Reg> = defs.iter().map(|_| self.builder.temporary()).collect();
-                self.builder.emit(op, &loaded, &place);
+                let load = Inst::new(op, &loaded, &place, inst.origin);
+                self.builder.insts.push(Inst { is_free: inst.is_free, ..load });
                 defs.iter().zip(loaded).for_each(|(&to, from)| self.copy(to, from.into()));
             }
             (Op::Store(size, _), &[base, offset, ref values @ ..]) => {

@@ -129,4 +129,14 @@ impl<'a> Clock<'a> {
         };
         self.recent.iter().map(ready).fold(self.next_free, u32::max)
     }
+
+    /// The cycles of one pass of a loop that has been going round for a while.
+    pub fn pass(context: &'a Context, insts: impl Iterator<Item = &'a Inst> + Clone) -> u32 {
+        let mut clock = Self::new(context, Room::AMPLE);
+        let [first, second] = [insts.clone(), insts].map(|insts| {
+            insts.for_each(|inst| clock.issue(inst));
+            clock.next_free
+        });
+        second - first
+    }
 }

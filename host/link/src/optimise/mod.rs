@@ -3,8 +3,10 @@
 pub mod branches;
 pub mod dead_code;
 mod facts;
+pub mod induction;
 pub mod multiples;
 pub mod narrow;
+mod negations;
 pub mod products;
 pub mod simplify;
 pub mod steps;

@@ -3,7 +3,7 @@
 
 use eshmem_isa::{AluOp, Condition, Condition::*, FpuOp, Size};
 
-use super::facts::Facts;
+use super::{facts::Facts, negations};
 use crate::{
     builtins::Builtin,
     flow,
@@ -93,10 +93,12 @@ impl Simplifier<'_> {
     fn improve(&mut self, op: Op, args: &[Operand]) -> Better {
         match (op, args) {
             (Op::Alu(alu), &[a, b]) => {
-                self.arithmetic(alu, a, b).or_else(|| self.through_select(alu, a, b))
+                let better = self.arithmetic(alu, a, b).or_else(|| self.through_select(alu, a, b));
+                better.or_else(|| negations::absorb(&self.facts, op, args))
             }
             (Op::MUL, &[Int(a), Int(b)]) => copy_of(Int(a.wrapping_mul(b))),
             (Op::MUL, &[Int(0), _] | &[_, Int(0)]) => copy_of(Int(0)),
+            (Op::Fpu(_, Mode::Float), _) => negations::absorb(&self.facts, op, args),
             (Op::SignExtend(bits), &[Int(a)]) => copy_of(Int(a << (32 - bits) >> (32 - bits))),
             (Op::Select(condition), &[a, b, yes, no]) => match self.test(condition, a, b) {
                 Test::Decided(holds) => copy_of(if holds { yes } else { no }),
@@ -147,6 +149,19 @@ impl Simplifier<'_> {
         match (alu, self.facts.only(a), b) {
             (Lsr, Some((Op::LSL, [x, Int(left @ 1..32), ..])), Int(right)) if left == right => {
                 return Some((Op::AND, vec![x, Int((u32::MAX >> left) as i32)]));
+            }
+            (Lsr, Some((Op::LSR, [x, Int(first @ 1..32), ..])), Int(second @ 1..32))
+                if first + second < 32 =>
+            {
+                return Some((Op::LSR, vec![x, Int(first + second)]));
+            }
+            // A field that is scaled need not go all the way down first.
+            (Lsl, Some((Op::AND, [field, Int(mask @ 1..=0xff), ..])), Int(left @ 1..=8))
+                if let Some((Op::LSR, [x, Int(right @ ..32), ..])) = self.facts.only(field)
+                    && right >= left =>
+            {
+                let lowered = self.value(Op::LSR, &[x, Int(right - left)]);
+                return Some((Op::AND, vec![lowered, Int(mask << left)]));
             }
             (Eor | And | Orr, Some((op, [x, Int(first), ..])), Int(second))
                 if op == Op::Alu(alu) =>
@@ -358,7 +373,7 @@ impl Simplifier<'_> {
             }
             _ if x == Reg::SP.into() || y == Reg::SP.into() => None,
             Operand::Address(..) if is_free => Some([y.plus(offset)?, x]),
-            Operand::Reg(_) if offset == 0 && (is_free || self.facts.is_only_an_address(base)) => {
+            _ if offset == 0 && (is_free || self.facts.is_only_an_address(base)) => {
                 if !is_free {
                     [x, y].into_iter().for_each(|part| self.facts.add_use(part));
                 }

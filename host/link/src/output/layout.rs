@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use eshmem_contract::{
     launch::{self, Launch},
-    memory::SRAM_SIZE,
+    memory::{BANK_SIZE, SRAM_SIZE},
 };
 
 use super::{
@@ -56,6 +56,11 @@ pub struct Chunk {
 pub struct Placed<'a> {
     program: &'a Program,
     anchor: Option<usize>,
+    /// Unrolled loops rely on every section starting on a doubleword.
+    aligns_sections: bool,
+    kept_free: Option<u32>,
+    /// The SRAM that is left unused between code and data.
+    pub gap: u32,
     pub chunks: Vec<Chunk>,
     chunk_of: BTreeMap<Owner, usize>,
     /// The address of each of the image's data sections.
@@ -75,6 +80,9 @@ pub fn place<'a>(
     let mut placed = Placed {
         program,
         anchor: context.anchor,
+        kept_free: context.kept_free,
+        gap: 0,
+        aligns_sections: !context.unrolled.is_empty(),
         chunk_of: chunks.iter().enumerate().map(|(index, chunk)| (chunk.owner, index)).collect(),
         chunks,
         sections: vec![0; image.sections.len()],
@@ -209,6 +217,17 @@ impl Placed<'_> {
         }
     }
 
+    /// An access to the code's own bank takes a cycle from the fetching of instructions, and an
+    /// unrolled loop has none to spare. So statics that reach the next bank anyway start there.
+    fn gap_after_code(&self, code_end: u32, image: &Image, stack: &Stack) -> u32 {
+        let sections = image.sections.iter().filter(|section| section.is_data_in(Memory::Sram));
+        let data: u64 = sections.map(|it| u64::from(it.size) + u64::from(it.alignment) + 8).sum();
+        let next_bank = code_end.next_multiple_of(BANK_SIZE);
+        let fits = |kept| u64::from(next_bank + stack.wanted() + kept) + data <= SRAM_SIZE.into();
+        let gap = next_bank - code_end;
+        if u64::from(gap) < data && self.kept_free.is_some_and(fits) { gap } else { 0 }
+    }
+
     fn assign_addresses(&mut self, image: &Image, stack: &Stack) {
         for (memory, start) in
             [(Memory::Sram, CODE_START), (Memory::Dram, image.agreed.dram_start())]
@@ -231,6 +250,10 @@ impl Placed<'_> {
                 }
                 chunk.size = next - chunk.address;
             }
+            if memory == Memory::Sram {
+                self.gap = self.gap_after_code(next, image, stack);
+                next += self.gap;
+            }
             let mut next = u64::from(next);
             let data = image.sections.iter().enumerate().filter(|(_, s)| s.is_data_in(memory));
             let (blocks, own): (Vec<_>, Vec<_>) = data.partition(|(_, s)| is_block(s.name));
@@ -239,7 +262,7 @@ impl Placed<'_> {
                     next = next.max(image.agreed.block(memory).into());
                 }
                 // Offsets from the anchor count whole elements, of up to 8 bytes.
-                let least = if self.anchor == Some(index) { 8 } else { 1 };
+                let least = if self.anchor == Some(index) || self.aligns_sections { 8 } else { 1 };
                 next = next.next_multiple_of(section.alignment.max(least).into());
                 self.sections[index] = next as u32;
                 next += u64::from(section.size);

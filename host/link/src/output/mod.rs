@@ -12,10 +12,14 @@ mod source_map;
 mod stack;
 mod startup;
 
+use std::collections::BTreeMap;
+
 use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
+use eshmem_source_map::SourceMap;
+pub use source_map::read_dwarf;
 
 use crate::{
-    Layout, LinkError, Overflow, flow,
+    Layout, LinkError, Options, Overflow, flow,
     image::{Image, Memory, demangle},
     machine::Context,
     program::Program,
@@ -29,14 +33,25 @@ pub struct Output {
     pub sram_bytes: u32,
     pub dram_bytes: u32,
     pub stack_bytes: u32,
+    /// The SRAM of code, data and all the stack that is wanted.
+    pub taken: u32,
+    pub map: SourceMap,
+    /// Where some instruction from each RV32 address lies.
+    pub addresses: BTreeMap<u32, u32>,
+}
+
+/// The SRAM that must stay free, for the heaps and the runtime's tables on 16 PEs.
+pub fn reserved(options: &Options) -> u32 {
+    options.heap.map_or(0, |heap| heap.min(SRAM_SIZE) + 256)
 }
 
 pub fn write(
     image: &Image,
     program: &mut Program,
     context: &Context,
-    layout: Layout,
+    options: &Options,
 ) -> Result<Output, LinkError> {
+    let (layout, heap) = (options.layout, reserved(options));
     if layout == Layout::ColdInDram {
         move_what_only_cold_code_uses(program);
     }
@@ -48,24 +63,34 @@ pub fn write(
         return Err(LinkError::DramOverflow(dram_bytes));
     }
     let symbols = contents::symbols(image, program, &placed);
-    if placed.sram_end + stack.least() > SRAM_SIZE {
+    if placed.sram_end + stack.least() > SRAM_SIZE || placed.sram_end + heap > placed.stack_limit {
         let in_sram = symbols.iter().filter(|symbol| symbol.address < DRAM_BASE && symbol.size > 0);
         let mut biggest: Vec<_> =
             in_sram.map(|symbol| (demangle(symbol.name), symbol.size)).collect();
         biggest.sort_by_key(|&(_, size)| std::cmp::Reverse(size));
         biggest.truncate(BIGGEST_SHOWN);
-        let overflow = Overflow { used: placed.sram_end, stack: stack.least(), layout, biggest };
+        let overflow = Overflow {
+            used: placed.sram_end,
+            stack: if heap > 0 { SRAM_SIZE - placed.stack_limit } else { stack.least() },
+            heap,
+            layout,
+            biggest,
+        };
         return Err(LinkError::SramOverflow(overflow));
     }
     let mut sections = contents::sections(image, program, &placed)?;
     let mut map = source_map::build(image, program, &placed, &stack);
     roles::assign(&mut map, image, &symbols);
     sections.push(elf::Section::unloaded(eshmem_source_map::SECTION, map.encode()));
+    let slots = placed.chunks.iter().flat_map(|chunk| &chunk.slots);
     Ok(Output {
         bytes: elf::write(&sections, symbols),
         sram_bytes: placed.sram_end,
         dram_bytes: dram_bytes as u32,
         stack_bytes: SRAM_SIZE - placed.stack_limit,
+        taken: placed.sram_end - placed.gap + stack.wanted(),
+        map,
+        addresses: slots.filter(|slot| slot.length > 0).map(|it| (it.origin, it.address)).collect(),
     })
 }
 

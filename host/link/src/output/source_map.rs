@@ -75,7 +75,7 @@ pub fn build(image: &Image, program: &Program, placed: &Placed, stack: &stack::S
 }
 
 /// Debug data that cannot be read costs the map its lines, and the program nothing.
-fn read_dwarf<'a>(image: &Image<'a>) -> Option<Dwarf<EndianSlice<'a, LittleEndian>>> {
+pub fn read_dwarf<'a>(image: &Image<'a>) -> Option<Dwarf<EndianSlice<'a, LittleEndian>>> {
     let load = |id: SectionId| {
         let bytes =
             image.file.section_by_name(id.name()).map_or(Ok(&[][..]), |section| section.data());

@@ -3,7 +3,7 @@
 //! ```text
 //! test what it shows
 //! run PASS...
-//! with size | MODE...
+//! with size | MODE | plain | loose | rolled | paired...
 //! INPUT
 //! expect
 //! OUTPUT, or the verifier's complaint
@@ -18,6 +18,7 @@ use crate::{
     machine::{Context, modes::Modes},
     pipeline::Pass,
     print::{Listing, lowercase},
+    source::Source,
     verify,
 };
 
@@ -37,7 +38,13 @@ fn outcome(case: &str) -> String {
     let settings = words(case, "with ");
     let mut modes = vec![Mode::Float, Mode::Integer, Mode::Truncate];
     modes.retain(|&mode| settings.contains(&lowercase(mode).as_str()));
+    // Every instruction has the origin 0.
+    let all_if = |word: &str| settings.contains(&word).then_some(0).into_iter().collect();
+    let (plain, loose, rolled) = (all_if("plain"), all_if("loose"), all_if("rolled"));
     let context = Context {
+        source: Source { eligible: [0].into(), plain, loose, rolled },
+        unrolled: [(0, settings.contains(&"paired"))].into(),
+        distances: [(0, 0)].into(),
         modes: Modes(modes),
         for_size: settings.contains(&"size"),
         summaries: vec![Summary::UNKNOWN; 64],

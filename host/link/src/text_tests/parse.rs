@@ -24,10 +24,13 @@ pub fn body(text: &str) -> Body {
                 frame.is_dynamic = marks.contains(&"dynamic");
                 frame.is_pinned = marks.contains(&"pinned");
             }
-            [name, ref label @ ..] if name.ends_with(':') => {
+            [name, ref marks @ ..] if name.ends_with(':') => {
                 let id = number(&name[1..name.len() - 1]) as usize;
                 body.blocks.resize(body.blocks.len().max(id + 1), Block::default());
-                body.blocks[id].label = label.last().map(|&label| number(label) as u32);
+                let block = &mut body.blocks[id];
+                block.label = marks.strip_prefix(&["label"]).map(|rest| number(rest[0]) as u32);
+                block.is_unrolled = marks.contains(&"unrolled");
+                block.is_scheduled = marks.contains(&"scheduled");
                 body.order.push(id);
             }
             ref words => {

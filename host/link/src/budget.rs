@@ -1,0 +1,217 @@
+//! Decides which loops get bytes for unrolling.
+//!
+//! The program is first translated with none unrolled. That shows what is free, and what each loop
+//! would win. The loops that win most for their bytes are then taken, and fewer if they prove bigger
+//! than was reckoned.
+
+use std::collections::BTreeMap;
+
+use eshmem_contract::{memory::SRAM_SIZE, role::Role};
+
+use crate::{
+    Layout, LinkError, Options,
+    flow::Loops,
+    image::{Image, Memory},
+    ir::{Base, Callee, FunctionId, Operand},
+    lift,
+    loops::{Estimate, Offer},
+    machine::Context,
+    output::{self, Output},
+    pipeline,
+    program::Program,
+    source::Source,
+};
+
+/// The most that unrolling adds to a program, stack included.
+const MOST_BYTES: u32 = 4096;
+/// What a program with no heap keeps free, for the runtime's tables on a big mesh.
+const MARGIN: u32 = 1024;
+/// How often a program is translated with unrolled loops before it goes without.
+const ATTEMPTS: usize = 4;
+
+/// A loop of the program's own, and a guess at how often it is entered.
+struct Candidate {
+    offer: Offer,
+    entries: u64,
+    /// Its file and line.
+    place: String,
+}
+
+/// Returns the ELF file, and what became of each loop that would be quicker unrolled.
+pub fn translate(
+    image: &Image,
+    llvm_ir: Option<&str>,
+    options: &Options,
+) -> Result<(Output, Vec<String>), LinkError> {
+    let mut program = lift::lift(image)?;
+    let llvm_ir =
+        llvm_ir.filter(|_| !options.optimise_for_size && options.layout != Layout::AllInDram);
+    let source = llvm_ir.map(|text| Source::read(text, image, &program)).unwrap_or_default();
+    let kept = kept_free(&program, options);
+    let finish = |program: &mut Program, unrolled: &BTreeMap<u32, bool>, options: &Options| {
+        let context = Context {
+            source: source.clone(),
+            unrolled: unrolled.clone(),
+            kept_free: (!unrolled.is_empty()).then_some(kept.bytes),
+            ..Context::new(image, program.functions.len(), options.optimise_for_size)
+        };
+        let (context, offers) = pipeline::compile(program, context, options)?;
+        Ok::<_, LinkError>((output::write(image, program, &context, options)?, offers))
+    };
+    let again = |unrolled: &_, options: &_| finish(&mut lift::lift(image)?, unrolled, options);
+
+    let mut unrolled = BTreeMap::new();
+    if source.eligible.is_empty() {
+        return Ok((finish(&mut program, &unrolled, options)?.0, Vec::new()));
+    }
+    // Only the translation that stays is dumped, or else the one that fails.
+    let quiet = Options { dump: None, ..options.clone() };
+    let (mut output, offers) = match finish(&mut program, &unrolled, &quiet) {
+        Err(_) if options.dump.is_some() => again(&unrolled, options)?,
+        result => result?,
+    };
+    let candidates = candidates(offers, &program, &output);
+    let (allowance, reason) = match SRAM_SIZE.saturating_sub(output.taken + kept.bytes) {
+        MOST_BYTES.. => (MOST_BYTES, "other loops make better use of the budget"),
+        free => (free, kept.reason),
+    };
+    let (mut reckoned, rolled_bytes) = (allowance, output.taken);
+    for _ in 0..ATTEMPTS {
+        let (chosen, bytes) = choose(&candidates, reckoned);
+        if chosen.is_empty() {
+            break;
+        }
+        let excess = match again(&chosen, &quiet) {
+            Ok((grown, _)) if grown.taken <= rolled_bytes + allowance => {
+                (output, unrolled) = (grown, chosen);
+                break;
+            }
+            Ok((grown, _)) => grown.taken - rolled_bytes - allowance,
+            Err(LinkError::SramOverflow(_)) => bytes / 2,
+            Err(error) => return Err(error),
+        };
+        reckoned = bytes.saturating_sub(excess);
+    }
+
+    let mut notes: Vec<_> = candidates.iter().map(|it| it.note(&unrolled, reason)).collect();
+    if !candidates.is_empty() {
+        let spent = output.taken.saturating_sub(rolled_bytes);
+        notes.push(format!("unrolling takes {spent} bytes, of {allowance} that it may"));
+    }
+    Ok((if options.dump.is_some() { again(&unrolled, options)?.0 } else { output }, notes))
+}
+
+/// The SRAM that unrolling must leave free, and what to say where that holds it back.
+struct Kept {
+    bytes: u32,
+    reason: &'static str,
+}
+
+fn kept_free(program: &Program, options: &Options) -> Kept {
+    let bodies = program.reachable().into_iter().filter_map(|id| program.functions[id].body());
+    let mut operands = bodies.flat_map(|body| body.insts()).flat_map(|inst| &inst.args);
+    // Both heaps end where the stack's reserve begins.
+    let has_heap = operands.any(|operand| matches!(operand, Operand::Address(Base::StackLimit, _)));
+    let (bytes, reason) = match options.heap {
+        _ if options.together.is_some() => {
+            (SRAM_SIZE, "it would move what the job's other programs share with it")
+        }
+        Some(_) => (output::reserved(options), "`--heap` leaves no more room"),
+        None if has_heap => {
+            (SRAM_SIZE, "the heap may need every byte; `--heap BYTES` says what it needs")
+        }
+        None => (MARGIN, "SRAM has no more room"),
+    };
+    Kept { bytes, reason }
+}
+
+fn candidates(
+    offers: Vec<(FunctionId, Offer)>,
+    program: &Program,
+    output: &Output,
+) -> Vec<Candidate> {
+    let calls = calls(program);
+    let mut candidates = Vec::new();
+    for (id, offer) in offers {
+        // The innermost line that is not in Rust's own library says whose loop it is.
+        let line = |origin: &u32| {
+            let mut lines = output.map.locations(*output.addresses.get(origin)?);
+            lines.find(|it| it.line != 0 && !it.file.starts_with("library/"))
+        };
+        let lines: Vec<_> = [offer.origin].iter().chain(&offer.origins).filter_map(line).collect();
+        let own = lines.iter().find(|it| !it.roles.has(Role::Runtime));
+        let entries = calls[id].saturating_mul(offer.entries);
+        // A loop that runs once and reads nothing only sets an array up.
+        if (own.is_some() || lines.is_empty() || offer.splits_sums)
+            && (offer.loads || entries > 1)
+            && program.functions[id].memory == Memory::Sram
+        {
+            let place = match own {
+                Some(own) => format!("{}:{}", own.file, own.line),
+                None => format!("`{}`", crate::image::demangle(&program.functions[id].name)),
+            };
+            candidates.push(Candidate { offer, entries, place });
+        }
+    }
+    candidates
+}
+
+/// A guess at how often each function is called.
+fn calls(program: &Program) -> Vec<u64> {
+    let mut calls = vec![1u64; program.functions.len()];
+    for id in program.reachable().into_iter().rev() {
+        let Some(body) = program.functions[id].body() else { continue };
+        let loops = Loops::of(body);
+        for (block_id, block) in body.blocks.iter().enumerate() {
+            let times = (calls[id] * loops.frequency(block_id)).min(1 << 24);
+            for call in block.insts.iter().filter_map(|inst| inst.op.call()) {
+                if let Callee::Direct(callee) = call.callee {
+                    calls[callee] = calls[callee].max(times);
+                }
+            }
+        }
+    }
+    calls
+}
+
+/// The loops to unroll, each with whether it gets its second form, and the bytes reckoned for them.
+fn choose(candidates: &[Candidate], allowance: u32) -> (BTreeMap<u32, bool>, u32) {
+    let mut steps = Vec::new();
+    for Candidate { offer, entries, .. } in candidates {
+        let merit = |step: Estimate| {
+            entries.saturating_mul(u64::from(step.gain) << 8) / u64::from(step.bytes)
+        };
+        steps.push((merit(offer.basic), offer.origin, false, offer.basic.bytes));
+        let second = |paired: Estimate| {
+            (merit(paired).min(merit(offer.basic)), offer.origin, true, paired.bytes)
+        };
+        steps.extend(offer.paired.map(second));
+    }
+    steps.sort_by_key(|&(merit, ..)| std::cmp::Reverse(merit));
+    let (mut chosen, mut spent) = (BTreeMap::new(), 0);
+    for (_, origin, is_second, bytes) in steps {
+        if spent + bytes <= allowance && chosen.contains_key(&origin) == is_second {
+            chosen.insert(origin, is_second);
+            spent += bytes;
+        }
+    }
+    (chosen, spent)
+}
+
+impl Candidate {
+    fn note(&self, unrolled: &BTreeMap<u32, bool>, reason: &str) -> String {
+        let fate = match (unrolled.get(&self.offer.origin), self.offer.paired) {
+            (None, _) => {
+                format!("is not unrolled, for about {} bytes: {reason}", self.offer.basic.bytes)
+            }
+            (Some(false), Some(paired)) => {
+                format!(
+                    "is unrolled, but gets no doublewords, for about {} bytes: {reason}",
+                    paired.bytes
+                )
+            }
+            (Some(_), _) => "is unrolled".into(),
+        };
+        format!("the loop at {} {fate}", self.place)
+    }
+}
