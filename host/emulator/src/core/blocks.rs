@@ -211,9 +211,8 @@ impl Core {
 
     #[inline(always)]
     fn block_at(&mut self, code: &mut Code, pc: u32) -> usize {
-        let is_current = self.index.generation == code.generation && !self.sram.code_changed();
         match self.index.blocks.get(pc as usize / 2) {
-            Some(&entry) if entry != 0 && is_current => usize::from(entry - 1),
+            Some(&entry) if entry != 0 => usize::from(entry - 1),
             _ => self.index_block(code, pc),
         }
     }
@@ -250,6 +249,10 @@ impl Core {
     ) -> Pause {
         if !is_local(self.cpu.pc, 2) || !self.may_run_blocks() {
             return Pause::Stepper;
+        }
+        // No block can make the index stale, since a store over code is left to the plain stepper.
+        if self.index.generation != code.generation || self.sram.code_changed() {
+            self.index.blocks.clear();
         }
         let mut pipeline = self.clock.pipeline.pack();
         let mut counts = [0u32; LOCAL_COUNTS];

@@ -1,9 +1,11 @@
 //! One processor: its registers, what instructions do to them, and how long that takes.
 
 mod execute;
+mod fetch;
 mod fpu;
 mod op;
 mod pipeline;
+mod results;
 
 pub(crate) use execute::{Accesses, Flow};
 pub(crate) use op::{Decoded, Decoder, Kind, Op};

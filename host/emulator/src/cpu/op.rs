@@ -3,7 +3,8 @@
 use eshmem_isa::{Address, AluOp, Condition, Control, FpuOp, FpuUnaryOp, Instruction, IssueClass};
 use eshmem_isa::{Register, Shift, Size, Width};
 
-use super::pipeline::{Demand, tag};
+use super::pipeline::Demand;
+use super::results::tag;
 use crate::timing::{GID, MOVFS, MOVFS_SAMPLE};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

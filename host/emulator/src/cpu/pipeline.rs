@@ -5,16 +5,13 @@
 //! An instruction's time is the cycle of its first execute stage. The state is relative to the
 //! latest issue, so equal states behave alike at any time. The fast paths rest on that.
 
-use eshmem_isa::{IssueClass, Register};
+use eshmem_isa::IssueClass;
 
+use super::fetch::{FETCH_LEAD, Fetch};
+use super::results::{Pending, Results};
 use crate::counters::{Count, Counts};
 use crate::timing::{FPU_LATENCY, INTEGER_TO_FPU, LOAD_TO_FPU, NARROW_LOAD};
 use crate::timing::{PREFETCH_LINES, ROUNDING, TAKEN_BRANCH};
-
-/// Names a register or a pair in one byte, which is never 0.
-pub(super) fn tag(register: Register, is_pair: bool) -> u8 {
-    (if is_pair { 0xC0 } else { 0x40 }) | register.number()
-}
 
 /// What the pipeline needs to know of an instruction.
 #[derive(Clone, Copy)]
@@ -29,9 +26,9 @@ pub(crate) struct Demand {
     /// Cycles that a MOVFS or a GID loses before it acts, and after.
     pub lead: u8,
     pub trail: u8,
-    /// The [`tag`] of what it loads or has the FPU compute, or 0.
+    /// The [tag](super::results::tag) of what it loads or has the FPU compute, or 0.
     pub slow_result: u8,
-    /// The [`tag`] of what it has the integer unit compute, or 0.
+    /// The [tag](super::results::tag) of what it has the integer unit compute, or 0.
     pub integer_result: u8,
 }
 
@@ -55,144 +52,6 @@ impl Slot {
             IssueClass::Fpu => (Self::Fpu, Self::Integer),
             IssueClass::Branch | IssueClass::Control => (Self::Neither, Self::Neither),
         }
-    }
-}
-
-/// Results on their way. Byte *n* is the [`tag`] of the one that is ready in *n* + 1 cycles.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Results(u64);
-
-impl Results {
-    #[inline(always)]
-    fn add(&mut self, tag: u8, latency: u32) {
-        let shift = 8 * (latency - 1);
-        self.0 = self.0 & !(0xFF << shift) | u64::from(tag) << shift;
-    }
-
-    #[inline(always)]
-    fn advance(&mut self, cycles: u64) {
-        self.0 >>= 8 * cycles.min(7);
-    }
-
-    /// Takes out the one that is ready in `latency` cycles.
-    #[inline(always)]
-    fn take(&mut self, latency: u32) -> Self {
-        let taken = self.0 & 0xFF << (8 * (latency - 1));
-        self.0 ^= taken;
-        Self(taken)
-    }
-
-    /// Cycles until all of them are ready.
-    #[inline(always)]
-    fn wait_for_all(self) -> u32 {
-        8 - self.0.leading_zeros() / 8
-    }
-
-    /// Cycles until those among `registers` are ready.
-    #[inline(always)]
-    fn wait_for(self, registers: u64) -> u32 {
-        let (mut rest, mut cycles, mut wait) = (self.0, 0, 0);
-        while rest != 0 {
-            cycles += 1;
-            if (registers >> (rest & 63)) & (rest >> 6 & 3) != 0 {
-                wait = cycles;
-            }
-            rest >>= 8;
-        }
-        wait
-    }
-}
-
-/// Cycles from reading a line out of SRAM to the first chance of executing it.
-const FETCH_LEAD: u32 = TAKEN_BRANCH + 1;
-
-/// The supply of instructions, which is a line a cycle unless the bank is taken.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Fetch {
-    /// Lines waiting to execute.
-    lines: u8,
-    /// Bit *n* says that no line comes in *n* + 1 cycles.
-    lost: u16,
-}
-
-impl Fetch {
-    #[inline(always)]
-    fn advance(&mut self, cycles: u64) {
-        let cycles = cycles.min(24) as u32;
-        let mut arrivals = !u32::from(self.lost) & ((1 << cycles) - 1);
-        while arrivals != 0 && self.lines < PREFETCH_LINES {
-            self.lines += 1;
-            arrivals &= arrivals - 1;
-        }
-        self.lost = (u32::from(self.lost) >> cycles) as u16;
-    }
-
-    /// Cycles until there are `lines`.
-    #[inline(always)]
-    fn wait_for(self, lines: u8) -> u32 {
-        let mut arrivals = !u32::from(self.lost);
-        let mut wait = 0;
-        for _ in self.lines..lines {
-            wait = arrivals.trailing_zeros() + 1;
-            arrivals &= arrivals - 1;
-        }
-        wait
-    }
-
-    /// Something else takes the bank in `ahead` cycles.
-    #[inline(always)]
-    fn lose(&mut self, ahead: u32) {
-        self.lost |= 1 << (ahead + FETCH_LEAD - 1);
-    }
-
-    #[inline(always)]
-    fn restart(&mut self) {
-        self.lines = 0;
-        self.lost |= (1 << TAKEN_BRANCH) - 1;
-    }
-}
-
-/// The results of each unit.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Pending {
-    fpu: Results,
-    loads: Results,
-    integers: Results,
-}
-
-impl Pending {
-    /// Takes out those of the instruction that has just issued alone.
-    #[inline(always)]
-    fn take_latest(&mut self, fpu_latency: u32) -> Self {
-        Self {
-            fpu: self.fpu.take(fpu_latency),
-            loads: self.loads.take(LOAD_TO_FPU),
-            integers: self.integers.take(INTEGER_TO_FPU),
-        }
-    }
-
-    #[inline(always)]
-    fn put_back(&mut self, taken: Self) {
-        self.fpu.0 |= taken.fpu.0;
-        self.loads.0 |= taken.loads.0;
-        self.integers.0 |= taken.integers.0;
-    }
-
-    /// Cycles until the loads that an instruction needs are ready, and until all that it needs is.
-    #[inline(always)]
-    fn wait_for(&self, demand: &Demand) -> (u32, u32) {
-        let all = demand.registers | demand.stored;
-        let is_fpu = demand.class == IssueClass::Fpu;
-        let loads = self.loads.wait_for(all).saturating_sub(u32::from(!is_fpu));
-        let mut wait = if is_fpu { loads.max(self.integers.wait_for(all)) } else { loads };
-        if self.fpu.0 != 0 {
-            wait = wait.max(self.fpu.wait_for(demand.registers));
-            wait = wait.max(self.fpu.wait_for(demand.stored).saturating_sub(1));
-            if demand.reads_float_flags {
-                wait = wait.max(self.fpu.wait_for_all());
-            }
-        }
-        (loads, wait)
     }
 }
 
