@@ -106,7 +106,7 @@ impl Board {
         match self.bus.target(address, bytes.len())? {
             Target::Dram => self.bus.pause_until(self.dram_settled_at),
             Target::Registers(core) if special(address).is_none() => self.ensure_still(core)?,
-            Target::Registers(core) | Target::Sram(core) => drop(self.core(core)?),
+            Target::Registers(core) | Target::Sram(core) => _ = self.core(core)?,
         }
         self.bus.read(address, bytes)
     }

@@ -107,12 +107,14 @@ impl Checker {
     /// The loader clears all of SRAM, which gives it no value. Later writes answer a PE's request.
     pub fn note_host_write(&mut self, address: u32, length: u32, has_started: bool) {
         match self.place(0, address) {
-            Some(Place { owner: None, .. }) => match self.objects.loaded.last_mut() {
-                Some(last) if (last.start..=last.end).contains(&address) => {
-                    last.end = last.end.max(address + length)
+            Some(Place { owner: None, .. }) => {
+                // A host that streams writes the same few ranges again and again.
+                let mut known = self.objects.loaded.iter_mut().rev();
+                match known.find(|range| (range.start..=range.end).contains(&address)) {
+                    Some(range) => range.end = range.end.max(address + length),
+                    None => self.objects.loaded.push(address..address + length),
                 }
-                _ => self.objects.loaded.push(address..address + length),
-            },
+            }
             Some(Place { owner: Some(pe), address }) if has_started => {
                 let write = self.clocks.stamp(pe, self.pes[pe].site, Effect::Plain);
                 for address in address..address + length {
