@@ -46,7 +46,6 @@ entries! {
     fn team_barrier(handle: Handle) {
         // SAFETY: a handle is null, predefined or a live team's.
         unsafe {
-            probe::Quiet();
             SHMEM.quiet();
             team(handle).sync();
         }

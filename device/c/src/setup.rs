@@ -25,7 +25,6 @@ entries! {
     }
 
     fn finalize() {
-        probe::Quiet();
         DEPTH.update(|depth| depth - 1);
         small_barrier_all();
         if DEPTH.get() == 0 {
@@ -78,7 +77,6 @@ entries! {
     }
 
     fn quiet() {
-        probe::Quiet();
         SHMEM.quiet();
     }
 
@@ -88,7 +86,6 @@ entries! {
     }
 
     fn barrier_all() {
-        probe::Quiet();
         SHMEM.barrier_all();
     }
 

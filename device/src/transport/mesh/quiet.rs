@@ -2,6 +2,8 @@
 
 use core::sync::atomic::AtomicU32;
 
+use eshmem_contract::probe;
+
 use super::dram;
 use super::get::finish_get;
 use super::home::count_releases_as_puts;
@@ -34,6 +36,8 @@ pub fn quiet() {
 #[inline(always)]
 #[role(Quiet)]
 pub fn quiet_data() {
+    // With nothing ever to wait for, the rest leaves no instruction for `--check` to see.
+    probe::Quiet();
     ordering_point();
     finish_transfers();
     dram::confirm_writes();

@@ -24,7 +24,6 @@ use std::ops::Range;
 
 use eshmem_contract::memory::{CORE_ID_SHIFT, DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
 use eshmem_contract::probe::Call;
-use eshmem_contract::role::Role as Marked;
 use eshmem_emulator::{Access, Event};
 use eshmem_host::{Mesh, Program};
 use eshmem_source_map::Probe;
@@ -50,7 +49,7 @@ pub(crate) struct Checker {
     /// Those of the probe that comes next.
     values: Vec<u32>,
     findings: Findings,
-    /// A quiet with nothing ever to wait for leaves no instruction to be seen.
+    /// Without probes, a quiet with nothing ever to wait for cannot be seen.
     is_quiet_visible: bool,
 }
 
@@ -85,7 +84,7 @@ impl Checker {
         let (objects, pes) = (Objects::new(programs)?, programs.len());
         let maps: Option<Vec<_>> = programs.iter().map(|it| it.source_map()).collect();
         Some(Self {
-            is_quiet_visible: maps?.iter().all(|map| map.has_code_with(Marked::Quiet)),
+            is_quiet_visible: maps?.iter().all(|map| !map.told.probes.is_empty()),
             mpi: mpi::Mpi::new(pes),
             values: Vec::new(),
             objects,
@@ -260,7 +259,9 @@ impl Checker {
         if stored.is_none() && place.is_some_and(|place| place.owner.is_none()) {
             self.land_before_reading(pe, access, site);
         }
-        let effect = self.effect(pe, place, role, role.is_bulk, stored.is_some());
+        // One doubleword is copied inline.
+        let is_copy = (role.is_bulk || bytes == 8) && self.is_quiet_visible;
+        let effect = self.effect(pe, place, role, is_copy, stored.is_some());
         let stamp = self.clocks.stamp(pe, site, effect);
         let mut sweep =
             if role.is_bulk { std::mem::take(&mut self.pes[pe].sweep) } else { Sweep::default() };
@@ -316,7 +317,7 @@ impl Checker {
             // To C, a block of DRAM is memory like any other.
             Purpose::Data if place.owner.is_none() && !role.is_dram_call => Effect::Plain,
             _ if writes && place.owner != Some(pe) => Effect::Posted,
-            Purpose::NonBlocking if is_copy && self.is_quiet_visible => Effect::Deferred,
+            Purpose::NonBlocking if is_copy => Effect::Deferred,
             _ => Effect::Plain,
         }
     }
