@@ -131,18 +131,14 @@ impl<S: Copy> Messages<S> {
                     self.pes[pe].requests.insert(request, (end, true));
                 }
             }
-            Call::MpiComplete { request } => match this.requests.get_mut(&request) {
-                Some((end, is_active @ true)) => {
-                    *is_active = false;
-                    match end.transfer {
-                        Transfer::Receive if this.receives.iter().any(|it| it.id == end.id) => {
-                            this.completing = Some(*end)
-                        }
-                        _ => report(Change::Completed(end)),
-                    }
+            Call::MpiComplete { request } => {
+                let Some((end, is_active @ true)) = this.requests.get_mut(&request) else { return };
+                *is_active = false;
+                match this.receives.iter().any(|receive| receive.id == end.id) {
+                    true => this.completing = Some(*end),
+                    false => report(Change::Completed(end)),
                 }
-                _ => {}
-            },
+            }
             Call::MpiReceived { envelope } => {
                 if let Some(receive) = completing {
                     self.match_receive(receive, envelope % (1 << RANK_BITS), report);
