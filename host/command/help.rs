@@ -17,6 +17,12 @@ Examples:
   eshmem run -n 1 producer.rs : -n 15 consumer.rs
   eshmem run --board hello.elf";
 
+pub const DEBUG: &str = "\
+Examples:
+  eshmem debug -n 4 ring.c
+  eshmem debug --check --batch --ex continue --ex backtrace heat.rs
+  eshmem debug --listen 3333 ring";
+
 pub const BUILD: &str = "\
 Examples:
   eshmem build hello.rs

@@ -2,7 +2,9 @@
 
 mod board;
 mod build;
+mod debug;
 mod disasm;
+mod gdb;
 mod help;
 mod json;
 mod messages;
@@ -55,6 +57,9 @@ enum Command {
     /// Run a program on the emulator or the board, building it first if it is source
     #[command(after_help = help::RUN)]
     Run(run::RunOptions),
+    /// Run a program on the emulator under GDB, which can also go backwards
+    #[command(after_help = help::DEBUG)]
+    Debug(debug::DebugOptions),
     /// Run the functions marked #[eshmem::test]
     #[command(after_help = help::TEST, help_template = None)]
     Test(test::TestOptions),
@@ -128,6 +133,7 @@ fn execute(arguments: Vec<OsString>) -> Result<ExitCode> {
         Command::New { name, host } => new::create(&name, host).map(|()| ExitCode::SUCCESS),
         Command::Test(options) => test::run(options),
         Command::Run(options) => run::run(&options, &parse_each(more_programs)),
+        Command::Debug(options) => debug::run(options),
         Command::Build(first) => {
             let targets: Vec<_> = [first].into_iter().chain(parse_each(more_programs)).collect();
             program::build_targets(&targets).map(|()| ExitCode::SUCCESS)

@@ -10,9 +10,11 @@ use crate::build;
 /// What every project has.
 const COMMON: [(&str, &str); 1] = [(".gitignore", "/target\n/.eshmem\n")];
 
-const DEVICE: [(&str, &str); 3] = [
+const DEVICE: [(&str, &str); 5] = [
     ("Cargo.toml", include_str!("template/manifest.toml")),
     (".cargo/config.toml", include_str!("template/config.toml")),
+    (".vscode/launch.json", include_str!("template/launch.json")),
+    (".vscode/tasks.json", include_str!("template/tasks.json")),
     ("rust-toolchain.toml", include_str!("../../rust-toolchain.toml")),
 ];
 

@@ -85,6 +85,10 @@ impl ProgramOptions {
         &self.program
     }
 
+    pub fn build_for_debugging(&mut self) {
+        self.build.link.debug = true;
+    }
+
     /// Reads the program, building it first if need be.
     pub fn open(&self) -> Result<Program> {
         Ok(open_together(&[self], &[])?.remove(0))

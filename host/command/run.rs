@@ -26,10 +26,10 @@ pub struct RunOptions {
     pes: Option<NonZeroUsize>,
     /// The rows and columns of the emulated mesh
     #[arg(long, value_name = "RxC", default_value = "4x4", value_parser = parse_mesh)]
-    mesh: Mesh,
+    pub mesh: Mesh,
     /// Use this machine's Epiphany chip instead of the emulator
     #[arg(long, conflicts_with_all = ["mesh", "chaos", "max_cycles", "check", "trace", "report"])]
-    board: bool,
+    pub board: bool,
     /// Add delays and reorderings that the hardware allows, drawn from this seed
     #[arg(long, value_name = "SEED")]
     chaos: Option<u64>,
@@ -64,7 +64,7 @@ pub struct RunOptions {
     #[arg(long, value_name = "FOLDER")]
     files: Option<PathBuf>,
     #[command(flatten)]
-    program: ProgramOptions,
+    pub program: ProgramOptions,
     /// The program's arguments; put -- before them
     #[arg(value_name = "ARGS", help_heading = None)]
     arguments: Vec<String>,
@@ -107,27 +107,27 @@ pub fn run(options: &RunOptions, parts: &[Part]) -> Result<ExitCode> {
     };
     // A run whose last output was dropped is no success.
     outcome.ending = limit.cut().filter(|_| outcome.success()).unwrap_or(outcome.ending);
-    let mut findings = observer.as_mut().map(|it| it.findings().to_vec()).unwrap_or_default();
-    let status = match outcome.status() {
-        0 if !findings.is_empty() => FINDINGS_STATUS,
-        _ if observer.as_mut().is_some_and(Observer::explains_fault) => FINDINGS_STATUS,
-        status => status,
-    };
-    findings.extend(observer.iter_mut().flat_map(|it| it.notes().to_vec()));
+    let status = observer.as_mut().map_or(outcome.status(), |observer| status(&outcome, observer));
+    let findings = observer.as_mut().map(findings_and_notes).unwrap_or_default();
 
     // Nobody may be reading standard error, and the status must still be the program's.
-    let _ = explain(&mut stderr, &outcome, &findings, options.json.is_none());
-    let findings = options.check.then_some(&findings[..]);
-    let mut written =
-        save(&limit, &options.json, |out| json::write(out, &outcome, status, findings));
-    if let Some(observer) = &mut observer {
-        written = written
-            .and(save(&limit, &options.trace, |out| observer.write_trace(out, &outcome)))
-            .and(save(&limit, &options.report, |out| observer.write_report(out, &outcome)));
-    }
-    written?;
+    let _ = explain(&mut stderr, &outcome, &findings, options);
+    options.save_results(&limit, &outcome, status, observer.as_mut())?;
     outcome.ending = limit.cut().unwrap_or(outcome.ending);
     Ok(if status == 0 { outcome.status() } else { status }.into())
+}
+
+pub fn status(outcome: &Outcome, observer: &mut Observer) -> u8 {
+    match outcome.status() {
+        0 if !observer.findings().is_empty() => FINDINGS_STATUS,
+        _ if observer.explains_fault() => FINDINGS_STATUS,
+        status => status,
+    }
+}
+
+fn findings_and_notes(observer: &mut Observer) -> Vec<Finding> {
+    let findings = observer.findings().to_vec();
+    [&findings, observer.notes()].concat()
 }
 
 fn save(
@@ -144,7 +144,26 @@ fn save(
 }
 
 impl RunOptions {
-    fn ensure_outputs_are_safe(&self, parts: &[Part]) -> Result<()> {
+    /// Writes each file that was asked for, even if an earlier one fails.
+    pub fn save_results(
+        &self,
+        limit: &Limit,
+        outcome: &Outcome,
+        status: u8,
+        mut observer: Option<&mut Observer>,
+    ) -> Result<()> {
+        let findings = observer.as_deref_mut().filter(|_| self.check).map(findings_and_notes);
+        let findings = findings.as_deref();
+        let written = save(limit, &self.json, |out| json::write(out, outcome, status, findings));
+        let Some(observer) = observer else { return written };
+        written.and(save(limit, &self.trace, |out| observer.write_trace(out, outcome))).and(save(
+            limit,
+            &self.report,
+            |out| observer.write_report(out, outcome),
+        ))
+    }
+
+    pub fn ensure_outputs_are_safe(&self, parts: &[Part]) -> Result<()> {
         let outputs =
             [("--json", &self.json), ("--trace", &self.trace), ("--report", &self.report)];
         let outputs = outputs.iter().filter_map(|&(option, path)| Some((option, path.as_deref()?)));
@@ -154,15 +173,22 @@ impl RunOptions {
         overwrite::ensure_safe(&outputs.collect::<Vec<_>>(), &inputs)
     }
 
+    fn records(&self) -> bool {
+        self.trace.is_some() || self.report.is_some()
+    }
+
+    pub fn watch(&self) -> Watch {
+        Watch::default().check(self.check).record(self.records())
+    }
+
     fn observer(&self, job: &Job) -> Result<Option<Observer>> {
-        let (program, records) = (job.program(), self.trace.is_some() || self.report.is_some());
+        let program = job.program();
         ensure!(
             !self.check || program.source_map().is_some(),
             "--check needs a program built by eshmem, and {} is not one; build it from its source",
             program.name()
         );
-        let watch = Watch::default().check(self.check).record(records);
-        Ok((self.check || records).then(|| Observer::new(job, watch)))
+        Ok((self.check || self.records()).then(|| Observer::new(job, self.watch())))
     }
 
     /// A job with each PE's program and arguments.
@@ -188,7 +214,7 @@ impl RunOptions {
         Ok(job)
     }
 
-    fn job(&self, parts: &[Part]) -> Result<Job> {
+    pub fn job(&self, parts: &[Part]) -> Result<Job> {
         let mut job = self.place_programs(parts)?.mesh(self.mesh);
         job = job.environment(std::env::vars_os());
         job = self.chaos.into_iter().fold(job, Job::chaos).weak_dram(self.weak_dram);
@@ -223,12 +249,21 @@ fn explain(
     stderr: impl Write,
     outcome: &Outcome,
     findings: &[Finding],
-    shows_variables: bool,
+    options: &RunOptions,
 ) -> io::Result<()> {
     let mut stderr = BufWriter::new(stderr);
     findings.iter().try_for_each(|finding| writeln!(stderr, "{finding}"))?;
     stderr.write_all(outcome.diagnosis().as_bytes())?;
-    for pe in outcome.pes.iter().filter(|_| shows_variables) {
+    show_variables(stderr, outcome, options)
+}
+
+/// Prints what was collected, unless that goes into a file.
+pub fn show_variables(
+    mut stderr: impl Write,
+    outcome: &Outcome,
+    options: &RunOptions,
+) -> io::Result<()> {
+    for pe in outcome.pes.iter().filter(|_| options.json.is_none()) {
         for (name, bytes) in pe.variables() {
             writeln!(stderr, "PE {} {name}: {}", pe.pe, hex::encode(bytes))?;
         }

@@ -98,10 +98,10 @@ impl Batch {
     }
 }
 
-/// Compares the functions of `seeds` at every level, and returns how many there are.
-pub fn compare<L: Language>(seeds: Range<u64>, layout: &str) -> usize {
+/// Compares the functions of `seeds` at each of `levels`, and returns how many there are.
+pub fn compare<L: Language>(seeds: Range<u64>, layout: &str, levels: &[&str]) -> usize {
     let batch = Batch::new::<L>(seeds.clone());
-    for level in L::LEVELS {
+    for level in levels {
         if let Some(difference) = batch.difference::<L>(level, layout) {
             report::<L>(seeds, level, layout, &batch, &difference);
         }

@@ -15,6 +15,9 @@ pub struct LinkOptions {
     /// SRAM to leave for the heaps. The build may spend the rest on unrolling loops [default: all of it, if the program has a heap]
     #[arg(long, value_name = "BYTES", value_parser = bytes)]
     pub heap: Option<u32>,
+    /// Build for `eshmem debug`: without optimising, and with what GDB needs
+    #[arg(long)]
+    pub debug: bool,
     /// Print the code after this pass of the link stage, or after `all`, in the functions with FUNCTION in their names
     #[arg(long, value_name = "PASS[:FUNCTION]", value_parser = dump)]
     dump_ir: Option<String>,
@@ -75,6 +78,8 @@ impl LinkOptions {
         options.dump = self.dump_ir.as_ref().and_then(|text| text.parse().ok());
         options.together = self.together.as_ref().map(|it| it.agreement.clone());
         options.heap = self.heap;
+        options.for_debugging = self.debug;
+        options.optimise_for_size |= self.debug;
         options.verifies |= self.verify_ir;
     }
 }

@@ -7,7 +7,8 @@ use std::{env, fs};
 
 use anyhow::Result;
 use clap::ValueEnum;
-use eshmem_link::{KEEP_STATICS_APART, LinkError};
+use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_link::{KEEP_STATICS_APART, LinkError, Report};
 
 use super::BuildOptions;
 use super::link_options::LinkOptions;
@@ -105,19 +106,35 @@ fn link(arguments: &[OsString]) -> Result<()> {
     let output = for_lld.iter().skip_while(|&argument| argument != "-o").nth(1);
     let output = output.filter(|_| setting(UNROLL).is_some());
     options.llvm_ir = output.map(|output| Path::new(output).with_extension("ll"));
-    let report = match eshmem_link::link(&for_lld, &options) {
+    let mut report = link_with_c_library(&mut for_lld, &options);
+    // Unoptimised code is several times as big, and must still leave the program its heap.
+    let is_crowded = match &report {
+        Ok(report) => report.sram_bytes + report.stack_bytes > SRAM_SIZE / 2,
+        Err(error) => matches!(error, LinkError::SramOverflow(_)),
+    };
+    if options.for_debugging && layout.is_none() && is_crowded {
+        options.layout = Layout::AllInDram.into();
+        report = eshmem_link::link(&for_lld, &options);
+    }
+    for note in report?.notes.iter().filter(|_| setting(VERBOSE).is_some()) {
+        eprintln!("eshmem: {note}");
+    }
+    Ok(())
+}
+
+fn link_with_c_library(
+    for_lld: &mut Vec<OsString>,
+    options: &eshmem_link::Options,
+) -> Result<Report, LinkError> {
+    match eshmem_link::link(for_lld, options) {
         // The C that a build script compiled may call the C library.
         Err(LinkError::Lld(messages))
             if messages.contains("undefined symbol")
                 && let Ok(libraries) = super::c::libraries(&messages) =>
         {
             for_lld.extend(libraries);
-            eshmem_link::link(&for_lld, &options)?
+            eshmem_link::link(for_lld, options)
         }
-        result => result?,
-    };
-    if setting(VERBOSE).is_some() {
-        report.notes.iter().for_each(|note| eprintln!("eshmem: {note}"));
+        result => result,
     }
-    Ok(())
 }

@@ -46,7 +46,7 @@ pub struct BuildOptions {
     #[arg(long, value_name = "NAME")]
     pub bin: Option<String>,
     #[command(flatten)]
-    link: link_options::LinkOptions,
+    pub link: link_options::LinkOptions,
     /// The C variables that the host will reach by name, and that the optimiser must leave whole.
     #[arg(skip)]
     pub exchanged: Vec<String>,
@@ -59,7 +59,11 @@ pub struct BuildOptions {
 
 impl BuildOptions {
     fn opt_level(&self) -> &str {
-        self.opt_level.as_deref().unwrap_or("3")
+        self.opt_level.as_deref().unwrap_or(if self.link.debug { "0" } else { "3" })
+    }
+
+    fn debug_info(&self) -> &str {
+        if self.link.debug { "full" } else { "line-tables-only" }
     }
 }
 
@@ -135,6 +139,11 @@ pub fn source_folder(program: &Path) -> PathBuf {
 /// The `library` folder of Rust's source, fetched if need be.
 pub fn rust_source() -> Result<PathBuf> {
     Ok(rust_source::find(&toolchain::Toolchain::find()?)?.0)
+}
+
+/// What the paths of the runtime and of Rust's own crates start with in a program, and their folders.
+pub fn library_sources() -> Result<[(&'static str, PathBuf); 2]> {
+    Ok([("/eshmem", kit::source()?), ("library", rust_source()?)])
 }
 
 /// Runs a cargo command, such as `clippy` or `doc`, set up for the device.

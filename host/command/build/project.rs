@@ -84,9 +84,9 @@ fn release_build(
     cargo.args(options.bin.iter().flat_map(|name| ["--bin", name]));
     // Whatever the project says, a program fits in SRAM only when it is optimised as a whole.
     cargo.env("CARGO_PROFILE_RELEASE_LTO", "fat").env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1");
-    cargo.env("CARGO_PROFILE_RELEASE_DEBUG", "line-tables-only");
-    if let Some(level) = &options.opt_level {
-        cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", level);
+    cargo.env("CARGO_PROFILE_RELEASE_DEBUG", options.debug_info());
+    if options.opt_level.is_some() || options.link.debug {
+        cargo.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", options.opt_level());
     }
     Ok(cargo)
 }

@@ -34,7 +34,8 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
     rustc.args(["--target", sysroot::TARGET, "--edition=2024", "--crate-name"]);
     rustc.arg(crate_name(&stem.to_string_lossy()));
     rustc.args(sysroot.flags()?).args(linker::flags(&toolchain, options)?);
-    rustc.args(["-Clto=fat", "-Ccodegen-units=1", "-Cdebuginfo=line-tables-only"]);
+    rustc.args(["-Clto=fat", "-Ccodegen-units=1", "-Cdebug-assertions=off"]);
+    rustc.arg(format!("-Cdebuginfo={}", options.debug_info()));
     // The target file needs RUSTC_BOOTSTRAP, which must not let unstable features into programs.
     rustc.arg("-Zallow-features=").arg(format!("-Copt-level={}", options.opt_level()));
     rustc.args(Names::beside(source)?.for_rustc());

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -38,6 +39,8 @@ codegen-units = 10000
 [workspace]
 "#;
 
+const RECIPE: (&str, &str, u32) = (TARGET_FILE, MANIFEST, paths::VERSION);
+
 /// A folder that rustc's `--sysroot` takes.
 #[derive(Hash)]
 pub struct Sysroot(PathBuf);
@@ -46,8 +49,13 @@ impl Sysroot {
     /// The sysroot for `toolchain`, built now if the cache has none.
     pub fn ensure(toolchain: &Toolchain) -> Result<Self> {
         toolchain.warn_if_untested();
-        let key = (toolchain, TARGET_FILE, MANIFEST, paths::VERSION);
+        let key = (toolchain, RECIPE);
         cache::entry("sysroot", key, |folder| Self(folder.into()).fill(toolchain)).map(Self)
+    }
+
+    /// A number that changes with what this command puts into a sysroot.
+    pub fn recipe() -> u64 {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(RECIPE)
     }
 
     /// A sysroot that is enough for rustc to answer questions about the target.

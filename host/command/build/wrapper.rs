@@ -46,6 +46,10 @@ fn compile(compiler: &OsStr, arguments: &[OsString]) -> Result<ExitCode> {
     if has("-vV") {
         // cargo asks this before it reads any dependency, and again when this command changes.
         runtime_copy::refresh(&env::current_dir()?)?;
+        let status = relay(&mut compiler)?;
+        // It builds a project afresh when the answer changes, as it must for another sysroot.
+        println!("eshmem-sysroot: {:016x}", Sysroot::recipe());
+        return Ok(status);
     } else if has_target(arguments, CARGO_TARGET) {
         let toolchain = Toolchain::find()?;
         compiler.env("RUSTC_BOOTSTRAP", "1");

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use eshmem_contract::{memory::SRAM_SIZE, role::Role};
 
 use crate::{
-    Layout, LinkError, Options,
+    Layout, LinkError, Options, debug,
     flow::Loops,
     image::{Image, Memory},
     ir::{Base, Callee, FunctionId, Operand},
@@ -43,7 +43,10 @@ pub fn translate(
     llvm_ir: Option<&str>,
     options: &Options,
 ) -> Result<(Output, Vec<String>), LinkError> {
-    let mut program = lift::lift(image)?;
+    let mut program = lift::lift(image, options.for_debugging)?;
+    if options.for_debugging {
+        debug::mark_statements(&mut program, image);
+    }
     let llvm_ir =
         llvm_ir.filter(|_| !options.optimise_for_size && options.layout != Layout::AllInDram);
     let source = llvm_ir.map(|text| Source::read(text, image, &program)).unwrap_or_default();
@@ -58,7 +61,8 @@ pub fn translate(
         let (context, offers) = pipeline::compile(program, context, options)?;
         Ok::<_, LinkError>((output::write(image, program, &context, options)?, offers))
     };
-    let again = |unrolled: &_, options: &_| finish(&mut lift::lift(image)?, unrolled, options);
+    let again =
+        |unrolled: &_, options: &_| finish(&mut lift::lift(image, false)?, unrolled, options);
 
     let mut unrolled = BTreeMap::new();
     if source.eligible.is_empty() {

@@ -368,6 +368,8 @@ pub struct Frame {
     pub is_dynamic: bool,
     /// Whether pointers may run from the frame into the caller's, as a `va_list` does.
     pub is_pinned: bool,
+    /// Where RV32's frame pointer points, from the stack pointer, for a debugger.
+    pub pointer: i32,
 }
 
 /// How far a body has come.

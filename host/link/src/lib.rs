@@ -4,6 +4,7 @@
 
 mod budget;
 mod builtins;
+mod debug;
 mod error;
 mod flow;
 mod image;
@@ -66,6 +67,8 @@ pub struct Options {
     pub llvm_ir: Option<PathBuf>,
     /// The bytes of SRAM that the heaps need. Without it, a program that has one does not grow.
     pub heap: Option<u32>,
+    /// Keep variables where the compiler has put them, and add what GDB needs.
+    pub for_debugging: bool,
     /// Check the code after each pass. Debug builds of this crate do by default.
     pub verifies: bool,
     /// What to print to standard error on the way.
@@ -83,6 +86,7 @@ impl Options {
             optimise_for_size: false,
             llvm_ir: None,
             heap: None,
+            for_debugging: false,
             verifies: cfg!(debug_assertions),
             dump: None,
             together: None,

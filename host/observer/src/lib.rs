@@ -17,6 +17,7 @@
 mod check;
 mod heaps;
 mod memory_map;
+mod moments;
 mod polls;
 mod report;
 mod role;
@@ -34,6 +35,7 @@ use check::Checker;
 pub use check::{Finding, FindingKind};
 use heaps::Heaps;
 pub use memory_map::{Region, Use, memory_map};
+use moments::Moments;
 use sites::Sites;
 use timeline::Timeline;
 use traffic::Traffic;
@@ -47,6 +49,7 @@ const SLICE_CYCLES: u64 = 1 << 16;
 pub struct Watch {
     checks: bool,
     records: bool,
+    debugs: bool,
 }
 
 impl Watch {
@@ -59,6 +62,12 @@ impl Watch {
     pub fn record(self, records: bool) -> Self {
         Self { records, ..self }
     }
+
+    /// Whether a debugger follows the run, and so needs each finding's moment.
+    #[doc(hidden)]
+    pub fn debug(self, debugs: bool) -> Self {
+        Self { debugs, ..self }
+    }
 }
 
 /// An emulator with someone watching. It is the [`Chip`] for one run of a job.
@@ -70,6 +79,7 @@ pub struct Observer {
     has_started: bool,
     checker: Option<Checker>,
     recording: Option<Recording>,
+    moments: Option<Moments>,
 }
 
 struct Recording {
@@ -83,7 +93,7 @@ impl Observer {
     pub fn new(job: &Job, watch: Watch) -> Self {
         let program = job.program();
         let detail = match watch {
-            Watch { records: true, .. } => Detail::Instructions,
+            Watch { records: true, .. } | Watch { debugs: true, .. } => Detail::Instructions,
             Watch { checks: true, .. } => Detail::Accesses,
             _ => Detail::Nothing,
         };
@@ -99,6 +109,7 @@ impl Observer {
                 traffic: Traffic::new(mesh),
                 heaps: Heaps::new(program.layout(pes)),
             }),
+            moments: watch.debugs.then(|| Moments::new(pes)),
             emulator,
             program: program.clone(),
             pes,
@@ -125,6 +136,14 @@ impl Observer {
     fn found(&mut self) -> Option<&check::Findings> {
         self.catch_up();
         self.checker.as_mut().map(Checker::findings)
+    }
+
+    /// Each finding with the PE and the cycle that showed it, if the watch [debugs](Watch::debug).
+    #[doc(hidden)]
+    pub fn timed_findings(&mut self) -> impl Iterator<Item = (&Finding, &(usize, u64))> {
+        self.catch_up();
+        let findings = self.checker.as_mut().map_or(&[][..], |checker| &checker.findings().bugs);
+        findings.iter().zip(self.moments.iter_mut().flat_map(|moments| moments.of(findings.len())))
     }
 
     /// Writes the run as Chrome's trace events, which Perfetto opens.
@@ -174,7 +193,10 @@ impl Observer {
             // A program can start a core outside its job, which the library reports by itself.
             let &[Event::Core(pe), ref events @ ..] = run else { continue };
             if let Some(checker) = self.checker.as_mut().filter(|_| pe < self.pes) {
-                checker.follow(pe, events);
+                match &mut self.moments {
+                    Some(moments) => moments.follow(checker, pe, events),
+                    None => checker.follow(pe, events),
+                }
             }
             if let Some(Recording { timeline, traffic, heaps }) =
                 self.recording.as_mut().filter(|_| pe < self.pes)

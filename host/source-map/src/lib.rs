@@ -6,6 +6,7 @@
 //! A new version may add more at the end, and [`SourceMap::decode`] must go on reading
 //! the older ones.
 
+pub mod debug;
 mod probes;
 mod roles;
 

@@ -11,6 +11,9 @@ use crate::build::linker::Layout;
 use crate::build::paths::Names;
 use crate::overwrite;
 
+/// What `--debug` stands for. Whole-program optimisation would drop and split variables.
+const FOR_DEBUGGING: [&str; 3] = ["-O0", "-g", "-fno-lto"];
+
 /// Flags of clang whose value is the next argument.
 const WITH_VALUE: &str = "-I -D -U -MF -MT -MQ -MJ -include -imacros -isystem -iquote -idirafter \
     -Xclang -Xpreprocessor -mllvm --param";
@@ -101,6 +104,10 @@ impl Arguments {
                 "--layout" => parsed.layout = Some(layout(&value(text.len())?)?),
                 _ if let Some(name) = text.strip_prefix("--layout=") => {
                     parsed.layout = Some(layout(name.as_ref())?);
+                }
+                "--debug" => {
+                    parsed.link.debug = true;
+                    parsed.flags.extend(FOR_DEBUGGING.map(OsString::from));
                 }
                 _ if parsed.link.take(text, || value(text.len()))? => {}
                 _ if let Some(flags) = text.strip_prefix("-Wl,") => {

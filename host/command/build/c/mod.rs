@@ -47,6 +47,7 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
     let folder = cache::folder("programs", (fs::canonicalize(source)?, options))?;
     let elf = folder.join(source.file_stem().unwrap_or_default()).with_added_extension("elf");
     let mut flags = vec!["-MMD".into(), "-MF".into(), elf.with_extension("d").into()];
+    flags.extend(options.link.debug.then(|| "--debug".into()));
     flags.extend(options.opt_level.iter().map(|level| format!("-O{level}").into()));
     if options.exchanges_all {
         // A common variable would have no section of its own, by which to place it.

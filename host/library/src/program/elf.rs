@@ -36,7 +36,8 @@ pub(super) fn read(file: Vec<u8>) -> Result<Image, ProgramError> {
             symbol.roles = map.roles_of_symbol(symbol.address);
         }
     }
-    Ok(Image { file, segments, sections, symbols, runtime, source, has_long_time })
+    let debug_section = reader.unloaded(eshmem_source_map::debug::SECTION)?;
+    Ok(Image { file, segments, sections, symbols, runtime, source, debug_section, has_long_time })
 }
 
 fn check_header(file: &[u8]) -> Result<(), ProgramError> {

@@ -55,6 +55,7 @@ pub(crate) struct Image {
     /// Only programs built by eshmem have it.
     pub runtime: Option<Runtime>,
     source: Option<eshmem_source_map::SourceMap>,
+    debug_section: Option<Range<usize>>,
     /// Whether its C library has a 64-bit `time_t`.
     pub has_long_time: bool,
 }
@@ -181,6 +182,12 @@ impl Program {
     /// The contents of one of its sections. A zeroed one has none.
     pub fn bytes_of(&self, section: &Section) -> &[u8] {
         self.image.file.get(section.bytes.clone()).unwrap_or_default()
+    }
+
+    /// What a build for debugging has added for GDB.
+    #[doc(hidden)]
+    pub fn debug_section(&self) -> Option<&[u8]> {
+        Some(&self.image.file[self.image.debug_section.clone()?])
     }
 
     pub(crate) fn section(&self, names: &[&str]) -> Option<&Section> {

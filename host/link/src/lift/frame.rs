@@ -67,13 +67,11 @@ pub fn take_over(body: &mut Body, states: &[Option<State>]) {
         size,
         save_area: top - 4 * run.count() as i32..top,
         is_dynamic,
+        pointer: size + survey.frame_pointer.unwrap_or(0),
         is_pinned: survey.points_above
             || top != size
             || if is_dynamic { survey.accesses_above } else { survey.has_frame_pointer },
     };
-    if !is_dynamic && !body.frame.is_pinned {
-        promote_slots(body);
-    }
 }
 
 #[derive(Default)]
@@ -88,6 +86,8 @@ struct Survey {
     /// Whether an access from the stack pointer reaches them.
     accesses_above: bool,
     has_frame_pointer: bool,
+    /// The first address in the stack that s0 gets, from the stack pointer at entry.
+    frame_pointer: Option<i32>,
 }
 
 impl Survey {
@@ -133,6 +133,11 @@ impl Survey {
         }
         state.step(inst);
         for &register in inst.defs.iter().filter(|&&register| register != Reg::SP) {
+            if let (rv32::FRAME_POINTER, Known::Stack(offset)) =
+                (register, state.get(register.into()))
+            {
+                self.frame_pointer.get_or_insert(offset);
+            }
             if register == rv32::FRAME_POINTER && state.get(register.into()) == Known::Stack(0) {
                 self.has_frame_pointer = true;
             } else {
@@ -158,12 +163,12 @@ fn save_in(inst: &Inst, state: &State) -> Option<(Reg, i32)> {
 }
 
 /// Keeps the words of a frame in registers, if nothing takes an address in it.
-fn promote_slots(body: &mut Body) {
+pub fn promote_slots(body: &mut Body) {
     let is_plain = |inst: &Inst| {
         let stack_uses = inst.uses().filter(|&register| register == Reg::SP).count();
         stack_uses == usize::from(inst.frame_offset().is_some())
     };
-    if !body.insts().all(is_plain) {
+    if body.frame.is_dynamic || body.frame.is_pinned || !body.insts().all(is_plain) {
         return;
     }
     // A word that is never loaded is an argument for a callee, and must stay.

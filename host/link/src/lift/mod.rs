@@ -46,10 +46,12 @@ use crate::{
     image::{Image, Memory},
     ir::{Base, Body, FunctionId, Inst, Operand::Address},
     program::{Code, Program},
+    registers::rv32,
     routine::Routine,
 };
 
-pub fn lift(image: &Image) -> Result<Program, LinkError> {
+/// For debugging, variables stay in their frames, and results that no caller reads are kept.
+pub fn lift(image: &Image, for_debugging: bool) -> Result<Program, LinkError> {
     let mut program = functions::find(image)?;
     let tables = tables::find(image, &mut program)?;
     let mut labels = BTreeMap::new();
@@ -75,9 +77,12 @@ pub fn lift(image: &Image) -> Result<Program, LinkError> {
     for (id, function) in program.functions.iter_mut().enumerate() {
         let Code::Compiled(body) = &mut function.code else { continue };
         let differences = complete(body, image, id, &function.span, &labels[&id]);
+        if differences.is_ok() && !for_debugging {
+            frame::promote_slots(body);
+        }
         program.label_differences.extend(differences.map_err(|reason| function.error(reason))?);
     }
-    signatures::infer(&mut program);
+    signatures::infer(&mut program, if for_debugging { rv32::RESULTS } else { 0 });
 
     Ok(program)
 }

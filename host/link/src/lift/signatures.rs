@@ -25,9 +25,10 @@ struct Signatures {
 const TRAP_OPERANDS: Mask = rv32::first_arguments(4);
 const TRAP_ANSWER: Mask = rv32::first_arguments(1);
 
-pub fn infer(program: &mut Program) {
+/// Every function gives back the registers in `outputs`, and whichever others are read.
+pub fn infer(program: &mut Program, outputs: Mask) {
     let (order, address_taken) = (program.reachable(), program.address_taken());
-    let direct = vec![Signature::default(); program.functions.len()];
+    let direct = vec![Signature { inputs: 0, outputs }; program.functions.len()];
     let mut signatures = Signatures { direct, indirect: Signature::default() };
     for &id in &order {
         if let Some(routine) = program.functions[id].routine() {

@@ -101,7 +101,7 @@ fn defined(inst: &Inst) -> Mask {
 
 /// Makes the save area hold `needed` bytes.
 fn resize(body: &mut Body, needed: i32) -> Option<()> {
-    let Frame { size, is_dynamic, is_pinned, ref save_area } = body.frame;
+    let Frame { size, is_dynamic, is_pinned, ref save_area, .. } = body.frame;
     if is_pinned {
         return (needed <= save_area.len() as i32).then_some(());
     }

@@ -1,4 +1,4 @@
-//! Writes an Epiphany executable, with one segment for each loaded section.
+//! Writes an executable, with one segment for each loaded section.
 
 use std::borrow::Cow;
 
@@ -6,6 +6,13 @@ use object::{
     Endianness, elf,
     write::elf::{FileHeader, ProgramHeader, SectionHeader, Sym, Writer},
 };
+
+pub struct Machine {
+    pub number: u16,
+    pub flags: u32,
+}
+
+pub const EPIPHANY: Machine = Machine { number: eshmem_isa::ELF_MACHINE, flags: 0 };
 
 pub struct Section<'a> {
     pub name: &'a str,
@@ -62,7 +69,7 @@ pub struct Symbol<'a> {
     pub is_global: bool,
 }
 
-pub fn write(sections: &[Section], mut symbols: Vec<Symbol>) -> Vec<u8> {
+pub fn write(machine: Machine, sections: &[Section], mut symbols: Vec<Symbol>) -> Vec<u8> {
     symbols.sort_by_key(|symbol| (symbol.is_global, symbol.address));
     let mut file = Vec::new();
     let mut writer = Writer::new(Endianness::Little, false, &mut file);
@@ -116,9 +123,9 @@ pub fn write(sections: &[Section], mut symbols: Vec<Symbol>) -> Vec<u8> {
         os_abi: elf::ELFOSABI_NONE,
         abi_version: 0,
         e_type: elf::ET_EXEC,
-        e_machine: eshmem_isa::ELF_MACHINE,
+        e_machine: machine.number,
         e_entry: 0,
-        e_flags: 0,
+        e_flags: machine.flags,
     };
     writer.write_file_header(&header).expect("a vector has room");
     writer.write_align_program_headers();

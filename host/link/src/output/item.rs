@@ -40,6 +40,13 @@ pub struct Surroundings {
 }
 
 impl Item {
+    pub fn is_call(self) -> bool {
+        matches!(
+            self,
+            Self::Transfer { is_call: true, .. } | Self::Plain(Instruction::JumpAndLink { .. })
+        )
+    }
+
     /// The length of each form, in bytes.
     pub fn lengths(self) -> &'static [u32] {
         match self {

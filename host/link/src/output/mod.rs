@@ -1,7 +1,7 @@
 //! Lays the translated program out in memory, and writes the ELF file.
 
 mod contents;
-mod elf;
+pub mod elf;
 mod emit;
 mod item;
 mod layout;
@@ -16,10 +16,12 @@ use std::collections::BTreeMap;
 
 use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
 use eshmem_source_map::SourceMap;
+pub use layout::{Chunk, Owner, Placed, Slot};
 pub use source_map::read_dwarf;
+pub use startup::SYMBOL as STARTUP_SYMBOL;
 
 use crate::{
-    Layout, LinkError, Options, Overflow, flow,
+    Layout, LinkError, Options, Overflow, debug, flow,
     image::{Image, Memory, demangle},
     machine::Context,
     program::Program,
@@ -83,8 +85,12 @@ pub fn write(
     roles::assign(&mut map, image, &symbols);
     sections.push(elf::Section::unloaded(eshmem_source_map::SECTION, map.encode()));
     let slots = placed.chunks.iter().flat_map(|chunk| &chunk.slots);
+    if options.for_debugging {
+        let view = debug::view(image, program, &placed, &symbols)?;
+        sections.push(elf::Section::unloaded(eshmem_source_map::debug::SECTION, view));
+    }
     Ok(Output {
-        bytes: elf::write(&sections, symbols),
+        bytes: elf::write(elf::EPIPHANY, &sections, symbols),
         sram_bytes: placed.sram_end,
         dram_bytes: dram_bytes as u32,
         stack_bytes: SRAM_SIZE - placed.stack_limit,

@@ -99,6 +99,11 @@ impl Checker {
         &self.findings
     }
 
+    /// How many bugs it has found, without the cost of drawing conclusions.
+    pub fn bug_count(&self) -> usize {
+        self.findings.bugs.len()
+    }
+
     /// The loader clears all of SRAM, which gives it no value. Later writes answer a PE's request.
     pub fn note_host_write(&mut self, address: u32, length: u32, has_started: bool) {
         match self.place(0, address) {
