@@ -28,7 +28,7 @@ pub struct RunOptions {
     #[arg(long, value_name = "RxC", default_value = "4x4", value_parser = parse_mesh)]
     pub mesh: Mesh,
     /// Use this machine's Epiphany chip instead of the emulator
-    #[arg(long, conflicts_with_all = ["mesh", "chaos", "max_cycles", "check", "trace", "report"])]
+    #[arg(long, conflicts_with_all = ["mesh", "chaos", "max_cycles", "check", "trace", "report", "profile"])]
     pub board: bool,
     /// Add delays and reorderings that the hardware allows, drawn from this seed
     #[arg(long, value_name = "SEED")]
@@ -45,6 +45,9 @@ pub struct RunOptions {
     /// Write one HTML page here that shows the run's traffic, time and memory
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Write the cycles and stalls of each source line and function here; - is standard error
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
     /// Stop after this many seconds, and say where each PE is
     #[arg(long, value_name = "SECS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
@@ -156,16 +159,28 @@ impl RunOptions {
         let findings = findings.as_deref();
         let written = save(limit, &self.json, |out| json::write(out, outcome, status, findings));
         let Some(observer) = observer else { return written };
-        written.and(save(limit, &self.trace, |out| observer.write_trace(out, outcome))).and(save(
-            limit,
-            &self.report,
-            |out| observer.write_report(out, outcome),
-        ))
+        if self.profile.is_some() && self.profile_file().is_none() {
+            // Nobody may be reading, and the status must still be the program's.
+            let _ = observer.write_profile(&mut BufWriter::new(limit.on(io::stderr())?));
+        }
+        written
+            .and(save(limit, &self.trace, |out| observer.write_trace(out, outcome)))
+            .and(save(limit, &self.report, |out| observer.write_report(out, outcome)))
+            .and(save(limit, &self.profile_file(), |out| observer.write_profile(out)))
+    }
+
+    /// There is none if the profile goes to standard error.
+    fn profile_file(&self) -> Option<PathBuf> {
+        self.profile.clone().filter(|path| path != "-")
     }
 
     pub fn ensure_outputs_are_safe(&self, parts: &[Part]) -> Result<()> {
-        let outputs =
-            [("--json", &self.json), ("--trace", &self.trace), ("--report", &self.report)];
+        let outputs = [
+            ("--json", &self.json),
+            ("--trace", &self.trace),
+            ("--report", &self.report),
+            ("--profile", &self.profile_file()),
+        ];
         let outputs = outputs.iter().filter_map(|&(option, path)| Some((option, path.as_deref()?)));
         let mut inputs = vec![self.program.path(), Path::new("/dev/stdin")];
         inputs.extend(parts.iter().map(|part| part.program.path()));
@@ -178,7 +193,7 @@ impl RunOptions {
     }
 
     pub fn watch(&self) -> Watch {
-        Watch::default().check(self.check).record(self.records())
+        Watch::default().check(self.check).record(self.records()).profile(self.profile.is_some())
     }
 
     fn observer(&self, job: &Job) -> Result<Option<Observer>> {
@@ -188,7 +203,8 @@ impl RunOptions {
             "--check needs a program built by eshmem, and {} is not one; build it from its source",
             program.name()
         );
-        Ok((self.check || self.records()).then(|| Observer::new(job, self.watch())))
+        let is_watched = self.check || self.records() || self.profile.is_some();
+        Ok(is_watched.then(|| Observer::new(job, self.watch())))
     }
 
     /// A job with each PE's program and arguments.

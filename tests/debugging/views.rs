@@ -116,7 +116,7 @@ fn chromium(page: &Path, action: &str) -> String {
     let output = Command::new("chromium")
         .args(["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"])
         .arg(format!("--user-data-dir={}", profile.path().display()))
-        .args(["--window-size=1320,2300", action])
+        .args(["--window-size=1320,2700", action])
         .arg(page)
         .output()
         .expect("chromium should be on the path");
@@ -146,7 +146,7 @@ fn a_browser_shows_the_report_and_keeps_names_as_text() {
         let expected = json!({
             "title": "program.elf: eshmem report",
             "foreign": 0,
-            "sections": ["problems", "mesh", "matrix", "timeline", "functions", "stalls", "memory"],
+            "sections": ["problems", "mesh", "matrix", "timeline", "functions", "stalls", "lines", "memory"],
             "cores": cores,
             "clipped": [],
             "overflows": false,

@@ -2,6 +2,10 @@
 #pragma once
 #include <shmem.h>
 
+/* These mark a region for `eshmem run --profile`. They are probes 19 and 20, and no instructions. */
+#define shmemx_profile_begin() __extension__({ __asm__ volatile(".4byte 0x0130600b"); })
+#define shmemx_profile_end() __extension__({ __asm__ volatile(".4byte 0x0140600b"); })
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -124,6 +124,10 @@ calls! {
     17: Exit();
     /// Where the block lies that was last asked for or reallocated. A refusal tells nothing.
     18: Allocated(block);
+    /// A region of the profile begins. `shmemx.h` has this number and the next too.
+    19: BeginRegion();
+    /// The latest one that is still open ends.
+    20: EndRegion();
 
     /// `MPI_Init`, with the world's handle. `MPI_COMM_SELF`'s is the one that is never told.
     64: MpiInit(world);

@@ -61,9 +61,11 @@ impl Stalls {
     }
 }
 
-/// An index into [`Counts`]. Straight-line local code changes only the first [`LOCAL_COUNTS`].
+/// An index into [`Counts`], named as in [`Counters`] and [`Stalls`].
+#[allow(missing_docs)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Count {
+#[non_exhaustive]
+pub enum Count {
     Instructions,
     Integer,
     Fpu,
@@ -85,17 +87,19 @@ pub(crate) enum Count {
     Halted,
 }
 
+/// Straight-line local code changes only so many of the first counts.
 pub(crate) const LOCAL_COUNTS: usize = Count::Bank as usize;
 
 /// [`Counters`] as an array, so that the fast paths can add many at once.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Counts(pub [u64; Count::Halted as usize + 1]);
+pub struct Counts(pub(crate) [u64; Count::Halted as usize + 1]);
 
 impl Counts {
-    pub fn since(&self, earlier: &Self) -> Self {
+    pub(crate) fn since(&self, earlier: &Self) -> Self {
         Self(std::array::from_fn(|count| self.0[count] - earlier.0[count]))
     }
 
+    /// Adds `other` so many times.
     #[inline(always)]
     pub fn add(&mut self, other: &Self, times: u64) {
         if times != 0 {

@@ -27,14 +27,16 @@ mod cpu;
 mod emulator;
 mod fault;
 mod host_time;
+mod loop_timing;
 mod memory;
 mod mesh;
 mod observation;
 pub mod timing;
 
-pub use counters::{Counters, Stalls};
+pub use counters::{Count, Counters, Counts, Stalls};
 pub use emulator::{Emulator, Options, Stop};
 pub use fault::{AccessError, Cause, Fault, LoopRule};
 pub use host_time::HostAccess;
+pub use loop_timing::{LoopStep, cycles_a_pass};
 pub use mesh::{Mesh, MeshError};
 pub use observation::{Access, Detail, Event, Passed, Poll, Probe, StackBounds};

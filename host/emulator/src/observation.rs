@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::Emulator;
 use crate::chip::Survey;
+use crate::{Count, Emulator};
 
 /// How much [`Emulator::take_events`] gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,7 +12,7 @@ pub enum Detail {
     /// No events.
     #[default]
     Nothing,
-    /// All but [`Event::Issue`].
+    /// All but [`Event::Issue`] and [`Event::Counted`].
     Accesses,
     /// All of them, which is several times slower.
     Instructions,
@@ -29,6 +29,13 @@ pub enum Event {
     Issue {
         pc: u32,
         cycle: u64,
+    },
+    /// What the latest [`Issue`](Self::Issue) adds to a count. A pair goes to its FPU instruction,
+    /// and the turns that a spin leaves out go to one of its branches and that branch's target.
+    /// `Integer` and `LoadUse` are never told.
+    Counted {
+        count: Count,
+        amount: u64,
     },
     Call {
         pc: u32,
@@ -218,6 +225,14 @@ impl Emulator {
     pub fn last_setter(&self, address: u32) -> Option<usize> {
         let node = &self.chip.nodes[self.chip.mesh.index_of(address >> 20)?];
         node.setters.get(address as usize % (1 << 20) / 2)?.checked_sub(1).map(usize::from)
+    }
+
+    /// Has [`Event::Counted`] tell what `core` has lost since its latest instruction.
+    pub fn settle_counts(&mut self, core: usize) {
+        self.chip.reach(core, self.chip.now);
+        let this = &mut self.chip.nodes[core].core;
+        this.trail.settle_counts(&this.clock);
+        self.chip.reach(core, self.chip.now);
     }
 
     /// Swaps `events`, once cleared, for those since the last call. A core's latest can be held

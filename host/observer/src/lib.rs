@@ -1,4 +1,4 @@
-//! Watches a run on the emulator, to check it, trace it or report on it. That changes no cycle.
+//! Watches a run on the emulator, to check, trace, profile or report on it. That changes no cycle.
 //!
 //! ```no_run
 //! use eshmem_host::{Job, Program};
@@ -15,13 +15,16 @@
 //! ```
 
 mod check;
+mod figures;
 mod heaps;
 mod memory_map;
 mod moments;
 mod polls;
+mod profile;
 mod report;
 mod role;
 mod sites;
+mod source_text;
 mod timeline;
 mod trace;
 mod traffic;
@@ -36,7 +39,10 @@ pub use check::{Finding, FindingKind};
 use heaps::Heaps;
 pub use memory_map::{Region, Use, memory_map};
 use moments::Moments;
+use profile::Profile;
 use sites::Sites;
+#[doc(hidden)]
+pub use source_text::{SourceText, printable};
 use timeline::Timeline;
 use traffic::Traffic;
 
@@ -50,6 +56,7 @@ pub struct Watch {
     checks: bool,
     records: bool,
     debugs: bool,
+    profiles: bool,
 }
 
 impl Watch {
@@ -61,6 +68,11 @@ impl Watch {
     /// Whether to follow time and traffic, for a trace or a report.
     pub fn record(self, records: bool) -> Self {
         Self { records, ..self }
+    }
+
+    /// Whether to count cycles by source line, for [`Observer::write_profile`].
+    pub fn profile(self, profiles: bool) -> Self {
+        Self { profiles, ..self }
     }
 
     /// Whether a debugger follows the run, and so needs each finding's moment.
@@ -80,6 +92,8 @@ pub struct Observer {
     checker: Option<Checker>,
     recording: Option<Recording>,
     moments: Option<Moments>,
+    /// A report needs one too.
+    profile: Option<Profile>,
 }
 
 struct Recording {
@@ -93,7 +107,9 @@ impl Observer {
     pub fn new(job: &Job, watch: Watch) -> Self {
         let program = job.program();
         let detail = match watch {
-            Watch { records: true, .. } | Watch { debugs: true, .. } => Detail::Instructions,
+            Watch { records: true, .. }
+            | Watch { profiles: true, .. }
+            | Watch { debugs: true, .. } => Detail::Instructions,
             Watch { checks: true, .. } => Detail::Accesses,
             _ => Detail::Nothing,
         };
@@ -110,6 +126,7 @@ impl Observer {
                 heaps: Heaps::new(program.layout(pes)),
             }),
             moments: watch.debugs.then(|| Moments::new(pes)),
+            profile: (watch.records || watch.profiles).then(|| Profile::new(&programs)),
             emulator,
             program: program.clone(),
             pes,
@@ -163,6 +180,7 @@ impl Observer {
             program: &self.program,
             outcome,
             timeline,
+            profile: self.profile.as_ref().ok_or_else(not_recorded)?,
             traffic,
             heap_peaks: heaps.peaks,
             findings: findings.as_deref(),
@@ -172,8 +190,22 @@ impl Observer {
         report::write(out, &run)
     }
 
+    /// Writes the cycles so far and their causes, by function and by source line, as text. If the
+    /// program has passed the marks of any regions, it reports on those alone.
+    pub fn write_profile(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        self.settle_counts();
+        let advice = "the run was not profiled: make its observer with `Watch::profile`";
+        profile::write(out, self.profile.as_ref().ok_or_else(|| io::Error::other(advice))?)?;
+        out.flush()
+    }
+
+    fn settle_counts(&mut self) {
+        (0..self.pes).for_each(|pe| self.emulator.settle_counts(pe));
+        self.digest();
+    }
+
     fn finish(&mut self, outcome: &Outcome) {
-        self.catch_up();
+        self.settle_counts();
         if let Some(Recording { timeline, .. }) = &mut self.recording {
             timeline.finish(outcome);
         }
@@ -204,6 +236,9 @@ impl Observer {
                 timeline.follow(pe, events);
                 traffic.follow(pe, events);
                 heaps.follow(events);
+            }
+            if let Some(profile) = self.profile.as_mut().filter(|_| pe < self.pes) {
+                profile.follow(pe, events);
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use eshmem_emulator::Event;
-use eshmem_host::{Author, Frame, Outcome, PeState};
+use eshmem_host::{Author, Backtrace, Frame, Outcome, PeState};
 
 use crate::role::{is_waiting, traced_call};
 use crate::sites::{SiteId, Sites};
@@ -15,6 +15,8 @@ const LONGEST_INTERLUDE: u64 = 8;
 /// It also moves an instruction or two out of one, which are then no call of their own.
 const LONGEST_STRAY: u64 = 2;
 const LONGEST_NAME: usize = 80;
+/// Stands for the code that no function of the program's has called.
+pub const OUTSIDE_MAIN: &str = "start-up and exit";
 
 /// A function of the program's, or a library call that one makes.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -171,15 +173,9 @@ impl Timeline {
     fn learn_activity(&mut self, site: SiteId) -> Activity {
         let backtrace = self.sites.backtrace(site);
         let (call, own) = (traced_call(&backtrace), backtrace.own_frame());
-        // A closure has no name of its own, so it counts towards the function that it is inlined in.
-        let is_named = |frame: &&Frame| {
-            frame.author == Author::Program
-                && !frame.file.is_empty()
-                && !frame.short_name().starts_with('{')
-        };
         let foreign = backtrace.0.first().filter(|_| self.sites.is_foreign());
-        let frame = call.or(backtrace.0.iter().find(is_named)).or(own).or(foreign);
-        let name = frame.map_or("start-up and exit", Frame::short_name);
+        let frame = call.or(own_function(&backtrace)).or(foreign);
+        let name = frame.map_or(OUTSIDE_MAIN, Frame::short_name);
         let called_at =
             call.and(own).map(|own| shorten(own.place().rsplit('/').next().unwrap_or_default()));
         let label = *self
@@ -231,6 +227,17 @@ impl Span {
         }
         fits
     }
+}
+
+/// The program's innermost function. A closure has no name of its own, so it counts towards the
+/// function that it is inlined in.
+pub fn own_function(backtrace: &Backtrace) -> Option<&Frame> {
+    let is_named = |frame: &&Frame| {
+        frame.author == Author::Program
+            && !frame.file.is_empty()
+            && !frame.short_name().starts_with('{')
+    };
+    backtrace.0.iter().find(is_named).or(backtrace.own_frame())
 }
 
 pub fn shorten(text: &str) -> String {

@@ -5,6 +5,7 @@
 
 mod ahead;
 mod blocks;
+mod ledger;
 mod probes;
 mod step;
 mod stride;

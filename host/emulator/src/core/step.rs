@@ -126,7 +126,7 @@ impl Core {
         if self.cpu.probed == pc {
             self.cpu.probed = Cpu::NOWHERE;
         }
-        self.trail.note_issue(pc, self.clock.cycle);
+        self.trail.note_issue(pc, &self.clock, decoded.demand.lead);
         self.cpu.move_on(pc, decoded.op.bytes.into(), jump);
         if let Some(target) = jump {
             self.trail.note_jump(&self.cpu, &decoded.op, pc, target);

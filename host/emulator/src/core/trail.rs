@@ -5,7 +5,8 @@
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_isa::Register;
 
-use crate::cpu::{Cpu, Kind, Op};
+use super::ledger::Ledger;
+use crate::cpu::{Clock, Cpu, Kind, Op};
 use crate::fault::Cause;
 use crate::memory::Sram;
 use crate::{Access, Detail, Event, StackBounds};
@@ -83,6 +84,8 @@ pub(crate) struct Trail {
     /// How many of the events came before the checkpoint.
     checkpoint_events: usize,
     bounds: StackBounds,
+    ledger: Ledger,
+    checkpoint_ledger: Ledger,
 }
 
 impl Trail {
@@ -95,12 +98,18 @@ impl Trail {
         self.calls.kept = self.calls.open.len();
         self.calls.closed.clear();
         self.checkpoint_events = self.events.len();
+        if self.detail == Detail::Instructions {
+            self.checkpoint_ledger = self.ledger;
+        }
     }
 
     pub fn roll_back(&mut self) {
         self.calls.open.truncate(self.calls.kept);
         self.calls.open.extend(self.calls.closed.drain(..).rev());
         self.events.truncate(self.checkpoint_events);
+        if self.detail == Detail::Instructions {
+            self.ledger = self.checkpoint_ledger;
+        }
     }
 
     /// Moves out the events that can no longer be undone.
@@ -119,9 +128,15 @@ impl Trail {
     }
 
     #[inline(always)]
-    pub fn note_issue(&mut self, pc: u32, cycle: u64) {
+    pub fn note_issue(&mut self, pc: u32, clock: &Clock, lead: u8) {
         if self.detail == Detail::Instructions {
-            self.events.push(Event::Issue { pc, cycle });
+            self.ledger.note_issue(pc, clock, lead, &mut self.events);
+        }
+    }
+
+    pub fn settle_counts(&mut self, clock: &Clock) {
+        if self.detail == Detail::Instructions {
+            self.ledger.settle(clock, &mut self.events);
         }
     }
 

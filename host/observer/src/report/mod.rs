@@ -15,6 +15,8 @@ use eshmem_emulator::Counters;
 use eshmem_host::{Outcome, Program};
 
 use crate::Finding;
+use crate::figures::{count, percent, share};
+use crate::profile::Profile;
 use crate::timeline::Timeline;
 use crate::traffic::Traffic;
 
@@ -25,6 +27,7 @@ pub struct Run<'a> {
     pub program: &'a Program,
     pub outcome: &'a Outcome,
     pub timeline: &'a Timeline,
+    pub profile: &'a Profile,
     pub traffic: &'a Traffic,
     /// There are none to list unless the run was checked.
     pub findings: Option<&'a [Finding]>,
@@ -38,7 +41,7 @@ pub struct Run<'a> {
 type Part = fn(&mut Formatter, &Run) -> fmt::Result;
 
 /// Each section's id, its title, how to read it, and what draws it.
-const SECTIONS: [(&str, &str, &str, Part); 6] = [
+const SECTIONS: [(&str, &str, &str, Part); 7] = [
     (
         "mesh",
         "Links",
@@ -68,6 +71,12 @@ const SECTIONS: [(&str, &str, &str, Part); 6] = [
         "Cycles by stall cause",
         "In each cycle a core issues one or two instructions, or loses it to one of these.",
         cycles::stalls,
+    ),
+    (
+        "lines",
+        "Hot lines",
+        "Summed over all PEs, with inlined code under its own line. The grey part of a bar is stalls. <code>--profile</code> gives every cause.",
+        cycles::lines,
     ),
     (
         "memory",
@@ -140,22 +149,6 @@ fn problems(f: &mut Formatter, run: &Run) -> fmt::Result {
 /// The program's own words, fit to stand between tags.
 fn text(words: &str) -> impl Display {
     html_escape::encode_text(words)
-}
-
-/// Such as `12,345`.
-fn count(number: u64) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", count(number / 1000), number % 1000),
-    }
-}
-
-fn share(part: u64, whole: u64) -> f64 {
-    part as f64 / whole.max(1) as f64
-}
-
-fn percent(part: u64, whole: u64) -> String {
-    format!("{:.1}%", 100.0 * share(part, whole))
 }
 
 /// Says what each class's colour stands for.
