@@ -15,6 +15,7 @@ Examples:
   eshmem run --set INPUT=data.bin --collect TOTAL --json result.json sum.elf
   eshmem run --check --trace trace.json --report report.html heat.rs
   eshmem run -n 1 producer.rs : -n 15 consumer.rs
+  eshmem run --profile - fft.rs
   eshmem run --board hello.elf";
 
 pub const DEBUG: &str = "\
@@ -48,7 +49,8 @@ Examples:
 
 pub const DISASM: &str = "\
 Examples:
-  eshmem disasm hello.rs";
+  eshmem disasm hello.rs
+  eshmem disasm --function saxpy kernels.c";
 
 pub const COMPLETIONS: &str = "\
 Examples:

@@ -84,7 +84,7 @@ enum Command {
     },
     /// List a program's instructions
     #[command(after_help = help::DISASM)]
-    Disasm(ProgramOptions),
+    Disasm(disasm::DisasmOptions),
     /// Run a cargo command, such as clippy or doc, set up for the device
     #[command(disable_help_flag = true)]
     Cargo {
@@ -143,9 +143,9 @@ fn execute(arguments: Vec<OsString>) -> Result<ExitCode> {
             let program = program.open()?;
             print(|out| size::write(out, &program, symbols))
         }
-        Command::Disasm(program) => {
-            let program = program.open()?;
-            print(|out| disasm::write(out, &program))
+        Command::Disasm(options) => {
+            let listing = disasm::Listing::new(&options)?;
+            print(|out| listing.write(out))
         }
         Command::Cargo { arguments } => build::cargo(&arguments),
         Command::SelfTest(self_test::SelfTestOptions { seconds, programs }) => {
