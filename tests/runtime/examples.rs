@@ -64,6 +64,25 @@ fn cannon() {
     assert!(cycles.parse::<u64>().unwrap() <= CYCLES_AT_12_GFLOPS, "{printed}");
 }
 
+/// The cycles that an example prints after `start`, which must be within 5% of those pinned.
+fn pinned_cycles(name: &str, start: &str, pinned: u64) -> u64 {
+    let printed = output(name);
+    let cycles = printed.strip_prefix(start).expect(&printed).split(' ').next().unwrap();
+    let cycles: u64 = cycles.parse().unwrap();
+    assert!(cycles.abs_diff(pinned) <= pinned / 20, "pinned at {pinned}: {printed}");
+    cycles
+}
+
+#[test]
+fn fft() {
+    assert!(pinned_cycles("fft", "128x128 on 16 PEs: ", 121_300) <= 150_000);
+}
+
+#[test]
+fn nbody() {
+    pinned_cycles("nbody", "512 bodies on 16 PEs: ", 474_500);
+}
+
 #[test]
 fn sort() {
     assert!(output("sort").starts_with("sorted 4096 keys"));

@@ -10,8 +10,8 @@ use crate::process::{check, eshmem, root};
 const LONGEST: u32 = 8192;
 
 /// A program's size, and what it prints.
-fn run(source: &str, pes: usize) -> Result<(u64, String)> {
-    let elf = root().join("target/message-benchmark.elf");
+pub fn run(source: &str, pes: usize) -> Result<(u64, String)> {
+    let elf = root().join("target/benchmark.elf");
     check(eshmem().arg("build").arg(root().join(source)).arg("-o").arg(&elf))?;
     let program = Program::open(&elf)?;
     let run = Job::new(&program).pes(pes).capture()?;

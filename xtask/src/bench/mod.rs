@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: a module for each group of figures.
 
 mod check;
+mod examples;
 mod messages;
 mod plot;
 mod runtime;
@@ -22,6 +23,8 @@ pub enum Group {
     Runtime,
     /// Tagged messages, from Rust and through MPI
     Messages,
+    /// The numeric examples' emulated cycles and sizes
+    Examples,
     /// Emulated cycles against measurements published for the Parallella
     Silicon,
     /// The emulator's own speed, as ratios of host time
@@ -41,6 +44,7 @@ pub fn run(groups: &[Group], against: &[PathBuf]) -> Result<ExitCode> {
         match group {
             Group::Runtime => runtime::report(against)?,
             Group::Messages => messages::report()?,
+            Group::Examples => examples::report()?,
             Group::Silicon => silicon::report()?,
             Group::Speed => speed::report()?,
             Group::Check => check::report()?,
