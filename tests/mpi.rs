@@ -13,7 +13,7 @@ use support::{build, job, repository, shapes, succeed, test_program, try_build, 
 
 /// Enough for every tree to be lopsided.
 const RANKS: usize = 5;
-const PORTABLE: [&str; 8] = [
+const PORTABLE: [&str; 12] = [
     "messages",
     "datatypes",
     "collectives",
@@ -22,6 +22,10 @@ const PORTABLE: [&str; 8] = [
     "errors",
     "random_traffic",
     "random_types",
+    "attributes",
+    "windows",
+    "accumulates",
+    "window_memory",
 ];
 
 fn mpi_program(name: &str) -> Program {
@@ -116,6 +120,41 @@ fn mpi_random_types() {
 }
 
 #[test]
+fn mpi_attributes() {
+    prints_what_open_mpi_does("attributes");
+}
+
+/// The program has to print the same when an argument puts its window in DRAM.
+fn windows_work_anywhere(name: &str) {
+    let program = prints_what_open_mpi_does(name);
+    for seed in 0..3 {
+        let run = succeed(&job(&program).pes(RANKS).arguments(["dram"]).chaos(seed), "in DRAM");
+        assert_eq!(by_rank(&run.stdout), read(&format!("tests/mpi/{name}.out")), "seed {seed}");
+    }
+    succeed(&job(&program).pes(1), "one PE");
+    succeed(&job(&program).mesh(Mesh::new(3, 6).unwrap()), "slots in the senders");
+}
+
+#[test]
+fn mpi_windows() {
+    windows_work_anywhere("windows");
+}
+
+#[test]
+fn mpi_accumulates() {
+    windows_work_anywhere("accumulates");
+}
+
+#[test]
+fn mpi_window_memory() {
+    let program = prints_what_open_mpi_does("window_memory");
+    let message = failure(&job(&program).pes(2).arguments(["fatal"]));
+    assert!(message.contains("MPI_Put: MPI_ERR_RMA_SYNC: the access is outside an"), "{message}");
+    let message = failure(&job(&program).pes(2).arguments(["fatal", "later"]));
+    assert!(message.contains("reach outside its window"), "{message}");
+}
+
+#[test]
 #[ignore = "long"]
 fn many_more_random_messages_and_types() {
     let program = mpi_program("random_traffic");
@@ -146,6 +185,7 @@ fn the_expected_output_is_open_mpis() {
         assert!(built.expect("mpicc is not on PATH").success());
         let mut mpirun = Command::new("mpirun");
         mpirun.args(["--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"]);
+        mpirun.args(["--mca", "osc", "sm,pt2pt"]);
         let run = mpirun.args(["-n", &RANKS.to_string()]).arg(&native).output().unwrap();
         assert!(run.status.success(), "{name}: {}", String::from_utf8_lossy(&run.stderr));
         let printed = by_rank(&String::from_utf8_lossy(&run.stdout));
@@ -162,10 +202,10 @@ fn many_types_a_long_wait_and_shmem_beside_mpi() {
 #[test]
 fn a_missing_function_is_a_link_error_that_names_it() {
     let folder = tempfile::tempdir().unwrap();
-    let source = folder.path().join("window.c");
-    fs::write(&source, "#include <mpi.h>\nint main(void) { return MPI_Win_fence(0, 0); }").unwrap();
+    let source = folder.path().join("file.c");
+    fs::write(&source, "#include <mpi.h>\nint main(void) { return MPI_File_sync(0); }").unwrap();
     let message = try_build(&source, &[]).map(drop).unwrap_err();
-    assert!(message.contains("define `MPI_Win_fence`"), "{message}");
+    assert!(message.contains("define `MPI_File_sync`"), "{message}");
 }
 
 /// The names that follow `before` in `text`.

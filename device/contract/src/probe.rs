@@ -27,7 +27,7 @@ macro_rules! words {
     )*};
 }
 
-words!(bool u16 i32 u32 isize usize Collective Transfer);
+words!(bool u16 i32 u32 isize usize Access Collective Transfer);
 
 impl<T> Word for *const T {
     #[inline(always)]
@@ -159,6 +159,15 @@ calls! {
     76: MpiRequest(request);
     /// A collective uses `count` items at `offset` items from `buffer`, as the block of `rank`.
     77: MpiBlock(buffer, offset, count, datatype, rank);
+    /// This PE has memory in a window: from its making, or attached later.
+    90: MpiWindow(window, base, bytes);
+    /// A valid one-sided call uses this buffer of the origin's, until an [`MpiFlush`](Call::MpiFlush)
+    /// of that rank, or the completion of the [`MpiRequest`](Call::MpiRequest) that may follow.
+    91: MpiAccess(access, buffer, count, datatype, rank, window);
+    /// The next one-sided call reaches these items in the memory of `pe`.
+    92: MpiTarget(address, count, datatype, pe);
+    /// This PE's one-sided calls to `rank`, or to all if it is -1, are done with its buffers.
+    93: MpiFlush(window, rank);
 }
 
 wire_enum! {
@@ -176,6 +185,20 @@ wire_enum! {
         Exchange = 4,
         /// A look at a message, which stays where it is.
         Probe = 5,
+    }
+}
+
+wire_enum! {
+    /// What a one-sided MPI call does with a buffer of the origin's.
+    Access {
+        /// It puts from it.
+        Put = 0,
+        /// It gets into it.
+        Get = 1,
+        /// It reads an operand of an atomic update from it.
+        Accumulate = 2,
+        /// It writes the old value of an atomic update to it.
+        Fetch = 3,
     }
 }
 
@@ -222,7 +245,7 @@ pub mod mpi {
         UNSIGNED LONG UNSIGNED_LONG LONG_LONG UNSIGNED_LONG_LONG FLOAT DOUBLE LONG_DOUBLE PACKED \
         INT8_T INT16_T INT32_T INT64_T UINT8_T UINT16_T UINT32_T UINT64_T C_BOOL C_COMPLEX \
         C_DOUBLE_COMPLEX C_LONG_DOUBLE_COMPLEX AINT OFFSET COUNT";
-    const OPERATORS: &str = "MAX MIN SUM PROD LAND BAND LOR BOR LXOR BXOR MINLOC MAXLOC";
+    const OPERATORS: &str = "MAX MIN SUM PROD LAND BAND LOR BOR LXOR BXOR MINLOC MAXLOC REPLACE NO_OP";
 
     /// A basic datatype's name after `MPI_`, and its size.
     pub fn basic_type(handle: u32) -> Option<(&'static str, u32)> {

@@ -159,7 +159,9 @@ int MPI_Comm_test_inter(MPI_Comm, int *);
 int MPI_Comm_group(MPI_Comm, MPI_Group *);
 int MPI_Comm_set_name(MPI_Comm, const char *);
 int MPI_Comm_get_name(MPI_Comm, char *, int *);
-int MPI_Comm_get_attr(MPI_Comm, int, void *, int *);
+int MPI_Comm_dup_with_info(MPI_Comm, MPI_Info, MPI_Comm *);
+int MPI_Comm_set_info(MPI_Comm, MPI_Info);
+int MPI_Comm_get_info(MPI_Comm, MPI_Info *);
 
 /* Groups */
 int MPI_Group_size(MPI_Group, int *);
@@ -186,6 +188,90 @@ int MPI_Cart_coords(MPI_Comm, int, int, int *);
 int MPI_Cart_rank(MPI_Comm, const int *, int *);
 int MPI_Cart_shift(MPI_Comm, int, int, int *, int *);
 
+/* Info objects */
+int MPI_Info_create(MPI_Info *);
+int MPI_Info_dup(MPI_Info, MPI_Info *);
+int MPI_Info_free(MPI_Info *);
+int MPI_Info_set(MPI_Info, const char *, const char *);
+int MPI_Info_delete(MPI_Info, const char *);
+int MPI_Info_get(MPI_Info, const char *, int, char *, int *);
+int MPI_Info_get_valuelen(MPI_Info, const char *, int *, int *);
+int MPI_Info_get_nkeys(MPI_Info, int *);
+int MPI_Info_get_nthkey(MPI_Info, int, char *);
+
+/* Attributes */
+int MPI_Comm_create_keyval(MPI_Comm_copy_attr_function *, MPI_Comm_delete_attr_function *, int *,
+    void *);
+int MPI_Comm_free_keyval(int *);
+int MPI_Comm_set_attr(MPI_Comm, int, void *);
+int MPI_Comm_get_attr(MPI_Comm, int, void *, int *);
+int MPI_Comm_delete_attr(MPI_Comm, int);
+int MPI_Type_create_keyval(MPI_Type_copy_attr_function *, MPI_Type_delete_attr_function *, int *,
+    void *);
+int MPI_Type_free_keyval(int *);
+int MPI_Type_set_attr(MPI_Datatype, int, void *);
+int MPI_Type_get_attr(MPI_Datatype, int, void *, int *);
+int MPI_Type_delete_attr(MPI_Datatype, int);
+int MPI_Win_create_keyval(MPI_Win_copy_attr_function *, MPI_Win_delete_attr_function *, int *,
+    void *);
+int MPI_Win_free_keyval(int *);
+int MPI_Win_set_attr(MPI_Win, int, void *);
+int MPI_Win_get_attr(MPI_Win, int, void *, int *);
+int MPI_Win_delete_attr(MPI_Win, int);
+
+/* Windows */
+int MPI_Win_create(void *, MPI_Aint, int, MPI_Info, MPI_Comm, MPI_Win *);
+int MPI_Win_allocate(MPI_Aint, int, MPI_Info, MPI_Comm, void *, MPI_Win *);
+int MPI_Win_allocate_shared(MPI_Aint, int, MPI_Info, MPI_Comm, void *, MPI_Win *);
+int MPI_Win_create_dynamic(MPI_Info, MPI_Comm, MPI_Win *);
+int MPI_Win_attach(MPI_Win, void *, MPI_Aint);
+int MPI_Win_detach(MPI_Win, const void *);
+int MPI_Win_shared_query(MPI_Win, int, MPI_Aint *, int *, void *);
+int MPI_Win_free(MPI_Win *);
+int MPI_Win_get_group(MPI_Win, MPI_Group *);
+int MPI_Win_set_name(MPI_Win, const char *);
+int MPI_Win_get_name(MPI_Win, char *, int *);
+int MPI_Win_set_info(MPI_Win, MPI_Info);
+int MPI_Win_get_info(MPI_Win, MPI_Info *);
+int MPI_Win_create_errhandler(MPI_Win_errhandler_function *, MPI_Errhandler *);
+int MPI_Win_set_errhandler(MPI_Win, MPI_Errhandler);
+int MPI_Win_get_errhandler(MPI_Win, MPI_Errhandler *);
+int MPI_Win_call_errhandler(MPI_Win, int);
+
+/* Epochs */
+int MPI_Win_fence(int, MPI_Win);
+int MPI_Win_post(MPI_Group, int, MPI_Win);
+int MPI_Win_start(MPI_Group, int, MPI_Win);
+int MPI_Win_complete(MPI_Win);
+int MPI_Win_wait(MPI_Win);
+int MPI_Win_test(MPI_Win, int *);
+int MPI_Win_lock(int, int, int, MPI_Win);
+int MPI_Win_unlock(int, MPI_Win);
+int MPI_Win_lock_all(int, MPI_Win);
+int MPI_Win_unlock_all(MPI_Win);
+int MPI_Win_flush(int, MPI_Win);
+int MPI_Win_flush_all(MPI_Win);
+int MPI_Win_flush_local(int, MPI_Win);
+int MPI_Win_flush_local_all(MPI_Win);
+int MPI_Win_sync(MPI_Win);
+
+/* One-sided calls */
+int MPI_Put(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Win);
+int MPI_Rput(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Win,
+    MPI_Request *);
+int MPI_Get(void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Win);
+int MPI_Rget(void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Win, MPI_Request *);
+int MPI_Accumulate(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Op,
+    MPI_Win);
+int MPI_Raccumulate(const void *, int, MPI_Datatype, int, MPI_Aint, int, MPI_Datatype, MPI_Op,
+    MPI_Win, MPI_Request *);
+int MPI_Get_accumulate(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Aint,
+    int, MPI_Datatype, MPI_Op, MPI_Win);
+int MPI_Rget_accumulate(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Aint,
+    int, MPI_Datatype, MPI_Op, MPI_Win, MPI_Request *);
+int MPI_Fetch_and_op(const void *, void *, MPI_Datatype, int, MPI_Aint, MPI_Op, MPI_Win);
+int MPI_Compare_and_swap(const void *, const void *, void *, MPI_Datatype, int, MPI_Aint, MPI_Win);
+
 /* A ready send is a standard one. The others are the names that MPI-1 had. */
 #define MPI_Rsend MPI_Send
 #define MPI_Irsend MPI_Isend
@@ -194,6 +280,10 @@ int MPI_Cart_shift(MPI_Comm, int, int, int *, int *);
 #define MPI_Type_hvector MPI_Type_create_hvector
 #define MPI_Type_hindexed MPI_Type_create_hindexed
 #define MPI_Type_struct MPI_Type_create_struct
+#define MPI_Keyval_create MPI_Comm_create_keyval
+#define MPI_Keyval_free MPI_Comm_free_keyval
+#define MPI_Attr_put MPI_Comm_set_attr
+#define MPI_Attr_delete MPI_Comm_delete_attr
 #define MPI_Attr_get MPI_Comm_get_attr
 #define MPI_Errhandler_create MPI_Comm_create_errhandler
 #define MPI_Errhandler_set MPI_Comm_set_errhandler

@@ -6,8 +6,8 @@
 //! | Layer | Holds |
 //! |---|---|
 //! | `api` | The exported functions: they check arguments, call down and raise errors |
-//! | `algorithm` | Whatever communicates: messages, requests, collectives, new communicators |
-//! | `object` | What handles point to: groups, communicators, datatypes, operators |
+//! | `algorithm` | Whatever communicates: messages, requests, collectives, new communicators, windows |
+//! | `object` | What handles point to: groups, communicators, datatypes, operators, windows |
 //! | `base` | Constants, error classes, C's pointers and C's memory |
 //!
 //! Each layer uses only those below it.

@@ -3,10 +3,11 @@
 use core::ffi::c_int;
 
 use eshmem::__private::module_role;
-use eshmem::message::raw::{Buffer, Mode, RawCommunicator, Round, Schedule};
+use eshmem::message::raw::{Buffer, Mode, RawCommunicator, Round, Schedule, lockstep};
 
 use super::point_to_point::{exchange, packed, receive, send};
 use crate::base::error::{Error, Result, ensure};
+use crate::object::comm::Comm;
 use crate::object::status::StatusOut;
 
 module_role!(Collective);
@@ -50,6 +51,15 @@ pub unsafe fn run(schedule: &Schedule) -> Result {
     outcome
 }
 
+#[inline(always)]
+pub fn barrier(comm: &Comm) -> Result {
+    if comm.is_everyone() {
+        return lockstep::barrier().or(Err(Error::Mismatch));
+    }
+    // SAFETY: a barrier has no buffers.
+    unsafe { run(&Schedule::barrier(&comm.members)) }
+}
+
 /// A member's message to itself.
 ///
 /// # Safety
@@ -75,7 +85,7 @@ pub unsafe fn gather(
     let (members, tag) = begin(members);
     if members.rank() != root {
         // SAFETY: the root is checked, and `own` is readable.
-        unsafe { send(&members, own.ok_or(Error::Buffer)?, root, tag, Mode::Standard) };
+        unsafe { send(&members, own.ok_or(Error::InPlace)?, root, tag, Mode::Standard) };
         return Ok(());
     }
     let mut outcome = Ok(());
@@ -107,7 +117,7 @@ pub unsafe fn scatter(
     let root = check_root(members, root)?;
     let (members, tag) = begin(members);
     if members.rank() != root {
-        let own = own.ok_or(Error::Buffer)?;
+        let own = own.ok_or(Error::InPlace)?;
         // SAFETY: `own` is writable.
         return unsafe { receive(&members, own, root, tag, StatusOut::IGNORE) };
     }

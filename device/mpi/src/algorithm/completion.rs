@@ -46,7 +46,7 @@ pub fn has_completed(operation: Option<Operation>) -> bool {
 #[inline(never)]
 pub fn report(operation: Option<Operation>, status: StatusOut) -> Result {
     let Some(operation) = active(operation) else {
-        status.report_empty(ANY_SOURCE);
+        status.report_empty();
         return Ok(());
     };
     probe::MpiComplete(operation);
@@ -57,7 +57,7 @@ pub fn report(operation: Option<Operation>, status: StatusOut) -> Result {
         return status.report(request.envelope.get(), request.length.get(), request.capacity());
     }
     let is_from_nobody = is_receive && operation.peer.is_none();
-    status.report_empty(if is_from_nobody { PROC_NULL } else { ANY_SOURCE });
+    status.report_nothing(if is_from_nobody { PROC_NULL } else { ANY_SOURCE });
     if is_cancelled {
         status.report_cancelled();
     }
@@ -96,11 +96,27 @@ pub fn conclude(variable: &RequestVariable, status: StatusOut) -> c_int {
     code
 }
 
-/// [`conclude`], as one of many: the error goes into the status.
-pub fn conclude_among(variable: &RequestVariable, status: StatusOut) -> c_int {
-    let code = conclude(variable, status);
-    status.report_error(code);
-    if code == SUCCESS { SUCCESS } else { Error::InStatus as c_int }
+/// [`conclude`], for status `index` of many. From the first error on, `so_far` is
+/// `MPI_ERR_IN_STATUS`; only then does each status get its code, the earlier ones too.
+///
+/// # Safety
+/// `statuses` is `MPI_STATUSES_IGNORE`, or has that element.
+pub unsafe fn conclude_among(
+    variable: &RequestVariable,
+    statuses: StatusOut,
+    index: usize,
+    so_far: &mut c_int,
+) {
+    // SAFETY: no index below is above `index`.
+    let status = |index| unsafe { statuses.nth(index) };
+    let code = conclude(variable, status(index));
+    if code != SUCCESS && *so_far == SUCCESS {
+        *so_far = Error::InStatus as c_int;
+        (0..index).for_each(|earlier| status(earlier).report_error(SUCCESS));
+    }
+    if *so_far != SUCCESS {
+        status(index).report_error(code);
+    }
 }
 
 /// If it `may_wait`, it does not give [`Found::OnlyPending`].

@@ -64,7 +64,7 @@ pub unsafe fn create(parent: &Comm, pes: impl Iterator<Item = u16> + Clone) -> R
 /// A communicator of the members that give this `color`, in the order of their keys.
 #[inline(never)]
 pub fn split(parent: &Comm, color: c_int, key: c_int) -> Result<CommHandle> {
-    ensure(color >= 0 || color == UNDEFINED, Error::Argument)?;
+    ensure(color >= 0 || color == UNDEFINED, Error::Color)?;
     let (rank, size) = (parent.members.rank(), parent.members.size());
     let scratch = Scratch::new(size * size_of::<Entry>())?;
     let all = scratch.address().pointer::<Entry>();

@@ -9,3 +9,4 @@ pub mod context;
 pub mod operation;
 pub mod point_to_point;
 pub mod reduce;
+pub mod window;

@@ -130,6 +130,15 @@ impl Operation {
         Ok(this)
     }
 
+    /// An operation that is complete already.
+    pub fn completed(comm: &'static Comm) -> Result<Self> {
+        // SAFETY: it has no peer and no buffer, and is new.
+        unsafe {
+            let this = Self::new(Kind::Send, comm, Datatype::NULL, &Buffer::EMPTY, None)?;
+            this.start(Kind::Send).and(Ok(this))
+        }
+    }
+
     /// Starts the collective that `plan` makes, with a workspace that stays until it is complete.
     ///
     /// # Safety
@@ -264,7 +273,7 @@ impl Operation {
     #[inline(never)]
     pub fn restart(operation: Option<Self>) -> Result {
         let this = operation.ok_or(Error::Request)?;
-        ensure(this.is_persistent.get() && !this.is_active.get(), Error::Request)?;
+        ensure(this.is_persistent.get() && !this.is_active.get(), Error::NotStartable)?;
         this.is_cancelled.set(false);
         // SAFETY: only messages are persistent, and this one is not active.
         unsafe { this.start(this.kind) }
@@ -279,7 +288,7 @@ impl Operation {
         raw::progress();
         free_detached();
         let room = ATTACHED.get().map_or(0, |(_, size)| size);
-        ensure(BUFFERED_BYTES.get() + self.buffer.bytes <= room, Error::Buffer)?;
+        ensure(BUFFERED_BYTES.get() + self.buffer.bytes <= room, Error::NoRoomAttached)?;
         probe::MpiStart(self);
         // SAFETY: an active send's buffer is readable, and its peer is a destination. The new
         // operation owns the block that its data lies in.
@@ -337,7 +346,7 @@ pub fn finish_detached_sends() {
 
 /// Allows buffered sends of `size` bytes in all.
 pub fn attach_buffer(address: Address, size: usize) -> Result {
-    ensure(ATTACHED.get().is_none(), Error::Buffer)?;
+    ensure(ATTACHED.get().is_none(), Error::AlreadyAttached)?;
     ANY_DETACHED.set(true);
     ATTACHED.set(Some((address, size)));
     Ok(())

@@ -18,7 +18,7 @@ pub fn destination(members: &RawCommunicator, rank: c_int, tag: c_int) -> Result
     match rank {
         _ if (rank as usize) < members.size() => Ok(Some((rank as usize, tag as u32))),
         PROC_NULL => Ok(None),
-        _ => Err(Error::Rank),
+        _ => Err(Error::Destination),
     }
 }
 
@@ -30,7 +30,7 @@ pub fn source(members: &RawCommunicator, rank: c_int, tag: c_int) -> Result<Peer
         _ if (rank as usize) < members.size() => Ok(Some((rank as usize, tag as u32))),
         ANY_SOURCE => Ok(Some((Envelope::ANY_RANK, tag as u32))),
         PROC_NULL => Ok(None),
-        _ => Err(Error::Rank),
+        _ => Err(Error::Source),
     }
 }
 
@@ -119,7 +119,7 @@ pub unsafe fn exchange(
         unsafe { send(members, data, to, tag, Mode::Standard) };
     }
     let Some((from, tag)) = from else {
-        status.report_empty(PROC_NULL);
+        status.report_nothing(PROC_NULL);
         return Ok(());
     };
     if !receives_first {
@@ -150,7 +150,7 @@ pub fn probe(
     status: StatusOut,
 ) -> Result<bool> {
     let Some((from, tag)) = from else {
-        status.report_empty(PROC_NULL);
+        status.report_nothing(PROC_NULL);
         return Ok(true);
     };
     let Some((envelope, length)) = raw::probe(members.envelope(from, tag), may_wait) else {

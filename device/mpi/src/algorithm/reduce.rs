@@ -3,14 +3,14 @@
 use core::cell::Cell;
 use core::ffi::c_int;
 
-use eshmem::__private::{address_of, module_role};
-use eshmem::message::raw::{Buffer, Mode, Reduction, Schedule};
+use eshmem::__private::{address_of, copy, module_role};
+use eshmem::message::raw::{Buffer, Mode, Reduction, Schedule, lockstep};
 
 use super::collective::{begin, check_root, run, scatter};
 use super::point_to_point::{receive, send};
 use crate::base::argument::counted;
 use crate::base::error::{Error, Result, ensure};
-use crate::base::memory::Scratch;
+use crate::base::memory::{Scratch, settle};
 use crate::base::{Address, BOTTOM, IN_PLACE};
 use crate::object::comm::CommHandle;
 use crate::object::datatype::Datatype;
@@ -109,10 +109,11 @@ impl Call {
         Ok((own, Reduction { own: own.address, spare: [BOTTOM; 2], combine, operator }))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn result(&self) -> Result<Buffer> {
         let is_aliased = self.to == self.from && self.count != 0 && self.to != BOTTOM;
-        ensure(self.to != IN_PLACE && !is_aliased, Error::Buffer)?;
+        ensure(self.to != IN_PLACE, Error::InPlace)?;
+        ensure(!is_aliased, Error::Aliased)?;
         self.datatype.buffer(self.to, self.count)
     }
 
@@ -127,7 +128,7 @@ impl Call {
         let members = comm.members()?;
         let root = root.map(|root| check_root(members, root)).transpose()?;
         let has_result = root.is_none_or(|root| root == members.rank());
-        ensure(has_result || self.from != IN_PLACE, Error::Buffer)?;
+        ensure(has_result || self.from != IN_PLACE, Error::InPlace)?;
         let (own, mut how) = self.prepare(workspace)?;
         let result = if has_result { self.result()? } else { own };
         if Schedule::combines(members) {
@@ -147,6 +148,22 @@ impl Call {
             Ok(schedule) => unsafe { run(schedule) },
             Err(error) => Err(*error),
         }
+    }
+
+    /// A reduction to all. A small one among all PEs needs no messages.
+    #[inline(always)]
+    pub fn reduce_to_all(&self, comm: CommHandle) -> Result {
+        let Self { from, to, count, datatype, operator, combine } = *self;
+        let is_simple = datatype.is_basic() && operator.is_predefined();
+        let bytes = (count as usize).saturating_mul(datatype.basic_size());
+        if !(is_simple && bytes <= lockstep::MOST_REDUCED && comm.get()?.is_everyone()) {
+            return self.reduce(None, comm);
+        }
+        let own = datatype.buffer(if from == IN_PLACE { to } else { from }, count)?;
+        let (combine, result) = (combine.ok_or(Error::Operator)?, self.result()?);
+        let how = Combination::new(operator, count, datatype, 0);
+        // SAFETY: `new` was promised both buffers, and `combine` was chosen for `how`.
+        unsafe { reduce_in_lockstep(own.address, result.address, bytes, combine, &how) }
     }
 
     /// Combines the items at `from` into those at `to`, on this PE alone.
@@ -220,5 +237,48 @@ impl Call {
         };
         // SAFETY: on rank 0 the blocks make up the result in `room`. `new` was promised the share.
         unsafe { scatter(members, &block_of, Some(own_share), 0) }
+    }
+}
+
+/// # Safety
+/// `from` is readable and `to` writable for `bytes`, which are at most [`lockstep::MOST_REDUCED`].
+/// `combine` is for `how`, whose items are that long.
+#[inline(never)]
+unsafe fn reduce_in_lockstep(
+    from: Address,
+    to: Address,
+    bytes: usize,
+    combine: Combine,
+    how: &Combination,
+) -> Result {
+    let mut value = 0u64;
+    let place = address_of(&raw mut value);
+    settle(from.pointer::<u8>());
+    // SAFETY: each copy and each combination is of `bytes`, which fit a `u64`.
+    unsafe {
+        copy_small(place, from, bytes);
+        let outcome = lockstep::reduce(&mut value, bytes, |left, right| {
+            let right = Buffer::dense(address_of(&raw mut *right), bytes);
+            combine(address_of(how).get(), address_of(left), &right);
+        });
+        copy_small(to, address_of(&value), bytes);
+        settle(to.pointer::<u8>());
+        outcome.or(Err(Error::Mismatch))
+    }
+}
+
+/// A copy that makes no call for one aligned word.
+///
+/// # Safety
+/// `from` is readable and `to` writable for `bytes`.
+#[inline(always)]
+unsafe fn copy_small(to: Address, from: Address, bytes: usize) {
+    // SAFETY: both ends have `bytes`, and a word moves only if both are aligned.
+    unsafe {
+        if bytes == 4 && (to.get() | from.get()).is_multiple_of(4) {
+            to.pointer::<u32>().write(from.pointer::<u32>().read());
+        } else {
+            copy(to, from, bytes);
+        }
     }
 }

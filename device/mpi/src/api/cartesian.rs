@@ -21,7 +21,7 @@ fn axes_of(comm: CommHandle) -> Result<&'static [Axis]> {
 /// # Safety
 /// `to` is null, or has room for `most` coordinates.
 unsafe fn give_coordinates(axes: &[Axis], rank: usize, most: c_int, to: Out<c_int>) -> Result {
-    ensure(most >= axes.len() as c_int, Error::Argument)?;
+    ensure(most >= axes.len() as c_int, Error::ShortArray)?;
     (0..axes.len()).try_for_each(|index| {
         let (coordinate, _) = locate(axes, index, rank);
         // SAFETY: `index` is below `most`.
@@ -122,7 +122,7 @@ functions! {
         let coordinates = unsafe { array(coordinates, axes.len() as c_int)? };
         let mut rank = 0;
         for (axis, &coordinate) in axes.iter().zip(coordinates) {
-            rank = rank * axis.length.get() + axis.place(coordinate).ok_or(Error::Argument)?;
+            rank = rank * axis.length.get() + axis.place(coordinate).ok_or(Error::Coordinate)?;
         }
         result.set(rank as c_int)?
     }

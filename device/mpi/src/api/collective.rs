@@ -4,15 +4,17 @@ use core::ffi::c_int;
 use core::ptr::null;
 
 use eshmem::__private::module_role;
+use eshmem::message::raw::lockstep::{self, MOST_GATHERED};
 use eshmem::message::raw::{Buffer, Schedule};
 use eshmem_contract::probe::{Collective as Kind, MpiBlock, MpiCollective};
 
 use crate::algorithm::collective::{
-    BlockOf, all_gather, all_to_all, check_root, gather, run, scatter,
+    BlockOf, all_gather, all_to_all, barrier, check_root, gather, run, scatter,
 };
 use crate::algorithm::operation::Operation;
+use crate::algorithm::window::visibility::confirm_stores;
 use crate::base::argument::Out;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result, ensure};
 use crate::base::{Address, IN_PLACE};
 use crate::object::comm::CommHandle;
 use crate::object::datatype::Datatype;
@@ -78,10 +80,12 @@ unsafe fn swap_arrays(comm: CommHandle, from: BlockArray, to: BlockArray) -> Res
 }
 
 functions! {
+    #[inline(always)]
     fn MPI_Barrier(comm: CommHandle) in comm {
         MpiCollective(Kind::Barrier, comm, 0, 0, 0, 0, 0, 0, 0, 0);
-        // SAFETY: a barrier has no buffers.
-        unsafe { run(&Schedule::barrier(comm.members()?))? }
+        // Many programs fill a window and then call only this.
+        confirm_stores();
+        barrier(comm.get()?)?
     }
 
     fn MPI_Ibarrier(comm: CommHandle, request: Out<Option<Operation>>) in comm {
@@ -167,8 +171,20 @@ functions! {
         MpiCollective(Kind::GatherToAll, comm, 0, 0, from, own_count, own_type, to, count, datatype);
         let (members, own) = (comm.members()?, own(from, own_count, own_type)?);
         let blocks = BlockArray::even(to, count, datatype);
+        let block = datatype.buffer(to, count)?.bytes;
+        let is_small = block <= MOST_GATHERED && block * members.size() <= MOST_GATHERED;
         // SAFETY: the program lends its items, and a block for each member.
-        unsafe { all_gather(members, own, &|rank| blocks.of(rank))? }
+        unsafe {
+            if is_small && comm.get()?.is_everyone() {
+                let own = own.map_or_else(|| blocks.of(members.rank()), Ok)?;
+                let all = datatype.buffer(to, count.wrapping_mul(members.size() as c_int))?;
+                ensure(own.bytes == block, Error::Truncate)?;
+                let gathered = lockstep::gather(&own).or(Err(Error::Mismatch))?;
+                all.fill_from(Buffer::dense(gathered, all.bytes));
+            } else {
+                all_gather(members, own, &|rank| blocks.of(rank))?
+            }
+        }
     }
 
     fn MPI_Allgatherv(

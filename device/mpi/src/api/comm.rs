@@ -13,9 +13,19 @@ use crate::object::name::Name;
 #[inline(always)]
 fn create_from_group(comm: CommHandle, group: Group) -> Result<CommHandle> {
     let (old, pes) = (comm.get()?, group.pes()?);
-    ensure(pes.iter().all(|&pe| old.pes().any(|member| member == pe)), Error::Group)?;
+    ensure(pes.iter().all(|&pe| old.pes().any(|member| member == pe)), Error::Outsider)?;
     // SAFETY: each PE is a member of `old`.
     unsafe { create(old, pes.iter().copied()) }
+}
+
+#[inline(always)]
+fn duplicate(comm: CommHandle) -> Result<CommHandle> {
+    let old = comm.get()?;
+    // SAFETY: each PE is a member of `old`.
+    let copy = unsafe { create(old, old.pes())? };
+    copy.get()?.grid.set(old.grid.get().keep(|_| true)?);
+    comm.owner()?.copy_to(copy.owner()?)?;
+    Ok(copy)
 }
 
 functions! {
@@ -37,11 +47,11 @@ functions! {
     }
 
     fn MPI_Comm_dup(comm: CommHandle, new: Out<CommHandle>) in comm {
-        let old = comm.get()?;
-        // SAFETY: each PE is a member of `old`.
-        let copy = unsafe { create(old, old.pes())? };
-        copy.get()?.grid.set(old.grid.get().keep(|_| true)?);
-        new.set(copy)?
+        new.set(duplicate(comm)?)?
+    }
+
+    fn MPI_Comm_dup_with_info(comm: CommHandle, _hints: usize, new: Out<CommHandle>) in comm {
+        new.set(duplicate(comm)?)?
     }
 
     fn MPI_Comm_split(comm: CommHandle, color: c_int, key: c_int, new: Out<CommHandle>) in comm {
@@ -69,7 +79,8 @@ functions! {
     fn MPI_Comm_free(variable: InOut<CommHandle>) {
         let variable = required(variable)?;
         let comm = variable.get().get()?;
-        ensure(!comm.handle().is_predefined(), Error::Comm)?;
+        ensure(!comm.handle().is_predefined(), Error::PredefinedComm)?;
+        comm.handle().owner()?.delete_all()?;
         variable.set(CommHandle::NULL);
         // SAFETY: the program's handle was a counted reference, and has just been cleared.
         unsafe { Comm::release(comm) }

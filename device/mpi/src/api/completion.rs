@@ -11,15 +11,18 @@ use crate::algorithm::completion::{
 use crate::algorithm::operation::Operation;
 use crate::base::argument::{Out, array, required};
 use crate::base::error::Result;
-use crate::base::{ANY_SOURCE, SUCCESS, UNDEFINED};
+use crate::base::{SUCCESS, UNDEFINED};
 use crate::object::status::{Status, StatusOut};
 
 /// # Safety
 /// `statuses` is `MPI_STATUSES_IGNORE`, or has room for each request's.
 unsafe fn all(requests: &[RequestVariable], statuses: StatusOut) -> c_int {
-    // SAFETY: `index` is that of a request.
-    let each = |(index, request)| conclude_among(request, unsafe { statuses.nth(index) });
-    requests.iter().enumerate().map(each).fold(SUCCESS, c_int::max)
+    let mut code = SUCCESS;
+    for (index, request) in requests.iter().enumerate() {
+        // SAFETY: `index` is that of a request.
+        unsafe { conclude_among(request, statuses, index, &mut code) };
+    }
+    code
 }
 
 fn any(
@@ -36,7 +39,7 @@ fn any(
         Found::Complete(at) => {
             return Ok(requests.get(at).map_or(SUCCESS, |request| conclude(request, status)));
         }
-        Found::NoneActive => status.report_empty(ANY_SOURCE),
+        Found::NoneActive => status.report_empty(),
         Found::OnlyPending => {}
     }
     Ok(SUCCESS)
@@ -61,7 +64,7 @@ unsafe fn some(
             // SAFETY: `done` is at most `index`, which is that of a request.
             unsafe {
                 indices.set_nth(done, index as c_int)?;
-                code = code.max(conclude_among(request, statuses.nth(done)));
+                conclude_among(request, statuses, done, &mut code);
             }
             done += 1;
         }

@@ -120,7 +120,9 @@ functions! {
     }
 
     fn MPI_Type_dup(old: Datatype, new: Out<Datatype>) {
-        new.set(old.duplicate()?)?
+        let copy = old.duplicate()?;
+        old.owner()?.copy_to(copy.owner()?)?;
+        new.set(copy)?
     }
 
     fn MPI_Type_create_subarray(
@@ -143,8 +145,8 @@ functions! {
         let fits = |Dimension { size, length, start }| {
             size > 0 && length >= 0 && start >= 0 && start <= size - length
         };
-        ensure(count > 0 && matches!(order, ORDER_C | ORDER_FORTRAN), Error::Argument)?;
-        ensure(dimensions().all(fits), Error::Argument)?;
+        ensure(count > 0 && matches!(order, ORDER_C | ORDER_FORTRAN), Error::Order)?;
+        ensure(dimensions().all(fits), Error::Subarray)?;
         let types = &[old];
         let contents = Contents::new(Combiner::Subarray, integers, &[], types);
         new.set(contents.subarray(old, dimensions())?)?
@@ -156,7 +158,8 @@ functions! {
 
     fn MPI_Type_free(variable: InOut<Datatype>) {
         let variable = required(variable)?;
-        ensure(variable.get().is_derived(), Error::Type)?;
+        ensure(variable.get().is_derived(), Error::PredefinedType)?;
+        variable.get().owner()?.delete_all()?;
         // SAFETY: the program's handle was a counted reference, and is cleared.
         unsafe { variable.replace(Datatype::NULL).release() }
     }
@@ -215,14 +218,14 @@ functions! {
         datatype: Datatype, most_integers: c_int, most_addresses: c_int, most_types: c_int,
         integers: Out<usize>, addresses: Out<usize>, types: Out<usize>
     ) {
-        ensure(datatype.is_derived(), Error::Type)?;
+        ensure(datatype.is_derived(), Error::PredefinedType)?;
         for (list, to, most) in [
             (List::Integers, integers, most_integers),
             (List::Addresses, addresses, most_addresses),
             (List::Types, types, most_types),
         ] {
             let arguments = datatype.arguments(list);
-            ensure(arguments.len() <= counted(most)?, Error::Argument)?;
+            ensure(arguments.len() <= counted(most)?, Error::ShortArray)?;
             for (index, &value) in arguments.iter().enumerate() {
                 // SAFETY: the program gives room for `most`, and `index` is below that.
                 unsafe { to.set_nth(index, value)? };

@@ -11,17 +11,12 @@ use crate::algorithm::{context, operation};
 use crate::base::argument::{InOut, Out, give_text, required};
 use crate::base::error::{self, Error, LAST_CODE, Result, ensure};
 use crate::base::memory::{allocate, free, malloc};
-use crate::base::state::{STATE, State, is_running};
-use crate::base::{ANY_SOURCE, Address, PROC_NULL};
+use crate::base::state::{STATE, State};
+use crate::base::Address;
 use crate::object::comm::{self, CommHandle, Handler};
-use crate::object::handler::raise;
-
-const NULL_HANDLER: Handler = 0;
+use crate::object::handler::{self, NULL_HANDLER, raise};
 
 static THREAD_LEVEL: PerCore<c_int> = PerCore::new(0);
-
-/// By key from 1: `MPI_TAG_UB`, `MPI_HOST`, `MPI_IO`, `MPI_WTIME_IS_GLOBAL`, `MPI_LASTUSEDCODE`.
-static ATTRIBUTES: [c_int; 5] = [c_int::MAX, PROC_NULL, ANY_SOURCE, 0, LAST_CODE];
 
 fn start() -> Result {
     ensure(STATE.get() == State::Unstarted, Error::Other)?;
@@ -73,7 +68,8 @@ functions! {
     }
 
     fn MPI_Finalize() {
-        ensure(is_running(), Error::Other)?;
+        CommHandle::alone().owner()?.delete_all()?;
+        CommHandle::world().owner()?.delete_all()?;
         probe::MpiFinalize();
         operation::finish_detached_sends();
         context::last_barrier();
@@ -106,17 +102,6 @@ functions! {
         unsafe { give_text(&name, to, length)? }
     }
 
-    fn MPI_Comm_get_attr(
-        comm: CommHandle, key: c_int, value: Out<*const c_int>, flag: Out<c_int>
-    ) in comm {
-        comm.get()?;
-        let attribute = ATTRIBUTES.get((key as usize).wrapping_sub(1));
-        flag.set(attribute.is_some().into())?;
-        if let Some(attribute) = attribute {
-            value.set(attribute)?;
-        }
-    }
-
     fn MPI_Alloc_mem(bytes: c_int, _info: usize, block: Out<*mut u8>) {
         block.set(allocate(usize::try_from(bytes).or(Err(Error::Argument))?)?)?
     }
@@ -136,23 +121,21 @@ functions! {
     }
 
     fn MPI_Error_string(code: c_int, to: *mut u8, length: Out<c_int>) {
+        let text = error::text(handler::latest_of(code));
         // SAFETY: the program gives room for `MPI_MAX_ERROR_STRING`, 128. Each text is shorter.
-        unsafe { give_text(error::text(code).as_bytes(), to, length)? }
+        unsafe { give_text(text, to, length)? }
     }
 
-    fn MPI_Comm_create_errhandler(function: Handler, handler: Out<Handler>) {
-        ensure(function != NULL_HANDLER, Error::Argument)?;
-        handler.set(function)?
+    fn MPI_Comm_create_errhandler(function: Handler, new: Out<Handler>) {
+        new.set(handler::checked(function)?)?
     }
 
     fn MPI_Errhandler_free(handler: InOut<Handler>) {
         required(handler)?.set(NULL_HANDLER)
     }
 
-    fn MPI_Comm_set_errhandler(comm: CommHandle, handler: Handler) in comm {
-        let comm = comm.get()?;
-        ensure(handler != NULL_HANDLER, Error::Argument)?;
-        comm.handler.set(handler)
+    fn MPI_Comm_set_errhandler(comm: CommHandle, new: Handler) in comm {
+        handler::set(comm.get()?, new)?
     }
 
     fn MPI_Comm_get_errhandler(comm: CommHandle, handler: Out<Handler>) in comm {

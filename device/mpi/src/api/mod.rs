@@ -4,10 +4,11 @@ use core::ffi::{CStr, c_int};
 
 use crate::base::error::Result;
 use crate::object::comm::CommHandle;
+use crate::object::datatype::Datatype;
 use crate::object::handler::raise;
 
 /// Exports functions whose bodies may use `?`. An error goes to the handler of the communicator
-/// that follows `in`, or else to the world's. A body may `return Ok(code)` with the code of an
+/// or window that follows `in`, or else to the world's. A body may `return Ok(code)` with the code of an
 /// error that has been raised already.
 macro_rules! functions {
     ($(
@@ -16,7 +17,7 @@ macro_rules! functions {
     )*) => {$(
         $(#[$attribute])*
         #[unsafe(no_mangle)]
-        #[allow(unused_attributes, unreachable_code)]
+        #[allow(unused_attributes, unreachable_code, clippy::useless_conversion)]
         unsafe extern "C" fn $name($($parameters)*) -> core::ffi::c_int {
             let name = const { $crate::api::c_string(concat!(stringify!($name), "\0")) };
             $crate::api::call(name, comm_or_null!($($comm)?), #[inline(always)] || {
@@ -32,10 +33,11 @@ macro_rules! comm_or_null {
         $crate::object::comm::CommHandle::NULL
     };
     ($comm:ident) => {
-        $comm
+        $comm.into()
     };
 }
 
+mod attribute;
 mod cartesian;
 mod collective;
 mod comm;
@@ -43,10 +45,13 @@ mod completion;
 mod datatype;
 mod environment;
 mod group;
+mod info;
+mod one_sided;
 mod pack;
 mod point_to_point;
 mod reduce;
 mod request;
+mod window;
 
 const fn c_string(text: &'static str) -> &'static CStr {
     match CStr::from_bytes_with_nul(text.as_bytes()) {
@@ -60,5 +65,13 @@ fn call(routine: &'static CStr, comm: CommHandle, body: impl FnOnce() -> Result<
     match body() {
         Ok(code) => code,
         Err(error) => raise(comm, error as c_int, routine),
+    }
+}
+
+/// A datatype has no handler of its own.
+impl From<Datatype> for CommHandle {
+    #[inline(always)]
+    fn from(_: Datatype) -> Self {
+        Self::NULL
     }
 }

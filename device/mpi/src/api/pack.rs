@@ -13,7 +13,7 @@ use crate::object::datatype::Datatype;
 /// The next `bytes` of a packed buffer of `size`, which `position` then passes.
 fn next(address: Address, size: c_int, position: InOut<c_int>, bytes: usize) -> Result<Buffer> {
     let position = required(position)?;
-    let start = counted(position.get()).or(Err(Error::Argument))?;
+    let start = counted(position.get()).or(Err(Error::Position))?;
     ensure(start + bytes <= counted(size)?, Error::Truncate)?;
     ensure(address != BOTTOM || bytes == 0, Error::Buffer)?;
     position.set((start + bytes) as c_int);

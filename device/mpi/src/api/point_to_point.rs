@@ -46,7 +46,7 @@ functions! {
         match peer {
             // SAFETY: the program lends the items to be written.
             Some((from, tag)) => unsafe { receive(members, buffer, from, tag, status)? },
-            None => status.report_empty(PROC_NULL),
+            None => status.report_nothing(PROC_NULL),
         }
     }
 

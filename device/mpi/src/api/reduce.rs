@@ -47,7 +47,7 @@ reductions! {
     }
 
     fn MPI_Allreduce(call, comm: CommHandle) in comm as ReduceToAll(0) {
-        call.reduce(None, comm)?
+        call.reduce_to_all(comm)?
     }
 
     fn MPI_Ireduce(call, root: c_int, comm: CommHandle, request: Out<Option<Operation>>)
@@ -83,7 +83,7 @@ functions! {
     ) in comm {
         let kind = Kind::ReduceAndScatter;
         MpiCollective(kind, comm, 0, operator, from, -1, datatype, to, -1, datatype);
-        ensure(!counts.is_null(), Error::Argument)?;
+        ensure(!counts.is_null(), Error::NullArray)?;
         // SAFETY: the program passes a count for each member. It lends their sum of items at
         // `from`, and its own count at `to`.
         unsafe {

@@ -25,7 +25,7 @@ impl<'a, T> Out<'a, T> {
     /// Fails if [`set`](Self::set) would.
     #[inline(always)]
     pub fn check(&self) -> Result {
-        ensure(!self.0.is_null(), Error::Argument)
+        ensure(!self.0.is_null(), Error::NullResult)
     }
 
     #[inline(always)]
@@ -52,7 +52,7 @@ pub type InOut<'a, T> = Option<&'a Cell<T>>;
 /// An argument that must not be null.
 #[inline(always)]
 pub fn required<T>(argument: Option<T>) -> Result<T> {
-    argument.ok_or(Error::Argument)
+    argument.ok_or(Error::NullArgument)
 }
 
 /// A count, which must not be negative.
@@ -71,7 +71,7 @@ pub unsafe fn array<'a, T>(first: *const T, count: c_int) -> Result<&'a [T]> {
     if count == 0 {
         return Ok(&[]);
     }
-    ensure(!first.is_null(), Error::Argument)?;
+    ensure(!first.is_null(), Error::NullArray)?;
     // SAFETY: `first` is not null, so it points to `count` elements.
     Ok(unsafe { core::slice::from_raw_parts(first, count) })
 }
@@ -83,7 +83,7 @@ pub unsafe fn array<'a, T>(first: *const T, count: c_int) -> Result<&'a [T]> {
 #[inline(never)]
 pub unsafe fn give_text(text: &[u8], to: *mut u8, length: Out<c_int>) -> Result {
     length.set(text.len() as c_int)?;
-    ensure(!to.is_null(), Error::Argument)?;
+    ensure(!to.is_null(), Error::NullResult)?;
     // SAFETY: `to` is not null, so it has room for the text and the 0.
     unsafe {
         to.copy_from_nonoverlapping(text.as_ptr(), text.len());

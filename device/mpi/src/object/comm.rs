@@ -5,6 +5,7 @@ use core::cell::Cell;
 use eshmem::message::raw::RawCommunicator;
 use eshmem_contract::probe;
 
+use super::attribute::{Kind, Owner};
 use super::grid::Grid;
 use super::group::Group;
 use super::name::Name;
@@ -98,6 +99,12 @@ impl Comm {
         CommHandle(self)
     }
 
+    /// Whether every PE is a member, with its number as its rank. For the world it is constant.
+    #[inline(always)]
+    pub fn is_everyone(&self) -> bool {
+        self.handle() == CommHandle::world() || self.members.is_everyone()
+    }
+
     #[inline(always)]
     pub fn retain(&self) {
         self.references.update(|count| count + 1);
@@ -144,8 +151,18 @@ impl CommHandle {
         Self(&raw const WORLD)
     }
 
+    #[inline(always)]
+    pub fn alone() -> Self {
+        Self(&raw const SELF)
+    }
+
     pub fn is_predefined(self) -> bool {
-        self == Self::world() || self.0 == &raw const SELF
+        self == Self::world() || self == Self::alone()
+    }
+
+    #[inline(always)]
+    pub fn owner(self) -> Result<Owner> {
+        self.get().and(Ok(Owner(Kind::Comm, self.0.addr())))
     }
 
     /// The communicator, which stays until its last [`release`](Comm::release).

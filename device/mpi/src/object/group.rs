@@ -80,7 +80,7 @@ impl Group {
         let pes = self.pes()?;
         for (index, rank) in ranks.clone().enumerate() {
             let is_repeated = ranks.clone().take(index).any(|earlier| earlier == rank);
-            ensure((rank as usize) < pes.len() && !is_repeated, Error::Rank)?;
+            ensure((rank as usize) < pes.len() && !is_repeated, Error::ListedRank)?;
         }
         let named = Self::of(ranks.filter_map(|rank| pes.get(rank as usize).copied()))?;
         if selection == Selection::Include {
@@ -94,7 +94,7 @@ impl Group {
 
     /// [`select`](Self::select), with the ranks given as first, last and step.
     pub fn select_ranges(self, selection: Selection, ranges: &[[c_int; 3]]) -> Result<Self> {
-        ensure(ranges.iter().all(|&[.., step]| step != 0), Error::Argument)?;
+        ensure(ranges.iter().all(|&[.., step]| step != 0), Error::Step)?;
         let ranks = ranges.iter().flat_map(|&[first, last, step]| {
             let all = core::iter::successors(Some(first), move |rank| rank.checked_add(step));
             all.take_while(move |&rank| if step > 0 { rank <= last } else { rank >= last })

@@ -2,43 +2,81 @@
 
 use core::ffi::{CStr, c_char, c_int};
 
-use eshmem::__private::{fail, print_to};
+use eshmem::__private::{PerCore, fail, print_to};
 
-use super::comm::{CommHandle, ERRORS_ARE_FATAL, Handler};
-use crate::base::error::print_text;
+use super::comm::{Comm, CommHandle, ERRORS_ARE_FATAL, Handler};
+use crate::base::error::{Error, Result, class_of, ensure, print_text};
+use crate::base::memory::settle;
 
+pub const NULL_HANDLER: Handler = 0;
 const ERRORS_RETURN: Handler = 2;
 /// `MPI_ERRORS_ABORT` is the last.
 const LAST_PREDEFINED: Handler = 3;
 
+/// Its first argument points to a communicator's handle or a window's.
 type HandlerFunction = unsafe extern "C" fn(*mut CommHandle, *mut c_int, ...);
 
-/// Gives the error `code` to the handler of `comm`, or else of the world, and returns the code.
-/// `routine` says where it arose.
+/// Only [`set`] sets it, so other programs leave out all the code that goes on after an error.
+static ANY_SET: PerCore<bool> = PerCore::new(false);
+/// The number of the last error that was not fatal.
+static LATEST: PerCore<c_int> = PerCore::new(0);
+
+pub fn checked(handler: Handler) -> Result<Handler> {
+    ensure(handler != NULL_HANDLER, Error::NullHandler).and(Ok(handler))
+}
+
+pub fn set(comm: &Comm, handler: Handler) -> Result {
+    comm.handler.set(checked(handler)?);
+    ANY_SET.set(true);
+    settle(comm);
+    Ok(())
+}
+
+/// The number of the last error if it was of this class, and otherwise the class.
+pub fn latest_of(class: c_int) -> c_int {
+    if class_of(LATEST.get()) == class { LATEST.get() } else { class }
+}
+
+/// Gives the error with this `number` to the handler of `comm`, or else of the world, and returns
+/// its class. `routine` says where it arose.
 #[inline(always)]
-pub fn raise(comm: CommHandle, code: c_int, routine: &'static CStr) -> c_int {
+pub fn raise(comm: CommHandle, number: c_int, routine: &'static CStr) -> c_int {
     // SAFETY: the pointer is that of a `CStr`. Leaving its length behind makes each call shorter.
-    unsafe { call_handler(comm, code, routine.as_ptr()) }
+    unsafe {
+        if !ANY_SET.get() {
+            stop(number, routine.as_ptr())
+        }
+        call_handler(comm, number, routine.as_ptr())
+    }
 }
 
 /// # Safety
 /// `routine` is a C string.
 #[cold]
 #[inline(never)]
-unsafe fn call_handler(mut comm: CommHandle, mut code: c_int, routine: *const c_char) -> c_int {
+unsafe fn stop(number: c_int, routine: *const c_char) -> ! {
+    // SAFETY: `routine` is a C string, and all of this crate's are ASCII.
+    let routine = unsafe { str::from_utf8_unchecked(CStr::from_ptr(routine).to_bytes()) };
+    print_to!(Panic "" "{routine}: ");
+    print_text(number);
+    fail!("")
+}
+
+/// # Safety
+/// `routine` is a C string.
+#[cold]
+#[inline(never)]
+unsafe fn call_handler(mut comm: CommHandle, number: c_int, routine: *const c_char) -> c_int {
     if comm == CommHandle::NULL {
         comm = CommHandle::world();
     }
+    LATEST.set(number);
+    let mut code = class_of(number);
     match comm.get().map_or(ERRORS_ARE_FATAL, |comm| comm.handler.get()) {
         ERRORS_RETURN => {}
-        ..=LAST_PREDEFINED => {
-            // SAFETY: `routine` is a C string, and all of this crate's are ASCII.
-            let routine = unsafe { str::from_utf8_unchecked(CStr::from_ptr(routine).to_bytes()) };
-            print_to!(Panic "" "{routine}: ");
-            print_text(code);
-            fail!("")
-        }
-        // SAFETY: any other handler is a function that `MPI_Comm_create_errhandler` was given.
+        // SAFETY: `routine` is a C string.
+        ..=LAST_PREDEFINED => unsafe { stop(number, routine) },
+        // SAFETY: any other handler is a function that the program made a handler of.
         function => unsafe {
             core::mem::transmute::<Handler, HandlerFunction>(function)(&mut comm, &mut code);
         },

@@ -33,7 +33,8 @@ const LOGICAL_XOR: usize = 9;
 const XOR: usize = 10;
 const MIN_LOCATION: usize = 11;
 const MAX_LOCATION: usize = 12;
-const LAST_PREDEFINED: usize = MAX_LOCATION;
+/// `MPI_REPLACE` and `MPI_NO_OP` follow.
+const LAST_PREDEFINED: usize = MAX_LOCATION + 2;
 
 struct UserOperator {
     function: UserFunction,
@@ -64,6 +65,7 @@ pub struct Combination {
 impl Combination {
     pub const NONE: Self = Self { operator: 0, count: 0, datatype: Datatype::NULL, offset: 0 };
 
+    #[inline(always)]
     pub fn new(operator: Operator, count: c_int, datatype: Datatype, offset: usize) -> Self {
         // The program may free its operator while a reduction is under way.
         let operator = operator.user().map_or(operator.0, |user| user.function as usize);
@@ -81,6 +83,13 @@ impl Combination {
 
 impl Operator {
     pub const NULL: Self = Self(0);
+    pub const REPLACE: Self = Self(MAX_LOCATION + 1);
+    pub const NO_OP: Self = Self(MAX_LOCATION + 2);
+
+    #[inline(always)]
+    pub fn is_predefined(self) -> bool {
+        self.0 <= LAST_PREDEFINED
+    }
 
     pub fn new(function: UserFunction, commutes: bool) -> Result<Self> {
         let new = allocate::<UserOperator>(size_of::<UserOperator>())?;
@@ -104,7 +113,7 @@ impl Operator {
     /// # Safety
     /// If it succeeds, no copy of the handle is used again.
     pub unsafe fn free(self) -> Result {
-        let user = self.user().ok_or(Error::Operator)?;
+        let user = self.user().ok_or(Error::PredefinedOperator)?;
         // SAFETY: `new` allocated the record, and a `Combination` keeps only its function.
         unsafe { deallocate(user) };
         Ok(())
@@ -117,7 +126,7 @@ impl Operator {
         if operator > LAST_PREDEFINED {
             return Some(call_user_function);
         }
-        if operator >= MIN_LOCATION {
+        if matches!(operator, MIN_LOCATION | MAX_LOCATION) {
             let value = datatype.value_of_pair()?;
             return Some(match (value.kind(), value.basic_size()) {
                 (kind::FLOAT, 4) => located::<f32>,

@@ -6,7 +6,7 @@ use eshmem::message::raw::Envelope;
 use eshmem_contract::probe;
 
 use crate::base::error::{Error, Result, ensure};
-use crate::base::{ANY_TAG, SUCCESS};
+use crate::base::{ANY_SOURCE, ANY_TAG, SUCCESS};
 
 /// `MPI_Status`.
 #[repr(C)]
@@ -47,12 +47,20 @@ impl StatusOut {
         ensure(length <= capacity, Error::Truncate)
     }
 
-    /// Gives what the standard calls an empty status, but for its `source`.
+    /// Tells of no message, from `source`.
     #[inline]
-    pub fn report_empty(self, source: c_int) {
+    pub fn report_nothing(self, source: c_int) {
         self.fill(|status| {
-            *status = Status { source, tag: ANY_TAG, error: SUCCESS, bytes: 0, is_cancelled: 0 };
+            (status.source, status.tag) = (source, ANY_TAG);
+            (status.bytes, status.is_cancelled) = (0, 0);
         });
+    }
+
+    /// Gives what the standard calls an empty status, which is that of no active request.
+    #[inline(always)]
+    pub fn report_empty(self) {
+        self.report_nothing(ANY_SOURCE);
+        self.report_error(SUCCESS);
     }
 
     #[inline(always)]

@@ -58,6 +58,12 @@ impl RawCommunicator {
         self.size
     }
 
+    /// Whether every PE is a member, with its number as its rank.
+    #[inline(always)]
+    pub fn is_everyone(&self) -> bool {
+        self.stride == 0 && self.size == pe_count()
+    }
+
     /// The first `size` PEs.
     ///
     /// # Safety
@@ -95,10 +101,11 @@ impl RawCommunicator {
     /// They exist, `rank` is among their indices, and they outlive the result and its collectives.
     #[inline(always)]
     pub unsafe fn listed(id: u32, rank: usize, pes: &[u16]) -> Self {
+        let is_leading = pes.iter().enumerate().all(|(rank, &pe)| rank == pe.into());
         // SAFETY: the PEs exist, so there are that many, and `rank` is an index of theirs.
         Self {
             first: address_of(pes).get(),
-            stride: TABLE,
+            stride: if is_leading { 0 } else { TABLE },
             ..unsafe { Self::leading(id, rank, pes.len()) }
         }
     }

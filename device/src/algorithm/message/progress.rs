@@ -7,7 +7,8 @@ use super::engine::{cancel, deliver, exchange_packets, handle, has_work, is_dire
 use super::held::{self, Entry};
 use super::link::{self, FRESH};
 use super::request::{Envelope, Request, step};
-use crate::chip::address::address_of;
+use crate::chip::access::{self, ordering_point};
+use crate::chip::address::{LocalAddress, address_of};
 use crate::transport::pe::Pe;
 
 /// How many times a PE looks for work before it takes in a message that blocks its sender. That
@@ -19,6 +20,56 @@ const PATIENCE: usize = 400;
 pub fn progress() {
     exchange_packets();
     collective::advance_all();
+}
+
+/// [`progress`], for a loop that waits for something else. With nothing to do it writes nothing.
+#[inline(always)]
+pub fn progress_if_any() {
+    if has_work() {
+        progress();
+    }
+}
+
+/// Waits until another PE has made the word at `address` other than 0, and returns it.
+///
+/// # Safety
+/// An atomic word lies there.
+#[inline(always)]
+#[role(Wait, Synchronising)]
+pub unsafe fn await_word(address: LocalAddress) -> usize {
+    /// PEs in step wait for fewer looks than this, and see the word sooner if they look at no more.
+    const QUICK_LOOKS: usize = 24;
+
+    #[cold]
+    #[inline(never)]
+    unsafe fn with_progress(address: LocalAddress) -> usize {
+        let mut patience = PATIENCE;
+        loop {
+            // SAFETY: an atomic word lies there.
+            let word = unsafe { access::load(address) };
+            if word != 0 {
+                return word;
+            }
+            if has_work() || (patience == 0 && held::has_blocking_offer() && rescue()) {
+                progress();
+                patience = PATIENCE;
+            }
+            patience = patience.saturating_sub(1);
+        }
+    }
+
+    let mut looks = QUICK_LOOKS;
+    let word = loop {
+        // SAFETY: an atomic word lies there.
+        match unsafe { access::load(address) } {
+            // SAFETY: likewise.
+            0 if looks == 0 => break unsafe { with_progress(address) },
+            0 => looks -= 1,
+            word => break word,
+        }
+    };
+    ordering_point();
+    word
 }
 
 #[inline(never)]

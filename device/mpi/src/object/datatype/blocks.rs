@@ -64,7 +64,7 @@ impl Properties {
     pub fn add(&mut self, blocks: Blocks) -> Result<Placed> {
         let old = blocks.old.properties()?;
         let count = counted(blocks.count)?;
-        let length = counted(blocks.length).or(Err(Error::Argument))?;
+        let length = counted(blocks.length).or(Err(Error::BlockLength))?;
         let has_bounds = |this: &Self| this.size != 0 || this.is_marked != [false; 2];
         if count == 0 || length == 0 || !has_bounds(&old) {
             return Ok(Placed { bytes: 0, stride: 0, first: (0, null()) });

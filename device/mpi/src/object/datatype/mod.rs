@@ -291,7 +291,8 @@ impl Datatype {
             let Some(record) = record else {
                 return ensure(count == 0, Error::Type).and(Ok(Buffer::EMPTY));
             };
-            ensure(record.is_committed && !record.properties.is_oversized, Error::Type)?;
+            ensure(record.is_committed, Error::Uncommitted)?;
+            ensure(!record.properties.is_oversized, Error::Oversized)?;
             let bytes = count.saturating_mul(record.shape.size);
             ensure(count.max(bytes) <= c_int::MAX as usize, Error::Count)?;
             Ok(record.shape.buffer(address, bytes))

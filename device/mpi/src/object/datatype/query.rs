@@ -9,6 +9,7 @@ use super::{Combiner, Datatype, List, NUMBER_SHIFT, Properties};
 use crate::base::UNDEFINED;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{allocate, settle};
+use crate::object::attribute::{Kind, Owner};
 use crate::object::name::Name;
 
 /// By the number in a basic type's handle, from 1.
@@ -84,8 +85,40 @@ impl Datatype {
     /// Its properties, if its bounds mean anything.
     pub fn measured(self) -> Result<Properties> {
         let properties = self.properties()?;
-        ensure(!properties.is_oversized, Error::Type)?;
+        ensure(!properties.is_oversized, Error::Oversized)?;
         Ok(properties)
+    }
+
+    #[inline(always)]
+    pub fn owner(self) -> Result<Owner> {
+        ensure(self != Self::NULL, Error::Type).and(Ok(Owner(Kind::Type, self.0)))
+    }
+
+    /// The bytes of data in an item.
+    #[inline(always)]
+    pub fn size(self) -> usize {
+        self.record().map_or(self.basic_size(), |record| record.shape.size)
+    }
+
+    /// The one predefined type that all its data has.
+    #[inline(always)]
+    pub fn element(self) -> Result<Self> {
+        let element = if self.is_basic() { self } else { self.properties()?.element };
+        ensure(element != Self::NULL, Error::UnequalTypes).and(Ok(element))
+    }
+
+    /// From the origin of `count` items to their lowest byte, and from there to their end.
+    #[inline(never)]
+    pub fn span(self, count: c_int) -> Result<(usize, usize)> {
+        let mut properties = self.measured()?;
+        if count == 0 || properties.size == 0 {
+            return Ok((0, 0));
+        }
+        let [lower, upper] = properties.true_bounds;
+        let to_last_item = properties.product(count as isize - 1, properties.extent());
+        ensure(!properties.is_oversized, Error::Oversized)?;
+        let lowest = lower.wrapping_add(to_last_item.min(0));
+        Ok((lowest as usize, upper.abs_diff(lower).saturating_add(to_last_item.unsigned_abs())))
     }
 
     /// How many basic elements `bytes` of these items hold, unless they end inside one.
