@@ -13,7 +13,7 @@ use support::{build, job, repository, shapes, succeed, test_program, try_build, 
 
 /// Enough for every tree to be lopsided.
 const RANKS: usize = 5;
-const PORTABLE: [&str; 12] = [
+const PORTABLE: [&str; 15] = [
     "messages",
     "datatypes",
     "collectives",
@@ -22,6 +22,9 @@ const PORTABLE: [&str; 12] = [
     "errors",
     "random_traffic",
     "random_types",
+    "non_blocking",
+    "non_blocking_reductions",
+    "matched",
     "attributes",
     "windows",
     "accumulates",
@@ -53,10 +56,15 @@ fn assert_no_findings(job: &Job) {
 }
 
 fn prints_what_open_mpi_does(name: &str) -> Program {
+    let program = prints_the_same(name);
+    assert_no_findings(&job(&program).pes(RANKS));
+    program
+}
+
+fn prints_the_same(name: &str) -> Program {
     let (program, expected) = (mpi_program(name), read(&format!("tests/mpi/{name}.out")));
     let plain = job(&program).pes(RANKS);
     assert_eq!(by_rank(&succeed(&plain, name).stdout), expected);
-    assert_no_findings(&plain);
     for seed in 0..20 {
         let case = format!("{name} with --chaos {seed}");
         let run = succeed(&job(&program).pes(RANKS).chaos(seed), &case);
@@ -120,6 +128,29 @@ fn mpi_random_types() {
 }
 
 #[test]
+fn mpi_non_blocking_collectives() {
+    prints_what_open_mpi_does("non_blocking");
+    prints_what_open_mpi_does("non_blocking_reductions");
+}
+
+#[test]
+fn mpi_matched_probes() {
+    prints_what_open_mpi_does("matched");
+}
+
+#[test]
+fn sends_are_cancelled_and_any_count_of_pes_meets_in_lockstep() {
+    let program = mpi_program("promises");
+    for (case, job) in shapes(&program).into_iter().chain(under_chaos(&program, 0..8)) {
+        succeed(&job, &case);
+    }
+    (9..16).for_each(|pes| _ = succeed(&job(&program).pes(pes), &format!("-n {pes}")));
+    assert_no_findings(&job(&program).pes(3));
+    let message = failure(&job(&program).pes(2).arguments(["aliased"]));
+    assert!(message.contains("the send and receive buffers are the same"), "{message}");
+}
+
+#[test]
 fn mpi_attributes() {
     prints_what_open_mpi_does("attributes");
 }
@@ -147,7 +178,7 @@ fn mpi_accumulates() {
 
 #[test]
 fn mpi_window_memory() {
-    let program = prints_what_open_mpi_does("window_memory");
+    let program = prints_the_same("window_memory");
     let message = failure(&job(&program).pes(2).arguments(["fatal"]));
     assert!(message.contains("MPI_Put: MPI_ERR_RMA_SYNC: the access is outside an"), "{message}");
     let message = failure(&job(&program).pes(2).arguments(["fatal", "later"]));

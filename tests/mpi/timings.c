@@ -1,9 +1,5 @@
 /* Prints the cycles of calls that the ping-pong example leaves out. */
-#include <ctimer.h>
-
-#include "show.h"
-
-enum { ROUNDS = 32 };
+#include "measure.h"
 
 static float data[512];
 static MPI_Datatype column;
@@ -34,14 +30,6 @@ static void barrier(int turn) { MPI_Barrier(WORLD); }
 static void sum(int turn) { MPI_Allreduce(data, data + 2, 1, MPI_FLOAT, MPI_SUM, WORLD); }
 
 static void gather(int turn) { MPI_Allgather(data, 1, MPI_FLOAT, data + 2, 1, MPI_FLOAT, WORLD); }
-
-__attribute__((noinline)) static void measure(const char *what, int ranks, void (*call)(int)) {
-  MPI_Barrier(WORLD);
-  ctimer_start();
-  unsigned began = ctimer();
-  for (int turn = 0; rank < ranks && turn < ROUNDS; turn++) call(turn);
-  if (rank == 0) printf("%s: %u\n", what, (began - ctimer()) / ROUNDS);
-}
 
 int main(void) {
   start();

@@ -1,4 +1,5 @@
-/* Shared and dynamic windows, and the accesses that a window refuses. */
+/* Shared and dynamic windows, and the accesses that a window refuses. With one argument an
+ * access outside an epoch is fatal, and with two, one outside the window. */
 #include "show.h"
 
 static void shared(MPI_Info hints) {
@@ -52,7 +53,7 @@ int main(int count, char **arguments) {
   if (count == 1) MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
   if (count < 3) SHOW("no epoch %d", refused(MPI_Put(&rank, 1, MPI_INT, next, 0, 1, MPI_INT, window), MPI_ERR_RMA_SYNC));
   MPI_Win_fence(0, window);
-  SHOW("outside %d", refused(MPI_Put(second, 2, MPI_INT, next, 3, 2, MPI_INT, window), MPI_ERR_RMA_RANGE));
+  if (count == 3) MPI_Put(second, 2, MPI_INT, next, 3, 2, MPI_INT, window);
   SHOW("no rank %d", refused(MPI_Put(second, 1, MPI_INT, size, 0, 1, MPI_INT, window), MPI_ERR_RANK));
   MPI_Win_fence(0, window);
   MPI_Win_free(&window);

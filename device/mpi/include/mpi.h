@@ -45,6 +45,10 @@ int MPI_Sendrecv(const void *, int, MPI_Datatype, int, int, void *, int, MPI_Dat
 int MPI_Sendrecv_replace(void *, int, MPI_Datatype, int, int, int, int, MPI_Comm, MPI_Status *);
 int MPI_Probe(int, int, MPI_Comm, MPI_Status *);
 int MPI_Iprobe(int, int, MPI_Comm, int *, MPI_Status *);
+int MPI_Mprobe(int, int, MPI_Comm, MPI_Message *, MPI_Status *);
+int MPI_Improbe(int, int, MPI_Comm, int *, MPI_Message *, MPI_Status *);
+int MPI_Mrecv(void *, int, MPI_Datatype, MPI_Message *, MPI_Status *);
+int MPI_Imrecv(void *, int, MPI_Datatype, MPI_Message *, MPI_Request *);
 int MPI_Buffer_attach(void *, int);
 int MPI_Buffer_detach(void *, int *);
 int MPI_Get_count(const MPI_Status *, MPI_Datatype, int *);
@@ -117,19 +121,37 @@ int MPI_Ibarrier(MPI_Comm, MPI_Request *);
 int MPI_Bcast(void *, int, MPI_Datatype, int, MPI_Comm);
 int MPI_Ibcast(void *, int, MPI_Datatype, int, MPI_Comm, MPI_Request *);
 int MPI_Gather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Comm);
+int MPI_Igather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Comm,
+    MPI_Request *);
 int MPI_Gatherv(const void *, int, MPI_Datatype, void *, const int *, const int *, MPI_Datatype,
     int, MPI_Comm);
+int MPI_Igatherv(const void *, int, MPI_Datatype, void *, const int *, const int *, MPI_Datatype,
+    int, MPI_Comm, MPI_Request *);
 int MPI_Scatter(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Comm);
+int MPI_Iscatter(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, int, MPI_Comm,
+    MPI_Request *);
 int MPI_Scatterv(const void *, const int *, const int *, MPI_Datatype, void *, int, MPI_Datatype,
     int, MPI_Comm);
+int MPI_Iscatterv(const void *, const int *, const int *, MPI_Datatype, void *, int, MPI_Datatype,
+    int, MPI_Comm, MPI_Request *);
 int MPI_Allgather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm);
+int MPI_Iallgather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,
+    MPI_Request *);
 int MPI_Allgatherv(const void *, int, MPI_Datatype, void *, const int *, const int *, MPI_Datatype,
     MPI_Comm);
+int MPI_Iallgatherv(const void *, int, MPI_Datatype, void *, const int *, const int *, MPI_Datatype,
+    MPI_Comm, MPI_Request *);
 int MPI_Alltoall(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm);
+int MPI_Ialltoall(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,
+    MPI_Request *);
 int MPI_Alltoallv(const void *, const int *, const int *, MPI_Datatype, void *, const int *,
     const int *, MPI_Datatype, MPI_Comm);
+int MPI_Ialltoallv(const void *, const int *, const int *, MPI_Datatype, void *, const int *,
+    const int *, MPI_Datatype, MPI_Comm, MPI_Request *);
 int MPI_Alltoallw(const void *, const int *, const int *, const MPI_Datatype *, void *, const int *,
     const int *, const MPI_Datatype *, MPI_Comm);
+int MPI_Ialltoallw(const void *, const int *, const int *, const MPI_Datatype *, void *,
+    const int *, const int *, const MPI_Datatype *, MPI_Comm, MPI_Request *);
 
 /* Reductions */
 int MPI_Reduce(const void *, void *, int, MPI_Datatype, MPI_Op, int, MPI_Comm);
@@ -137,9 +159,15 @@ int MPI_Ireduce(const void *, void *, int, MPI_Datatype, MPI_Op, int, MPI_Comm, 
 int MPI_Allreduce(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm);
 int MPI_Iallreduce(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, MPI_Request *);
 int MPI_Scan(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm);
+int MPI_Iscan(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, MPI_Request *);
 int MPI_Exscan(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm);
+int MPI_Iexscan(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm, MPI_Request *);
 int MPI_Reduce_scatter(const void *, void *, const int *, MPI_Datatype, MPI_Op, MPI_Comm);
+int MPI_Ireduce_scatter(const void *, void *, const int *, MPI_Datatype, MPI_Op, MPI_Comm,
+    MPI_Request *);
 int MPI_Reduce_scatter_block(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm);
+int MPI_Ireduce_scatter_block(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm,
+    MPI_Request *);
 int MPI_Reduce_local(const void *, void *, int, MPI_Datatype, MPI_Op);
 int MPI_Op_create(MPI_User_function *, int, MPI_Op *);
 int MPI_Op_commutative(MPI_Op, int *);

@@ -46,8 +46,10 @@ pub fn report() -> Result<()> {
     println!("| The program's code and data, bytes | {rust_size} | {mpi_size} |");
 
     println!("\n| MPI on 16 PEs | Emulated cycles |\n|---|--:|");
-    for line in run("tests/mpi/timings.c", 16)?.1.lines() {
-        println!("| {} |", line.replace(": ", " | "));
+    for source in ["tests/mpi/timings.c", "tests/mpi/window_timings.c"] {
+        for line in run(source, 16)?.1.lines() {
+            println!("| {} |", line.replace(": ", " | "));
+        }
     }
     Ok(())
 }

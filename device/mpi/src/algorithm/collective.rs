@@ -3,28 +3,29 @@
 use core::ffi::c_int;
 
 use eshmem::__private::module_role;
-use eshmem::message::raw::{Buffer, Mode, RawCommunicator, Round, Schedule, lockstep};
+use eshmem::message::raw::{self, Buffer, Mode, RawCommunicator, Round, Schedule};
 
-use super::point_to_point::{exchange, packed, receive, send};
+use super::plan::{Plan, Turn, carry_out};
+use super::point_to_point::{packed, receive, send};
 use crate::base::error::{Error, Result, ensure};
+use crate::base::memory::Scratch;
 use crate::object::comm::Comm;
 use crate::object::status::StatusOut;
 
 module_role!(Collective);
 
 /// Gives a member's block by its rank. Collectives with a root ask for each once, in rank order.
+pub trait Blocks: Fn(usize) -> Result<Buffer> {}
+
+impl<F: Fn(usize) -> Result<Buffer>> Blocks for F {}
+
+/// The [`Blocks`] of the blocking calls, which therefore share their code.
 pub type BlockOf<'a> = &'a dyn Fn(usize) -> Result<Buffer>;
 
 #[inline(always)]
 pub fn check_root(members: &RawCommunicator, root: c_int) -> Result<usize> {
     ensure((root as usize) < members.size(), Error::Root)?;
     Ok(root as usize)
-}
-
-/// The members in their context for collectives, and the next one's tag.
-#[inline(always)]
-pub fn begin(members: &RawCommunicator) -> (RawCommunicator, u32) {
-    (members.for_collectives(), members.next_collective())
 }
 
 /// Carries out all of a collective. A round that has both messages is a barrier's, whose send
@@ -54,136 +55,127 @@ pub unsafe fn run(schedule: &Schedule) -> Result {
 #[inline(always)]
 pub fn barrier(comm: &Comm) -> Result {
     if comm.is_everyone() {
-        return lockstep::barrier().or(Err(Error::Mismatch));
+        raw::barrier();
+        return Ok(());
     }
     // SAFETY: a barrier has no buffers.
     unsafe { run(&Schedule::barrier(&comm.members)) }
 }
 
-/// A member's message to itself.
-///
-/// # Safety
-/// `to` is writable, and `from` readable.
-unsafe fn copy(to: Buffer, from: Buffer) -> Result {
-    // SAFETY: `to` is writable, and `from` readable.
-    unsafe { to.fill_from(from) };
-    ensure(from.bytes <= to.bytes, Error::Truncate)
+/// A gather if `GATHERS`, and otherwise a scatter.
+pub struct Rooted<B, const GATHERS: bool> {
+    /// It is `None` if the root's block is in place.
+    pub own: Option<Buffer>,
+    /// Only the root asks for them.
+    pub blocks: B,
+    pub root: c_int,
+}
+
+// SAFETY: `begin` checks the root, and every other rank is below the size.
+unsafe impl<B: Blocks, const GATHERS: bool> Plan for Rooted<B, GATHERS> {
+    #[inline(always)]
+    fn begin(&mut self, comm: &Comm) -> Result {
+        let is_root = check_root(&comm.members, self.root)? == comm.members.rank();
+        ensure(is_root || self.own.is_some(), Error::InPlace)
+    }
+
+    #[inline(always)]
+    unsafe fn turn(&mut self, members: &RawCommunicator, rank: usize) -> Result<Turn> {
+        let root = self.root as usize;
+        if members.rank() != root {
+            return Ok(match self.own {
+                Some(own) if rank == 0 && GATHERS => Turn::Send(root, own),
+                Some(own) if rank == 0 => Turn::Receive(root, own),
+                _ => Turn::End,
+            });
+        }
+        if rank == members.size() {
+            return Ok(Turn::End);
+        }
+        let block = (self.blocks)(rank)?;
+        Ok(match self.own {
+            _ if rank != root && GATHERS => Turn::Receive(rank, block),
+            _ if rank != root => Turn::Send(rank, block),
+            Some(own) if GATHERS => Turn::Copy { data: own, buffer: block },
+            Some(own) => Turn::Copy { data: block, buffer: own },
+            None => Turn::Skip,
+        })
+    }
+}
+
+/// Has every pair of ranks swap blocks. In each turn all ranks have different partners.
+pub struct AllToAll<Outgoing, Incoming> {
+    /// There are none if the blocks are swapped in place.
+    outgoing: Option<Outgoing>,
+    incoming: Incoming,
+    /// The copy of the block that is being replaced.
+    copy: Scratch,
+}
+
+impl<Outgoing: Blocks, Incoming: Blocks> AllToAll<Outgoing, Incoming> {
+    #[inline(always)]
+    pub fn new(outgoing: Option<Outgoing>, incoming: Incoming) -> Self {
+        Self { outgoing, incoming, copy: Scratch::NONE }
+    }
+}
+
+// SAFETY: each partner is below the size. The data is an outgoing block, or the plan's own copy.
+unsafe impl<Outgoing: Blocks, Incoming: Blocks> Plan for AllToAll<Outgoing, Incoming> {
+    #[inline(always)]
+    unsafe fn turn(&mut self, members: &RawCommunicator, index: usize) -> Result<Turn> {
+        let (rank, size) = (members.rank(), members.size());
+        if index == size {
+            return Ok(Turn::End);
+        }
+        let with = if index >= rank { index - rank } else { index + size - rank };
+        let buffer = (self.incoming)(with)?;
+        let data = match &self.outgoing {
+            Some(outgoing) => outgoing(with)?,
+            None if with == rank => buffer,
+            None => {
+                let data;
+                // SAFETY: the plan's buffers may be used.
+                (data, self.copy) = unsafe { packed(buffer)? };
+                data
+            }
+        };
+        Ok(if with == rank {
+            Turn::Copy { data, buffer }
+        } else {
+            Turn::Swap { with, data, buffer }
+        })
+    }
 }
 
 /// `own` is `None` if the root's block is in place.
 ///
 /// # Safety
-/// `own` is readable, and the root's `blocks` are writable.
+/// The buffers that send are readable, and those that receive are writable.
 #[inline(never)]
-pub unsafe fn gather(
-    members: &RawCommunicator,
+pub unsafe fn rooted<const GATHERS: bool>(
+    comm: &Comm,
     own: Option<Buffer>,
     blocks: BlockOf,
     root: c_int,
 ) -> Result {
-    let root = check_root(members, root)?;
-    let (members, tag) = begin(members);
-    if members.rank() != root {
-        // SAFETY: the root is checked, and `own` is readable.
-        unsafe { send(&members, own.ok_or(Error::InPlace)?, root, tag, Mode::Standard) };
-        return Ok(());
-    }
-    let mut outcome = Ok(());
-    for rank in 0..members.size() {
-        let block = blocks(rank)?;
-        // SAFETY: this is the root, so the block is writable; and `own` is readable.
-        outcome = outcome.and(unsafe {
-            match own {
-                _ if rank != root => receive(&members, block, rank, tag, StatusOut::IGNORE),
-                Some(own) => copy(block, own),
-                None => Ok(()),
-            }
-        });
-    }
-    outcome
+    // SAFETY: the plan's buffers are `own` and the blocks.
+    unsafe { carry_out(comm, Rooted::<_, GATHERS> { own, blocks, root }) }
 }
 
-/// `own` is `None` if the root's block stays in place.
-///
-/// # Safety
-/// The root's `blocks` are readable, and `own` is writable.
-#[inline(never)]
-pub unsafe fn scatter(
-    members: &RawCommunicator,
-    blocks: BlockOf,
-    own: Option<Buffer>,
-    root: c_int,
-) -> Result {
-    let root = check_root(members, root)?;
-    let (members, tag) = begin(members);
-    if members.rank() != root {
-        let own = own.ok_or(Error::InPlace)?;
-        // SAFETY: `own` is writable.
-        return unsafe { receive(&members, own, root, tag, StatusOut::IGNORE) };
-    }
-    let mut outcome = Ok(());
-    for rank in 0..members.size() {
-        let block = blocks(rank)?;
-        if rank != root {
-            // SAFETY: `rank` is below the size. This is the root, so the block is readable.
-            unsafe { send(&members, block, rank, tag, Mode::Standard) };
-        } else if let Some(own) = own {
-            // SAFETY: `own` is writable. This is the root, so the block is readable.
-            outcome = unsafe { copy(own, block) };
-        }
-    }
-    outcome
-}
-
-/// Has every pair of ranks swap blocks; in place, if there are no `outgoing` ones. In each round
-/// all ranks have different partners.
-///
 /// # Safety
 /// The `outgoing` blocks are readable, and the `incoming` ones readable and writable.
 #[inline(never)]
-pub unsafe fn all_to_all(
-    members: &RawCommunicator,
-    outgoing: Option<BlockOf>,
-    incoming: BlockOf,
-) -> Result {
-    let (members, tag) = begin(members);
-    let (rank, size) = (members.rank(), members.size());
-    let mut outcome = Ok(());
-    for round in 0..size {
-        let partner = if round >= rank { round - rank } else { round + size - rank };
-        let (buffer, peer) = (incoming(partner)?, Some((partner, tag)));
-        // SAFETY: `partner` is below the size, and `buffer` is an incoming block. The data is an
-        // outgoing block, or a copy whose `_block` outlives the exchange.
-        outcome = outcome.and(unsafe {
-            match outgoing {
-                Some(outgoing) if partner == rank => {
-                    let data = outgoing(rank)?;
-                    if data.address == buffer.address { Ok(()) } else { copy(buffer, data) }
-                }
-                Some(outgoing) => {
-                    exchange(&members, outgoing(partner)?, peer, buffer, peer, StatusOut::IGNORE)
-                }
-                None if partner == rank => Ok(()),
-                None => {
-                    let (data, _block) = packed(buffer)?;
-                    exchange(&members, data, peer, buffer, peer, StatusOut::IGNORE)
-                }
-            }
-        });
-    }
-    outcome
+pub unsafe fn all_to_all(comm: &Comm, outgoing: Option<BlockOf>, incoming: BlockOf) -> Result {
+    // SAFETY: the plan's buffers are the blocks.
+    unsafe { carry_out(comm, AllToAll::new(outgoing, incoming)) }
 }
 
 /// `own` is `None` if this member's block is in place.
 ///
 /// # Safety
 /// `own` is readable, and the `blocks` are readable and writable.
-pub unsafe fn all_gather(
-    members: &RawCommunicator,
-    own: Option<Buffer>,
-    blocks: BlockOf,
-) -> Result {
-    let own = own.map_or_else(|| blocks(members.rank()), Ok)?;
+pub unsafe fn all_gather(comm: &Comm, own: Option<Buffer>, blocks: BlockOf) -> Result {
+    let own = own.map_or_else(|| blocks(comm.members.rank()), Ok)?;
     // SAFETY: every outgoing block is `own`, which is readable.
-    unsafe { all_to_all(members, Some(&|_| Ok(own)), blocks) }
+    unsafe { all_to_all(comm, Some(&|_| Ok(own)), blocks) }
 }

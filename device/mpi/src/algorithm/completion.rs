@@ -43,7 +43,7 @@ pub fn has_completed(operation: Option<Operation>) -> bool {
 }
 
 /// Fills in the status of an operation that is not pending.
-#[inline(never)]
+#[inline(always)]
 pub fn report(operation: Option<Operation>, status: StatusOut) -> Result {
     let Some(operation) = active(operation) else {
         status.report_empty();
@@ -69,8 +69,10 @@ pub fn report(operation: Option<Operation>, status: StatusOut) -> Result {
 #[inline(never)]
 pub fn conclude(variable: &RequestVariable, status: StatusOut) -> c_int {
     let operation = variable.get();
-    if let Some(operation) = active(operation) {
-        raw::wait(&operation.request);
+    if is_pending(operation)
+        && let Some(operation) = operation
+    {
+        raw::wait_for_receive(&operation.request);
         while !operation.is_complete() {
             raw::await_progress();
         }

@@ -16,7 +16,7 @@ use crate::object::group::{Group, own_rank_in};
 use crate::object::status::StatusOut;
 
 /// The id of the library's own communicator, in which ranks are PE numbers.
-const SETUP_ID: u32 = SELF_ID + 1;
+pub const SETUP_ID: u32 = SELF_ID + 1;
 const ID_TAG: u32 = 0;
 const BARRIER_TAG: u32 = 1;
 
@@ -73,7 +73,7 @@ pub fn split(parent: &Comm, color: c_int, key: c_int) -> Result<CommHandle> {
     // SAFETY: `scratch` has an entry for each rank.
     unsafe {
         all.add(rank).write(Entry { color, key, pe: SHMEM.my_pe().number() });
-        all_gather(&parent.members, None, &block_of)?;
+        all_gather(parent, None, &block_of)?;
     }
     settle(all);
     if color == UNDEFINED {

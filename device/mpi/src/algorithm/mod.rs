@@ -6,7 +6,10 @@
 pub mod collective;
 pub mod completion;
 pub mod context;
+pub mod matched;
 pub mod operation;
+pub mod plan;
 pub mod point_to_point;
 pub mod reduce;
+pub mod reduce_plans;
 pub mod window;

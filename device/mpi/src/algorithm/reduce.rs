@@ -1,21 +1,17 @@
-//! Reductions and scans. All combine in rank order.
+//! Reductions. All combine in rank order.
 
-use core::cell::Cell;
 use core::ffi::c_int;
 
 use eshmem::__private::{address_of, copy, module_role};
-use eshmem::message::raw::{Buffer, Mode, Reduction, Schedule, lockstep};
+use eshmem::message::raw::{Buffer, Reduction, Schedule, lockstep};
 
-use super::collective::{begin, check_root, run, scatter};
-use super::point_to_point::{receive, send};
-use crate::base::argument::counted;
+use super::collective::{check_root, run};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{Scratch, settle};
 use crate::base::{Address, BOTTOM, IN_PLACE};
 use crate::object::comm::CommHandle;
 use crate::object::datatype::Datatype;
-use crate::object::operator::{Combination, Combine, Operator};
-use crate::object::status::StatusOut;
+use crate::object::operator::{Combination, Combine, CombineInRegisters, Operator};
 
 module_role!(Collective);
 
@@ -34,19 +30,12 @@ pub struct Workspace {
 #[derive(Clone, Copy)]
 pub struct Call {
     /// It may be `MPI_IN_PLACE`.
-    from: Address,
-    to: Address,
-    count: c_int,
+    pub from: Address,
+    pub to: Address,
+    pub count: c_int,
     pub datatype: Datatype,
     operator: Operator,
     combine: Option<Combine>,
-}
-
-/// Whether a rank's result in a scan takes in its own items.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scan {
-    Exclusive,
-    Inclusive,
 }
 
 impl Workspace {
@@ -55,7 +44,7 @@ impl Workspace {
 
     /// The addresses of `wanted` buffers like `own`, which is 1 or 2.
     #[inline(never)]
-    fn spares(&mut self, call: &Call, own: &Buffer, wanted: usize) -> Result<[Address; 2]> {
+    pub fn spares(&mut self, call: &Call, own: &Buffer, wanted: usize) -> Result<[Address; 2]> {
         // From a buffer's address to its lowest byte, and from there to its end.
         let (lowest, span) = if own.shape.is_null() {
             (0, own.bytes)
@@ -99,7 +88,7 @@ impl Call {
 
     /// This PE's contribution, and the reduction with no spare buffers yet.
     #[inline(never)]
-    fn prepare(&self, workspace: &mut Workspace) -> Result<(Buffer, Reduction)> {
+    pub fn prepare(&self, workspace: &mut Workspace) -> Result<(Buffer, Reduction)> {
         let origin = if self.from == IN_PLACE { self.to } else { self.from };
         let own = self.datatype.buffer(origin, self.count)?;
         let combine = self.combine.ok_or(Error::Operator)?;
@@ -110,7 +99,7 @@ impl Call {
     }
 
     #[inline(always)]
-    fn result(&self) -> Result<Buffer> {
+    pub fn result(&self) -> Result<Buffer> {
         let is_aliased = self.to == self.from && self.count != 0 && self.to != BOTTOM;
         ensure(self.to != IN_PLACE, Error::InPlace)?;
         ensure(!is_aliased, Error::Aliased)?;
@@ -153,17 +142,16 @@ impl Call {
     /// A reduction to all. A small one among all PEs needs no messages.
     #[inline(always)]
     pub fn reduce_to_all(&self, comm: CommHandle) -> Result {
-        let Self { from, to, count, datatype, operator, combine } = *self;
+        let Self { from, to, count, datatype, operator, .. } = *self;
         let is_simple = datatype.is_basic() && operator.is_predefined();
         let bytes = (count as usize).saturating_mul(datatype.basic_size());
         if !(is_simple && bytes <= lockstep::MOST_REDUCED && comm.get()?.is_everyone()) {
             return self.reduce(None, comm);
         }
         let own = datatype.buffer(if from == IN_PLACE { to } else { from }, count)?;
-        let (combine, result) = (combine.ok_or(Error::Operator)?, self.result()?);
-        let how = Combination::new(operator, count, datatype, 0);
-        // SAFETY: `new` was promised both buffers, and `combine` was chosen for `how`.
-        unsafe { reduce_in_lockstep(own.address, result.address, bytes, combine, &how) }
+        let combine = operator.combine_in_registers_for(datatype).ok_or(Error::Operator)?;
+        // SAFETY: `new` was promised both buffers.
+        unsafe { reduce_in_lockstep(own.address, self.result()?.address, bytes, combine, operator) }
     }
 
     /// Combines the items at `from` into those at `to`, on this PE alone.
@@ -175,110 +163,37 @@ impl Call {
         unsafe { (how.combine)(how.operator, own.address, &self.result()?) };
         Ok(())
     }
-
-    /// The combination so far passes from each rank to the next.
-    #[inline(never)]
-    pub fn scan(&self, scan: Scan, comm: CommHandle) -> Result {
-        let (members, tag) = begin(comm.members()?);
-        let (rank, is_inclusive) = (members.rank(), scan == Scan::Inclusive);
-        let mut workspace = Workspace::NONE;
-        let (own, how) = self.prepare(&mut workspace)?;
-        let result = if is_inclusive || rank > 0 { self.result()? } else { own };
-        let spare = Buffer { address: workspace.spares(self, &own, 1)?[0], ..own };
-        // The combination of the ranks before this one, and that with this one's too.
-        let (before, through) = if is_inclusive { (spare, result) } else { (result, spare) };
-        let mut outcome = Ok(());
-        // SAFETY: `new` was promised `own` and `result`, `spare` lies in `workspace`, and all
-        // three have the count and the type that `how` was made for.
-        unsafe {
-            if through.address != own.address {
-                through.fill_from(own);
-            }
-            if rank > 0 {
-                outcome = receive(&members, before, rank - 1, tag, StatusOut::IGNORE);
-                (how.combine)(how.operator, before.address, &through);
-            }
-            if rank + 1 < members.size() {
-                send(&members, through, rank + 1, tag, Mode::Standard);
-            }
-        }
-        outcome
-    }
-
-    /// Reduces to rank 0, which hands each rank its `share` of the items. `share` is given only
-    /// members' ranks.
-    #[inline(never)]
-    pub fn reduce_and_scatter(
-        mut self,
-        share: &dyn Fn(usize) -> c_int,
-        comm: CommHandle,
-    ) -> Result {
-        let members = comm.members()?;
-        let own_share = self.datatype.buffer(self.to, share(members.rank()))?;
-        let add = |total: c_int, rank| {
-            counted(share(rank)).and(total.checked_add(share(rank)).ok_or(Error::Count))
-        };
-        self.count = (0..members.size()).try_fold(0, add)?;
-        if self.from == IN_PLACE {
-            self.from = self.to;
-        }
-        let own = self.datatype.buffer(self.from, self.count)?;
-        let mut room = Workspace::NONE;
-        if members.rank() == 0 {
-            let offset = own.address.distance_from(self.from);
-            self.to = room.spares(&self, &own, 1)?[0].wrapping_sub(offset);
-        }
-        self.reduce(Some(0), comm)?;
-        let next = Cell::new(self.to);
-        let block_of = |rank| {
-            let length = self.datatype.extent().wrapping_mul(share(rank) as usize);
-            let origin = next.replace(next.get().wrapping_add(length));
-            self.datatype.buffer(origin, share(rank))
-        };
-        // SAFETY: on rank 0 the blocks make up the result in `room`. `new` was promised the share.
-        unsafe { scatter(members, &block_of, Some(own_share), 0) }
-    }
 }
 
 /// # Safety
 /// `from` is readable and `to` writable for `bytes`, which are at most [`lockstep::MOST_REDUCED`].
-/// `combine` is for `how`, whose items are that long.
 #[inline(never)]
 unsafe fn reduce_in_lockstep(
     from: Address,
     to: Address,
     bytes: usize,
-    combine: Combine,
-    how: &Combination,
+    combine: CombineInRegisters,
+    operator: Operator,
 ) -> Result {
-    let mut value = 0u64;
-    let place = address_of(&raw mut value);
+    let is_one_word = bytes == 4 && (to.get() | from.get()).is_multiple_of(4);
+    let mut stage = 0u64;
     settle(from.pointer::<u8>());
-    // SAFETY: each copy and each combination is of `bytes`, which fit a `u64`.
+    // SAFETY: each copy is of `bytes`, which fit a `u64`. A word moves only if it is aligned.
     unsafe {
-        copy_small(place, from, bytes);
-        let outcome = lockstep::reduce(&mut value, bytes, |left, right| {
-            let right = Buffer::dense(address_of(&raw mut *right), bytes);
-            combine(address_of(how).get(), address_of(left), &right);
-        });
-        copy_small(to, address_of(&value), bytes);
-        settle(to.pointer::<u8>());
-        outcome.or(Err(Error::Mismatch))
-    }
-}
-
-/// A copy that makes no call for one aligned word.
-///
-/// # Safety
-/// `from` is readable and `to` writable for `bytes`.
-#[inline(always)]
-unsafe fn copy_small(to: Address, from: Address, bytes: usize) {
-    // SAFETY: both ends have `bytes`, and a word moves only if both are aligned.
-    unsafe {
-        if bytes == 4 && (to.get() | from.get()).is_multiple_of(4) {
-            to.pointer::<u32>().write(from.pointer::<u32>().read());
+        let own = if is_one_word {
+            from.pointer::<u32>().read().into()
         } else {
-            copy(to, from, bytes);
+            copy(address_of(&raw mut stage), from, bytes);
+            stage
+        };
+        let all = lockstep::reduce(own, bytes, |left, right| combine(left, right, operator));
+        stage = all.or(Err(Error::Mismatch))?;
+        if is_one_word {
+            to.pointer::<u32>().write(stage as u32);
+        } else {
+            copy(to, address_of(&stage), bytes);
         }
     }
+    settle(to.pointer::<u8>());
+    Ok(())
 }

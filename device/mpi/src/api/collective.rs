@@ -1,15 +1,15 @@
 //! The collectives that only move data.
 
 use core::ffi::c_int;
-use core::ptr::null;
 
 use eshmem::__private::module_role;
 use eshmem::message::raw::lockstep::{self, MOST_GATHERED};
 use eshmem::message::raw::{Buffer, Schedule};
-use eshmem_contract::probe::{Collective as Kind, MpiBlock, MpiCollective};
+use eshmem_contract::probe::{Collective as Kind, MpiCollective};
 
+use super::blocks::{BlockArray, own};
 use crate::algorithm::collective::{
-    BlockOf, all_gather, all_to_all, barrier, check_root, gather, run, scatter,
+    BlockOf, all_gather, all_to_all, barrier, check_root, rooted, run,
 };
 use crate::algorithm::operation::Operation;
 use crate::algorithm::window::visibility::confirm_stores;
@@ -21,62 +21,13 @@ use crate::object::datatype::Datatype;
 
 module_role!(Collective);
 
-/// The blocks of all ranks in one array.
-struct BlockArray {
-    address: Address,
-    datatype: Datatype,
-    /// The items in each block, if `counts` is null.
-    count: c_int,
-    counts: *const c_int,
-    offsets: *const c_int,
-}
-
-impl BlockArray {
-    fn even(address: Address, count: c_int, datatype: Datatype) -> Self {
-        Self { address, datatype, count, counts: null(), offsets: null() }
-    }
-
-    /// Null arrays give a bad count, on the ranks that use them.
-    ///
-    /// # Safety
-    /// Each array is null, or has an element for every rank that [`of`](Self::of) is given.
-    unsafe fn uneven(
-        address: Address,
-        counts: *const c_int,
-        offsets: *const c_int,
-        datatype: Datatype,
-    ) -> Self {
-        Self { address, datatype, count: -1, counts, offsets }
-    }
-
-    #[inline(never)]
-    fn of(&self, rank: usize) -> Result<Buffer> {
-        let (count, offset) = if self.counts.is_null() || self.offsets.is_null() {
-            (self.count, (self.count as usize).wrapping_mul(rank))
-        } else {
-            // SAFETY: `uneven` was promised an element for this rank in each.
-            unsafe { (*self.counts.add(rank), *self.offsets.add(rank) as usize) }
-        };
-        MpiBlock(self.address, offset, count, self.datatype, rank);
-        let first = self.datatype.buffer(self.address, count)?;
-        let address = first.address.wrapping_add(offset.wrapping_mul(self.datatype.extent()));
-        Ok(Buffer { address, ..first })
-    }
-}
-
-/// This rank's own block, unless it is in place.
-#[inline(never)]
-fn own(address: Address, count: c_int, datatype: Datatype) -> Result<Option<Buffer>> {
-    if address == IN_PLACE { Ok(None) } else { datatype.buffer(address, count).map(Some) }
-}
-
 /// # Safety
 /// The blocks of `from` are readable unless it is in place, and those of `to` writable.
 unsafe fn swap_arrays(comm: CommHandle, from: BlockArray, to: BlockArray) -> Result {
     let outgoing: BlockOf = &|rank| from.of(rank);
     let outgoing = (from.address != IN_PLACE).then_some(outgoing);
     // SAFETY: the outgoing blocks are those of `from`, and the incoming ones those of `to`.
-    unsafe { all_to_all(comm.members()?, outgoing, &|rank| to.of(rank)) }
+    unsafe { all_to_all(comm.get()?, outgoing, &|rank| to.of(rank)) }
 }
 
 functions! {
@@ -121,10 +72,10 @@ functions! {
         to: Address, count: c_int, datatype: Datatype, root: c_int, comm: CommHandle
     ) in comm {
         MpiCollective(Kind::Gather, comm, root, 0, from, own_count, own_type, to, count, datatype);
-        let (members, own) = (comm.members()?, own(from, own_count, own_type)?);
+        let (comm, own) = (comm.get()?, own(from, own_count, own_type)?);
         let blocks = BlockArray::even(to, count, datatype);
         // SAFETY: each member lends its items, and the root a block for each member.
-        unsafe { gather(members, own, &|rank| blocks.of(rank), root)? }
+        unsafe { rooted::<true>(comm, own, &|rank| blocks.of(rank), root)? }
     }
 
     fn MPI_Gatherv(
@@ -132,11 +83,11 @@ functions! {
         offsets: *const c_int, datatype: Datatype, root: c_int, comm: CommHandle
     ) in comm {
         MpiCollective(Kind::Gather, comm, root, 0, from, own_count, own_type, to, -1, datatype);
-        let (members, own) = (comm.members()?, own(from, own_count, own_type)?);
+        let (comm, own) = (comm.get()?, own(from, own_count, own_type)?);
         // SAFETY: each member lends its items, and the root a count, offset and block for each.
         unsafe {
             let blocks = BlockArray::uneven(to, counts, offsets, datatype);
-            gather(members, own, &|rank| blocks.of(rank), root)?
+            rooted::<true>(comm, own, &|rank| blocks.of(rank), root)?
         }
     }
 
@@ -145,10 +96,10 @@ functions! {
         to: Address, own_count: c_int, own_type: Datatype, root: c_int, comm: CommHandle
     ) in comm {
         MpiCollective(Kind::Scatter, comm, root, 0, from, count, datatype, to, own_count, own_type);
-        let (members, own) = (comm.members()?, own(to, own_count, own_type)?);
+        let (comm, own) = (comm.get()?, own(to, own_count, own_type)?);
         let blocks = BlockArray::even(from, count, datatype);
         // SAFETY: each member lends its items, and the root a block for each member.
-        unsafe { scatter(members, &|rank| blocks.of(rank), own, root)? }
+        unsafe { rooted::<false>(comm, own, &|rank| blocks.of(rank), root)? }
     }
 
     fn MPI_Scatterv(
@@ -156,11 +107,11 @@ functions! {
         to: Address, own_count: c_int, own_type: Datatype, root: c_int, comm: CommHandle
     ) in comm {
         MpiCollective(Kind::Scatter, comm, root, 0, from, -1, datatype, to, own_count, own_type);
-        let (members, own) = (comm.members()?, own(to, own_count, own_type)?);
+        let (comm, own) = (comm.get()?, own(to, own_count, own_type)?);
         // SAFETY: each member lends its items, and the root a count, offset and block for each.
         unsafe {
             let blocks = BlockArray::uneven(from, counts, offsets, datatype);
-            scatter(members, &|rank| blocks.of(rank), own, root)?
+            rooted::<false>(comm, own, &|rank| blocks.of(rank), root)?
         }
     }
 
@@ -169,20 +120,21 @@ functions! {
         to: Address, count: c_int, datatype: Datatype, comm: CommHandle
     ) in comm {
         MpiCollective(Kind::GatherToAll, comm, 0, 0, from, own_count, own_type, to, count, datatype);
-        let (members, own) = (comm.members()?, own(from, own_count, own_type)?);
+        let (comm, own) = (comm.get()?, own(from, own_count, own_type)?);
         let blocks = BlockArray::even(to, count, datatype);
+        let (rank, size) = (comm.members.rank(), comm.members.size());
         let block = datatype.buffer(to, count)?.bytes;
-        let is_small = block <= MOST_GATHERED && block * members.size() <= MOST_GATHERED;
+        let is_small = block <= MOST_GATHERED && block * size <= MOST_GATHERED;
         // SAFETY: the program lends its items, and a block for each member.
         unsafe {
-            if is_small && comm.get()?.is_everyone() {
-                let own = own.map_or_else(|| blocks.of(members.rank()), Ok)?;
-                let all = datatype.buffer(to, count.wrapping_mul(members.size() as c_int))?;
+            if is_small && comm.is_everyone() {
+                let own = own.map_or_else(|| blocks.of(rank), Ok)?;
+                let all = datatype.buffer(to, count.wrapping_mul(size as c_int))?;
                 ensure(own.bytes == block, Error::Truncate)?;
                 let gathered = lockstep::gather(&own).or(Err(Error::Mismatch))?;
                 all.fill_from(Buffer::dense(gathered, all.bytes));
             } else {
-                all_gather(members, own, &|rank| blocks.of(rank))?
+                all_gather(comm, own, &|rank| blocks.of(rank))?
             }
         }
     }
@@ -192,11 +144,11 @@ functions! {
         offsets: *const c_int, datatype: Datatype, comm: CommHandle
     ) in comm {
         MpiCollective(Kind::GatherToAll, comm, 0, 0, from, own_count, own_type, to, -1, datatype);
-        let (members, own) = (comm.members()?, own(from, own_count, own_type)?);
+        let (comm, own) = (comm.get()?, own(from, own_count, own_type)?);
         // SAFETY: the program lends its items, and a count, offset and block for each member.
         unsafe {
             let blocks = BlockArray::uneven(to, counts, offsets, datatype);
-            all_gather(members, own, &|rank| blocks.of(rank))?
+            all_gather(comm, own, &|rank| blocks.of(rank))?
         }
     }
 
@@ -239,7 +191,7 @@ functions! {
             let incoming = |rank| {
                 (*types.add(rank)).buffer(to.wrapping_add(*offsets.add(rank)), *counts.add(rank))
             };
-            all_to_all(comm.members()?, (from != IN_PLACE).then_some(outgoing), &incoming)?
+            all_to_all(comm.get()?, (from != IN_PLACE).then_some(outgoing), &incoming)?
         }
     }
 }

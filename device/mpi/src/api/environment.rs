@@ -8,11 +8,11 @@ use eshmem::timer::wall_nanoseconds;
 use eshmem_contract::probe;
 
 use crate::algorithm::{context, operation};
+use crate::base::Address;
 use crate::base::argument::{InOut, Out, give_text, required};
 use crate::base::error::{self, Error, LAST_CODE, Result, ensure};
 use crate::base::memory::{allocate, free, malloc};
 use crate::base::state::{STATE, State};
-use crate::base::Address;
 use crate::object::comm::{self, CommHandle, Handler};
 use crate::object::handler::{self, NULL_HANDLER, raise};
 

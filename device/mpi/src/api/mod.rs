@@ -38,6 +38,7 @@ macro_rules! comm_or_null {
 }
 
 mod attribute;
+mod blocks;
 mod cartesian;
 mod collective;
 mod comm;
@@ -46,6 +47,8 @@ mod datatype;
 mod environment;
 mod group;
 mod info;
+mod matched;
+mod non_blocking;
 mod one_sided;
 mod pack;
 mod point_to_point;

@@ -8,15 +8,40 @@ use eshmem::__private::module_role;
 use eshmem_contract::probe::{Collective as Kind, MpiCollective};
 
 use crate::algorithm::operation::Operation;
-use crate::algorithm::reduce::{Call, Scan};
+use crate::algorithm::plan::carry_out;
+use crate::algorithm::reduce::Call;
+use crate::algorithm::reduce_plans::{ReduceAndScatter, Scan};
 use crate::base::Address;
 use crate::base::argument::{InOut, Out, required};
-use crate::base::error::{Error, ensure};
+use crate::base::error::{Error, Result, ensure};
 use crate::object::comm::CommHandle;
 use crate::object::datatype::Datatype;
 use crate::object::operator::{Operator, UserFunction};
 
 module_role!(Collective);
+
+#[inline(never)]
+fn scan(call: &Call, is_inclusive: bool, comm: CommHandle) -> Result {
+    // SAFETY: `Call::new` was promised the buffers.
+    unsafe { carry_out(comm.get()?, Scan::new(*call, is_inclusive)) }
+}
+
+fn start_scan(
+    call: &Call,
+    is_inclusive: bool,
+    comm: CommHandle,
+    request: Out<Option<Operation>>,
+) -> Result {
+    let plan = Scan::new(*call, is_inclusive);
+    // SAFETY: `Call::new` was promised the buffers until the scan is complete.
+    unsafe { Operation::start_plan(comm.get()?, call.datatype, plan, request) }
+}
+
+#[inline(never)]
+fn reduce_and_scatter(call: Call, share: &dyn Fn(usize) -> c_int, comm: CommHandle) -> Result {
+    // SAFETY: `Call::new` was promised the buffers.
+    unsafe { carry_out(comm.get()?, ReduceAndScatter::new(call, share)) }
+}
 
 /// Exports functions that start with the usual five arguments, which make up `$call`.
 macro_rules! reductions {
@@ -63,11 +88,21 @@ reductions! {
     }
 
     fn MPI_Scan(call, comm: CommHandle) in comm as Scan(0) {
-        call.scan(Scan::Inclusive, comm)?
+        scan(&call, true, comm)?
     }
 
     fn MPI_Exscan(call, comm: CommHandle) in comm as ExclusiveScan(0) {
-        call.scan(Scan::Exclusive, comm)?
+        scan(&call, false, comm)?
+    }
+
+    fn MPI_Iscan(call, comm: CommHandle, request: Out<Option<Operation>>) in comm as Scan(0) {
+        start_scan(&call, true, comm, request)?
+    }
+
+    fn MPI_Iexscan(call, comm: CommHandle, request: Out<Option<Operation>>)
+        in comm as ExclusiveScan(0)
+    {
+        start_scan(&call, false, comm, request)?
     }
 
     fn MPI_Reduce_local(call) {
@@ -88,7 +123,7 @@ functions! {
         // `from`, and its own count at `to`.
         unsafe {
             let call = Call::new(from, to, 0, datatype, operator);
-            call.reduce_and_scatter(&|rank| *counts.add(rank), comm)?
+            reduce_and_scatter(call, &|rank| *counts.add(rank), comm)?
         }
     }
 
@@ -101,7 +136,38 @@ functions! {
         MpiCollective(kind, comm, 0, operator, from, count, datatype, to, count, datatype);
         // SAFETY: the program lends `count` items for each member at `from`, and its own at `to`.
         let call = unsafe { Call::new(from, to, 0, datatype, operator) };
-        call.reduce_and_scatter(&|_| count, comm)?
+        reduce_and_scatter(call, &|_| count, comm)?
+    }
+
+    #[inline(always)]
+    fn MPI_Ireduce_scatter(
+        from: Address, to: Address, counts: *const c_int, datatype: Datatype, operator: Operator,
+        comm: CommHandle, request: Out<Option<Operation>>
+    ) in comm {
+        let kind = Kind::ReduceAndScatter;
+        MpiCollective(kind, comm, 0, operator, from, -1, datatype, to, -1, datatype);
+        ensure(!counts.is_null(), Error::NullArray)?;
+        // SAFETY: the program lends what the blocking call needs, until it has waited.
+        unsafe {
+            let call = Call::new(from, to, 0, datatype, operator);
+            let plan = ReduceAndScatter::new(call, move |rank| *counts.add(rank));
+            Operation::start_plan(comm.get()?, datatype, plan, request)?
+        }
+    }
+
+    #[inline(always)]
+    fn MPI_Ireduce_scatter_block(
+        from: Address, to: Address, count: c_int, datatype: Datatype, operator: Operator,
+        comm: CommHandle, request: Out<Option<Operation>>
+    ) in comm {
+        let kind = Kind::ReduceAndScatter;
+        MpiCollective(kind, comm, 0, operator, from, count, datatype, to, count, datatype);
+        // SAFETY: the program lends what the blocking call needs, until it has waited.
+        unsafe {
+            let call = Call::new(from, to, 0, datatype, operator);
+            let plan = ReduceAndScatter::new(call, move |_| count);
+            Operation::start_plan(comm.get()?, datatype, plan, request)?
+        }
     }
 
     fn MPI_Op_create(function: Option<UserFunction>, commutes: c_int, new: Out<Operator>) {

@@ -25,6 +25,7 @@ unsafe fn create(
     rank: c_int,
     tag: c_int,
     comm: CommHandle,
+    starts: bool,
 ) -> Result<Operation> {
     let (comm, buffer) = (comm.get()?, datatype.buffer(address, count)?);
     let peer = match kind {
@@ -38,8 +39,21 @@ unsafe fn create(
         _ => Transfer::Send,
     };
     probe::MpiPrepare(transfer, address, count, datatype, rank, tag, comm.handle());
-    // SAFETY: the peer is checked for this kind, and the buffer describes the items.
-    unsafe { Operation::new(kind, comm, datatype, &buffer, peer) }
+    // SAFETY: the peer is checked for this kind, and the buffer describes the items. Only a new
+    // operation is started.
+    unsafe {
+        if starts && kind == Kind::Send {
+            return Operation::sending(comm, datatype, &buffer, peer);
+        }
+        let operation = Operation::new(kind, comm, datatype, &buffer, peer)?;
+        if starts {
+            operation.start(kind).inspect_err(|_| {
+                probe::MpiFreeRequest(operation);
+                operation.free();
+            })?;
+        }
+        Ok(operation)
+    }
 }
 
 macro_rules! starters {
@@ -49,12 +63,9 @@ macro_rules! starters {
             comm: CommHandle, request: Out<Option<Operation>>
         ) in comm {
             request.check()?;
-            // SAFETY: the program lends the items until it has waited, and the operation is new.
-            unsafe {
-                let operation = create(Kind::$kind, address, count, datatype, rank, tag, comm)?;
-                operation.hand_over(request)?;
-                operation.start(Kind::$kind)?
-            }
+            // SAFETY: the program lends the items until it has waited.
+            unsafe { create(Kind::$kind, address, count, datatype, rank, tag, comm, true)? }
+                .hand_over(request)?
         }
 
         fn $persistent(
@@ -62,8 +73,9 @@ macro_rules! starters {
             comm: CommHandle, request: Out<Option<Operation>>
         ) in comm {
             request.check()?;
-            // SAFETY: the program lends the items from each start until it has waited.
-            let operation = unsafe { create(Kind::$kind, address, count, datatype, rank, tag, comm)? };
+            let operation =
+                // SAFETY: the program lends the items from each start until it has waited.
+                unsafe { create(Kind::$kind, address, count, datatype, rank, tag, comm, false)? };
             operation.is_persistent.set(true);
             settle(&*operation);
             operation.hand_over(request)?
@@ -94,11 +106,9 @@ functions! {
         // SAFETY: the program lends the items for the call. A buffered send is complete once it
         // has started, and this is its only handle.
         unsafe {
-            let operation = create(Kind::BufferedSend, address, count, datatype, to, tag, comm)?;
-            let outcome = operation.start(Kind::BufferedSend);
+            let operation = create(Kind::BufferedSend, address, count, datatype, to, tag, comm, true)?;
             probe::MpiFreeRequest(operation);
-            operation.free();
-            outcome?
+            operation.free()
         }
     }
 
@@ -121,10 +131,14 @@ functions! {
         unsafe { operation.detach() }
     }
 
-    // A send is never cancelled: it completes as it would have.
     fn MPI_Cancel(request: InOut<Option<Operation>>) {
         let operation = required(request)?.get().ok_or(Error::Request)?;
-        if raw::cancel(&operation.request) {
+        let is_in_time = match operation.kind {
+            Kind::Receive => raw::cancel(&operation.request),
+            Kind::Send | Kind::SynchronousSend => raw::withdraw(&operation.request),
+            Kind::BufferedSend | Kind::Collective => false,
+        };
+        if is_in_time {
             probe::MpiCancel(operation);
             operation.is_cancelled.set(true);
             settle(&*operation);

@@ -126,7 +126,9 @@ impl Window {
     #[inline(always)]
     pub fn members(&self) -> &[Member] {
         // SAFETY: the table has a member for each rank.
-        unsafe { core::slice::from_raw_parts(self.table.address().pointer(), self.comm.members.size()) }
+        unsafe {
+            core::slice::from_raw_parts(self.table.address().pointer(), self.comm.members.size())
+        }
     }
 
     #[inline(always)]

@@ -120,6 +120,65 @@ unsafe fn rendezvous(
     }
 }
 
+/// # Safety
+/// The bytes at `address` may be read, and a send of them [`goes_at_once`].
+#[inline(always)]
+unsafe fn post_short(envelope: Envelope, address: LocalAddress, bytes: usize, receiver: Pe) {
+    // SAFETY: the mesh is small, the slot is free, and the bytes fit its payload.
+    unsafe {
+        link::post_on_small_mesh(receiver, kind::EAGER + bytes, |packet| {
+            access::store(packet, envelope);
+            copy_short(packet + HEADER, address, bytes, address);
+        });
+    }
+}
+
+/// Sends the message if it [`goes_at_once`], and tells whether it has.
+///
+/// # Safety
+/// The buffer may be read.
+#[inline(always)]
+pub unsafe fn send_at_once(envelope: Envelope, buffer: Buffer, receiver: Pe) -> bool {
+    #[inline(never)]
+    unsafe fn attempt(key: Envelope, address: LocalAddress, bytes: usize, receiver: Pe) -> bool {
+        let goes = goes_at_once(Buffer::dense(address, bytes), receiver);
+        if goes {
+            // SAFETY: the bytes may be read, and they go at once.
+            unsafe { post_short(key, address, bytes, receiver) };
+        }
+        goes
+    }
+
+    // SAFETY: a buffer with no shape is the bytes at its address.
+    buffer.shape.is_null() && unsafe { attempt(envelope, buffer.address, buffer.bytes, receiver) }
+}
+
+/// [`wait`], which is quicker for the oldest receive, if a short message comes for it next.
+#[inline(always)]
+pub fn wait_for_receive(request: &Request) {
+    let (buffer, sender, wanted) = (*request.buffer(), request.peer.get(), request.envelope.get());
+    if engine::is_next_to_match(request) && is_plain(buffer) {
+        let packet = Packet::on_small_mesh(sender);
+        let patience = if wanted.is_from_any() { 1 } else { PATIENCE };
+        let length = await_kind_from(sender, patience).wrapping_sub(kind::EAGER);
+        // SAFETY: a posted receive's buffer may be written, and gets at most its length. The packet
+        // is used only if its kind says that it has come.
+        unsafe {
+            if length <= buffer.bytes.min(PAYLOAD)
+                && let envelope = access::load(packet.address)
+                && wanted.accepts(envelope)
+            {
+                copy_short(buffer.address, packet.address + HEADER, length, buffer.address);
+                packet.release();
+                request.envelope.set(envelope);
+                request.length.set(length);
+                return engine::complete_next_to_match();
+            }
+        }
+    }
+    wait(request);
+}
+
 /// Sends, and waits until the buffer may be reused.
 ///
 /// # Safety
@@ -148,10 +207,7 @@ pub unsafe fn send(envelope: Envelope, buffer: Buffer, receiver: Pe, mode: Mode)
         if !(is_plain(buffer) && link::is_free(receiver.number())) {
             by_engine(envelope, address, bytes, shape, receiver, mode);
         } else if bytes <= PAYLOAD && mode != Mode::Synchronous {
-            link::post_on_small_mesh(receiver, kind::EAGER + bytes, |packet| {
-                access::store(packet, envelope);
-                copy_short(packet + HEADER, address, bytes, address);
-            });
+            post_short(envelope, address, bytes, receiver);
         } else {
             rendezvous(envelope, address, bytes, receiver, mode.offer(), Address::NULL);
         }

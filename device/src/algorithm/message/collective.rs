@@ -1,9 +1,11 @@
 //! Collectives that advance whenever this PE tests or waits for anything.
 
 use core::cell::Cell;
+use core::mem::offset_of;
 use core::ptr::null;
 
 use super::allocator::settle;
+use super::buffer::Buffer;
 use super::request::{Mode, Request};
 use super::schedule::{Round, Schedule};
 use crate::chip::address::address_of;
@@ -52,6 +54,35 @@ impl Collective {
         self.was_truncated.get()
     }
 
+    /// Makes [`was_truncated`](Self::was_truncated) hold.
+    #[inline]
+    pub fn note_truncated(&self) {
+        self.was_truncated.set(true);
+    }
+
+    /// The collective that follows `schedule`.
+    ///
+    /// # Safety
+    /// The schedule lies in one that has been started.
+    #[inline]
+    pub unsafe fn of(schedule: &Schedule) -> &Self {
+        // SAFETY: the schedule is that field of a collective, whose address `start` has exposed.
+        unsafe { &*address_of(schedule).wrapping_sub(offset_of!(Self, schedule)).pointer() }
+    }
+
+    /// Starts this round's send. A step may call it, for data that is not the round's buffer.
+    ///
+    /// # Safety
+    /// The round has no other send, `to` is a member's rank, and `data` stays until the next round.
+    #[inline(always)]
+    pub unsafe fn send(&self, to: usize, data: Buffer) {
+        // SAFETY: the request is free, `to` is a member's rank, and `data` stays.
+        unsafe {
+            self.schedule.members.prepare_send(&self.send, data, to, self.schedule.tag);
+            self.send.start_send(Mode::Standard);
+        }
+    }
+
     /// Starts it.
     ///
     /// # Safety
@@ -73,7 +104,7 @@ impl Collective {
         let Schedule { members, tag, .. } = &self.schedule;
         while self.send.is_complete() && self.receive.is_complete() {
             if self.receive.length.get() > self.receive.capacity() {
-                self.was_truncated.set(true);
+                self.note_truncated();
             }
             // SAFETY: both requests are complete, and a round names only members and the schedule's
             // buffers.
@@ -83,8 +114,7 @@ impl Collective {
                 settle(address_of(self));
                 let Some(Round { to, from, buffer }) = round else { return };
                 if let Some(to) = to {
-                    members.prepare_send(&self.send, buffer, to, *tag);
-                    self.send.start_send(Mode::Standard);
+                    self.send(to, buffer);
                 }
                 if let Some(from) = from {
                     members.prepare_receive(&self.receive, buffer, from, *tag);

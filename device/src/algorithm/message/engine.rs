@@ -3,6 +3,8 @@
 //! A short message is one packet. A long or synchronous one is *offered*; the receive that matches
 //! it *accepts* with its buffer; the sender writes straight into that, and says that it is *done*.
 
+use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
 use super::allocator::settle;
 use super::buffer::{Buffer, transfer};
 use super::held::{self, Arrival};
@@ -23,6 +25,13 @@ static POSTED: Queue = Queue::new();
 static OUTBOXES: [Queue; SLOTS] = [const { Queue::new() }; SLOTS];
 /// A bit for each outbox that is not empty.
 static WAITING_OUTBOXES: PerCore<usize> = PerCore::new(0);
+
+/// A sender sets it before it sends a withdrawal. So programs that cancel no send leave out the
+/// code for one.
+pub static HEARS_WITHDRAWALS: AtomicBool = AtomicBool::new(false);
+/// The answer to this PE's withdrawal: 0 until it has come, and then 1 more than whether the offer
+/// has been dropped.
+pub static ANSWER: AtomicUsize = AtomicUsize::new(0);
 
 /// Sends the packet that `request` has to, in `slot`, which is free.
 ///
@@ -166,6 +175,13 @@ pub unsafe fn handle(sender: Pe, kind: usize) {
     // SAFETY: the packet is there until it is released. It names only requests of this PE's that
     // wait for it, and a buffer that the sender has lent until it hears that it is done.
     unsafe {
+        if HEARS_WITHDRAWALS.load(Ordering::Relaxed) && kind == kind::WITHDRAWAL {
+            let (envelope, (_, offer)) =
+                (access::load(packet.address), length_and_request(packet.address));
+            let answer = 1 + usize::from(held::drop_offer(envelope, sender, offer));
+            packet.release();
+            return access::store_last(Route::to(sender).base() + address_of(&ANSWER), answer);
+        }
         if kind >= kind::ACCEPT {
             let request: &Request = &*answered_request(packet.address).pointer();
             if kind == kind::DONE {
@@ -229,6 +245,13 @@ pub fn cancel(request: &Request) -> bool {
     taken.inspect(|request| request.set_step(step::COMPLETE)).is_some()
 }
 
+/// Takes back a send that still waits for its slot, and tells whether it did.
+pub fn cancel_unsent(request: &Request) -> bool {
+    let outbox = &OUTBOXES[link::slot_for(request.peer.get()) % SLOTS];
+    (kind::EAGER..kind::ACCEPT).contains(&request.step.get())
+        && outbox.take(|waiting| core::ptr::eq(waiting, request)).is_some()
+}
+
 /// Whether nothing waits for a slot, and the slots lie in the receivers.
 #[inline(always)]
 pub fn is_direct() -> bool {
@@ -242,4 +265,18 @@ pub fn has_nothing_to_match(wanted: Envelope) -> bool {
         && !link::any_parked()
         && !held::has_blocking_offer()
         && !held::may_have(wanted)
+}
+
+/// Whether `request` is the oldest posted receive, and would have only to wait for a packet.
+#[inline(always)]
+pub fn is_next_to_match(request: &Request) -> bool {
+    POSTED.starts_with(request) && !link::any_parked() && !held::has_blocking_offer()
+}
+
+/// Completes the oldest posted receive, which has had its message.
+#[inline(always)]
+pub fn complete_next_to_match() {
+    if let Some(request) = POSTED.take(|_| true) {
+        request.set_step(step::COMPLETE);
+    }
 }

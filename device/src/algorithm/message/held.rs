@@ -157,6 +157,24 @@ pub fn may_have(wanted: Envelope) -> bool {
     BYTES.get() != 0 && (wanted.is_from_any() || !List::of(wanted).first.get().is_null())
 }
 
+/// Gives the oldest message that `wanted` accepts a `new` envelope with the same rank, and tells
+/// whether there was one.
+pub fn readdress(wanted: Envelope, new: Envelope) -> bool {
+    let Some(entry) = find(wanted) else { return false };
+    entry.record().arrival.update(|arrival| Arrival { envelope: new, ..arrival });
+    settle(address_of(entry.record()));
+    true
+}
+
+/// Drops the offer of the request at `address` of `sender`, and tells whether it was here.
+pub fn drop_offer(envelope: Envelope, sender: Pe, address: LocalAddress) -> bool {
+    let wanted = |held: &Arrival| {
+        (held.kind, held.envelope, held.sender, held.address)
+            == (kind::OFFER, envelope, sender, address)
+    };
+    List::of(envelope).find(wanted).map(|entry| entry.replace(None)).is_some()
+}
+
 /// The oldest message that `wanted` accepts.
 #[inline(always)]
 pub fn find(wanted: Envelope) -> Option<Entry> {
@@ -183,7 +201,7 @@ impl Entry {
 
     #[inline(always)]
     pub fn arrival(&self) -> &Arrival {
-        // SAFETY: only `note_whole` changes an arrival, and no entry for its record exists then.
+        // SAFETY: only `note_whole` and `readdress` change an arrival, and neither has borrowed it.
         unsafe { &*self.record().arrival.as_ptr() }
     }
 

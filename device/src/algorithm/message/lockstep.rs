@@ -1,4 +1,4 @@
-//! Barriers, small reductions and small gathers among all PEs, with no messages.
+//! Small reductions and gathers among all PEs, with no messages.
 //!
 //! Like SHMEM's small reductions they are a butterfly, in which a partner writes straight into
 //! statics at the same address. Unlike those, a PE that has to wait keeps messages moving.
@@ -53,77 +53,70 @@ static TURN: PerCore<usize> = PerCore::new(0);
 /// Runs the butterfly on `state`. In each round, `give` may write to a partner's base before its
 /// signal, and `take` follows this PE's own. Both get the round's bit and its signal's offset.
 #[inline(always)]
-fn butterfly<State>(
+fn butterfly<State: Copy>(
     call: usize,
-    state: &mut State,
-    give: impl Fn(&State, Base, usize, usize),
-    take: impl Fn(&mut State, usize, usize),
-) -> Result<(), Mismatch> {
+    mut state: State,
+    give: impl Fn(State, Base, usize, usize),
+    take: impl Fn(State, usize, usize) -> State,
+) -> Result<State, Mismatch> {
     let (me, count) = (my_pe().number(), pe_count());
     let (mut bit, mut offset, mut differences) = (1, TURN.replace(TURN.get() ^ 4), 0);
+    // The last rank of this PE's block, if that is whole.
+    let mut last = me;
     while bit < count {
-        let signal = address_of(&SIGNALS) + offset;
+        let (signal, mut partner) = (address_of(&SIGNALS) + offset, me ^ bit);
+        last |= bit;
         let tell = |partner| {
             // SAFETY: each partner below is under the count, and every PE has the signal there.
             unsafe {
-                let base = Route::to(Pe::new_unchecked(partner)).base();
+                let base = Route::to(Pe::new_unchecked(partner)).fixed_base();
                 give(state, base, bit, offset);
                 store_last(base + signal, call);
             }
         };
-        let last = me | bit | (bit - 1);
-        let has_partner = if last < count {
-            tell(me ^ bit);
-            true
+        let upper_half = last + 1 - bit;
+        if last < count {
+            tell(partner);
         } else {
             core::hint::cold_path();
-            let upper_half = last + 1 - bit;
-            let mut partner = me ^ bit;
             while partner < if me < upper_half { count } else { upper_half } {
                 tell(partner);
                 partner += count - upper_half;
             }
-            upper_half < count
-        };
-        if has_partner {
-            // SAFETY: the signal is an atomic.
-            differences |= call ^ unsafe { await_word(signal) };
-            // SAFETY: nobody writes it again until this PE has started another collective.
-            unsafe { access::store(signal, 0usize) };
-            take(state, bit, offset);
+        }
+        if last < count || upper_half < count {
+            // SAFETY: the signal is an atomic, which nobody writes again until this PE has started
+            // another collective.
+            unsafe {
+                differences |= call ^ await_word(signal, 1);
+                access::store(signal, 0usize);
+            }
+            state = take(state, bit, offset);
         }
         (bit, offset) = (bit * 2, offset + 8);
     }
-    if differences == 0 { Ok(()) } else { Err(Mismatch) }
+    if differences == 0 { Ok(state) } else { Err(Mismatch) }
 }
 
-/// Waits until every PE has called it.
-#[inline(never)]
-pub fn barrier() -> Result<(), Mismatch> {
-    butterfly(1, &mut (), |_, _, _, _| {}, |_, _, _| {})
-}
-
-/// Makes `value` the combination of that of all PEs, in their order. `combine` makes its second
-/// argument the combination of both, of which only the first `bytes` count.
+/// The combination of every PE's `value`, in their order. Only its first `bytes` count.
 #[inline(always)]
 pub fn reduce(
-    value: &mut u64,
+    value: u64,
     bytes: usize,
-    combine: impl Fn(&u64, &mut u64),
-) -> Result<(), Mismatch> {
+    combine: impl Fn(u64, u64) -> u64,
+) -> Result<u64, Mismatch> {
     let operand = |offset| address_of(&OPERANDS) + offset * (MOST_REDUCED / 4);
     butterfly(
-        2 + 4 * bytes,
+        1 + 2 * bytes,
         value,
         // SAFETY: every PE has an aligned operand for each signal.
-        |&value, base, _, offset| unsafe { access::store(base + operand(offset), value) },
+        |value, base, _, offset| unsafe { access::store(base + operand(offset), value) },
         |value, bit, offset| {
             // SAFETY: there is an aligned operand for each signal.
-            let mut other = unsafe { access::load(operand(offset)) };
-            if my_pe().number() & bit == 0 {
-                core::mem::swap(value, &mut other);
-            }
-            combine(&other, value);
+            let other = unsafe { access::load(operand(offset)) };
+            let is_left = my_pe().number() & bit == 0;
+            let (left, right) = if is_left { (value, other) } else { (other, value) };
+            combine(left, right)
         },
     )
 }
@@ -140,8 +133,8 @@ pub unsafe fn gather(own: &Buffer) -> Result<LocalAddress, Mismatch> {
     // SAFETY: `own` may be read, and its place lies within the total.
     unsafe { Buffer::dense(all + start, own.bytes).fill_from(*own) };
     butterfly(
-        3 + 4 * own.bytes,
-        &mut (),
+        2 + 2 * own.bytes,
+        (),
         |_, base, bit, _| {
             let start = (me & !(bit - 1)) * own.bytes;
             let (half, bytes) = (all + start, (bit * own.bytes).min(total - start));

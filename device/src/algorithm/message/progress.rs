@@ -30,24 +30,24 @@ pub fn progress_if_any() {
     }
 }
 
-/// Waits until another PE has made the word at `address` other than 0, and returns it.
+/// Waits until another PE has made the word at `address` at least `least`, and returns it.
 ///
 /// # Safety
 /// An atomic word lies there.
 #[inline(always)]
-#[role(Wait, Synchronising)]
-pub unsafe fn await_word(address: LocalAddress) -> usize {
+#[role(Wait)]
+pub unsafe fn await_word(address: LocalAddress, least: usize) -> usize {
     /// PEs in step wait for fewer looks than this, and see the word sooner if they look at no more.
     const QUICK_LOOKS: usize = 24;
 
     #[cold]
     #[inline(never)]
-    unsafe fn with_progress(address: LocalAddress) -> usize {
+    unsafe fn with_progress(address: LocalAddress, least: usize) -> usize {
         let mut patience = PATIENCE;
         loop {
             // SAFETY: an atomic word lies there.
-            let word = unsafe { access::load(address) };
-            if word != 0 {
+            let word: usize = unsafe { access::load(address) };
+            if word >= least {
                 return word;
             }
             if has_work() || (patience == 0 && held::has_blocking_offer() && rescue()) {
@@ -61,11 +61,11 @@ pub unsafe fn await_word(address: LocalAddress) -> usize {
     let mut looks = QUICK_LOOKS;
     let word = loop {
         // SAFETY: an atomic word lies there.
-        match unsafe { access::load(address) } {
-            // SAFETY: likewise.
-            0 if looks == 0 => break unsafe { with_progress(address) },
-            0 => looks -= 1,
-            word => break word,
+        match unsafe { access::load::<usize>(address) } {
+            word if word >= least => break word,
+            // SAFETY: an atomic word lies there.
+            _ if looks == 0 => break unsafe { with_progress(address, least) },
+            _ => looks -= 1,
         }
     };
     ordering_point();

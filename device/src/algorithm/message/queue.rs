@@ -20,6 +20,12 @@ impl Queue {
         self.0.get().is_null()
     }
 
+    #[inline(always)]
+    pub fn starts_with(&self, request: &Request) -> bool {
+        // SAFETY: queued requests are alive.
+        unsafe { self.0.get().as_ref() }.is_some_and(|last| core::ptr::eq(last.next.get(), request))
+    }
+
     /// # Safety
     /// The request stays until it is taken out.
     #[inline(always)]

@@ -91,6 +91,25 @@ impl Schedule {
         Self { root, partial, reduction: Some(how), ..Self::new(members, Self::gather, result) }
     }
 
+    /// A collective of the caller's own. `step` gives each round, finds its place by
+    /// [`state`](Self::state), and calls [`finish`](Self::finish) in the last.
+    #[inline]
+    pub fn custom(members: &RawCommunicator, step: Step, state: LocalAddress) -> Self {
+        Self { partial: Cell::new(state), ..Self::new(members, step, Buffer::EMPTY) }
+    }
+
+    /// What [`custom`](Self::custom) was given.
+    #[inline]
+    pub fn state(&self) -> LocalAddress {
+        self.partial.get()
+    }
+
+    /// Makes this round the last.
+    #[inline]
+    pub fn finish(&self) {
+        self.step.set(None);
+    }
+
     /// Whether this member combines data in a reduction.
     #[inline]
     pub fn combines(members: &RawCommunicator) -> bool {

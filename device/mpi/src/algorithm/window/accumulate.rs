@@ -113,7 +113,8 @@ pub unsafe fn compare_and_swap(
     result: &Buffer,
 ) {
     let (mut wanted, mut old) = ([0u64; 2], [0u64; 2]);
-    let place = |value: &mut [u64; 2]| Buffer::dense(address_of(&raw mut *value), size_of_val(value));
+    let place =
+        |value: &mut [u64; 2]| Buffer::dense(address_of(&raw mut *value), size_of_val(value));
     // SAFETY: each place is a local variable, and gets no more than its length.
     unsafe {
         place(&mut wanted).fill_from(*expected);

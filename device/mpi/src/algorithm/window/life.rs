@@ -79,7 +79,7 @@ pub unsafe fn open(
         settle(window);
         confirm_all();
         let block_of = |rank| Ok(Buffer::dense(place_of(rank), size_of::<Member>()));
-        all_gather(&parent.members, None, &block_of)?;
+        all_gather(parent, None, &block_of)?;
         settle(first.pointer::<Member>());
         probe::MpiWindow(window, base, part.bytes);
         Ok(&mut *window)
@@ -101,7 +101,7 @@ pub fn shared(parent: &Comm, part: Part, allows_gaps: bool) -> Result<&'static W
     let all_allow_gaps = unsafe {
         let first = votes.address().pointer::<bool>();
         first.add(parent.members.rank()).write(allows_gaps);
-        all_gather(&parent.members, None, &|rank| Ok(Buffer::dense(votes.address() + rank, 1)))?;
+        all_gather(parent, None, &|rank| Ok(Buffer::dense(votes.address() + rank, 1)))?;
         settle(first);
         (0..parent.members.size()).all(|rank| *first.add(rank))
     };
@@ -123,7 +123,7 @@ fn contiguous(parent: &Comm, part: Part) -> Result<&'static Window> {
     // SAFETY: the table has a member of each rank, and nothing else refers to it yet.
     unsafe {
         let block_of = |rank| Ok(Buffer::dense(address_of(&raw mut (*table.add(rank)).base), 4));
-        all_gather(members, None, &block_of)?;
+        all_gather(parent, None, &block_of)?;
         settle(table);
         let (home, mut base) = (members.member(0), (*table).base);
         ensure(base != BOTTOM, Error::NoMemory)?;

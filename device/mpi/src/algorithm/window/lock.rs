@@ -6,7 +6,7 @@
 use core::cell::Cell;
 use core::ffi::c_int;
 
-use eshmem::__private::{address_of, confirm_dram, ordering_point, role};
+use eshmem::__private::{address_of, confirm_dram, role};
 use eshmem::message::raw::{self, Remote};
 use eshmem_contract::probe;
 
@@ -33,16 +33,28 @@ fn count(counts: &[Cell<u16>; 2], access: Access) -> [u16; 2] {
     before
 }
 
-/// Waits until no lock that was `asked` for earlier conflicts. Messages move meanwhile, since the
-/// holder may be waiting for one.
-#[role(Wait, Synchronising)]
-fn await_turn(control: &Control, asked: [u16; 2], access: Access) {
-    // SAFETY: the counts are live, and other PEs write them.
-    let is_freed = |kind: usize| unsafe { control.freed[kind].as_ptr().read_volatile() } == asked[kind];
-    while !(is_freed(1) && (access == Access::Shared || is_freed(0))) {
-        raw::progress_if_any();
+/// Whether every conflicting lock that was `asked` for earlier has been given back.
+#[inline(always)]
+fn is_turn(control: &Control, asked: [u16; 2], access: Access) -> bool {
+    // SAFETY: the counts are live. Other PEs write them, so each look is a load.
+    let is_freed =
+        |kind: usize| unsafe { control.freed[kind].as_ptr().read_volatile() } == asked[kind];
+    is_freed(1) && (access == Access::Shared || is_freed(0))
+}
+
+/// Messages move while it waits, since the holder may be waiting for one.
+#[role(Wait)]
+fn acquire(place: &Remote, control: &Control, access: Access) {
+    let mut asked = None;
+    // The look that succeeds is under the guard, which orders it after the last holder's writes.
+    while let Some(asked) = place.exclusively(|_| {
+        let asked = *asked.get_or_insert_with(|| count(&control.asked, access));
+        (!is_turn(control, asked, access)).then_some(asked)
+    }) {
+        while !is_turn(control, asked, access) {
+            raw::progress_if_any();
+        }
     }
-    ordering_point();
 }
 
 /// Takes the lock of member `rank`; or, for [`Access::None`], gives it back.
@@ -60,7 +72,7 @@ fn change(window: &Window, rank: usize, access: Access) -> Result {
     if access == Access::None {
         place.exclusively(|_| count(&control.freed, held));
     } else {
-        await_turn(control, place.exclusively(|_| count(&control.asked, access)), access);
+        acquire(&place, control, access);
     }
     Ok(())
 }

@@ -1,21 +1,23 @@
 //! What an `MPI_Request` points to, and how it is started.
 
+mod collective;
+mod detached;
+
 use core::cell::Cell;
-use core::ffi::c_int;
 use core::ops::Deref;
 use core::ptr::NonNull;
 
 use eshmem::__private::{PerCore, address_of};
-use eshmem::message::raw::{self, Buffer, Collective, Mode, Request, Schedule};
+use eshmem::message::raw::{self, Buffer, Collective, Envelope, Mode, Request};
 use eshmem_contract::probe;
 
-use super::point_to_point::{Peer, packed, send};
-use super::reduce::{Call, Workspace};
+pub use self::detached::{attach_buffer, detach_buffer, finish_detached_sends};
+use super::point_to_point::Peer;
+use super::reduce::Workspace;
 use crate::base::argument::Out;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{Scratch, allocate, deallocate, settle};
-use crate::base::{Address, BOTTOM};
-use crate::object::comm::{Comm, CommHandle};
+use crate::object::comm::Comm;
 use crate::object::datatype::Datatype;
 
 /// How many finished operations are kept, so that the next ones need no `malloc`.
@@ -75,19 +77,12 @@ impl Deref for Operation {
 
 static SPARE: PerCore<Option<Operation>> = PerCore::new(None);
 static SPARE_COUNT: PerCore<usize> = PerCore::new(0);
-/// Operations under way that the program has no handle for.
-static DETACHED: PerCore<Option<Operation>> = PerCore::new(None);
-/// Only the functions that detach set it, so other programs leave out the code for that.
-static ANY_DETACHED: PerCore<bool> = PerCore::new(false);
-/// What `MPI_Buffer_attach` was given. Only its size is used, as a limit.
-static ATTACHED: PerCore<Option<(Address, usize)>> = PerCore::new(None);
-static BUFFERED_BYTES: PerCore<usize> = PerCore::new(0);
 
 impl Operation {
     /// # Safety
     /// `peer` is as `destination` or `source` gives it for this kind. Whenever the operation is
     /// active, `buffer` is readable, and writable if it is a receive's.
-    #[inline(never)]
+    #[inline(always)]
     pub unsafe fn new(
         kind: Kind,
         comm: &'static Comm,
@@ -95,16 +90,74 @@ impl Operation {
         buffer: &Buffer,
         peer: Peer,
     ) -> Result<Self> {
-        let is_collective = kind == Kind::Collective;
-        let block = if !is_collective && let Some(spare) = SPARE.get() {
+        // SAFETY: the block is for this kind, and `fill` has the other conditions of `new`.
+        Ok(unsafe { Self::fill(Self::reserve(kind)?, kind, comm, datatype, buffer, peer) })
+    }
+
+    /// A standard send that has been started. A short message leaves before the record is written.
+    ///
+    /// # Safety
+    /// As for [`new`](Self::new).
+    #[inline(always)]
+    pub unsafe fn sending(
+        comm: &'static Comm,
+        datatype: Datatype,
+        data: &Buffer,
+        peer: Peer,
+    ) -> Result<Self> {
+        let (block, members) = (Self::reserve(Kind::Send)?, &comm.members);
+        if peer.is_some() {
+            probe::MpiStart(block);
+        }
+        // SAFETY: the peer is a destination, and the data is readable until the send is complete.
+        // The request is new, and lies in the record, which is not freed while it is under way.
+        unsafe {
+            let unsent = peer.filter(|&(rank, tag)| {
+                !raw::send_at_once(
+                    members.envelope(members.rank(), tag),
+                    *data,
+                    members.member(rank),
+                )
+            });
+            let this = Self::fill(block, Kind::Send, comm, datatype, data, peer);
+            this.is_active.set(true);
+            settle(block);
+            if let Some((rank, tag)) = unsent {
+                members.prepare_send(&this.request, *data, rank, tag);
+                this.request.start_send(Mode::Standard);
+            }
+            Ok(this)
+        }
+    }
+
+    /// A block for the record of an operation of this kind.
+    #[inline(always)]
+    fn reserve(kind: Kind) -> Result<*mut Record> {
+        let block = if kind == Kind::Collective {
+            allocate(size_of::<CollectiveRecord>())?
+        } else if let Some(spare) = SPARE.get() {
             SPARE.set(spare.next.get());
             SPARE_COUNT.update(|count| count - 1);
             spare.0.as_ptr()
-        } else if is_collective {
-            allocate(size_of::<CollectiveRecord>())?
         } else {
+            core::hint::cold_path();
             allocate(size_of::<Record>())?
         };
+        probe::MpiRequest(block);
+        Ok(block)
+    }
+
+    /// # Safety
+    /// As for [`new`](Self::new), and [`reserve`](Self::reserve) gave the block for this kind.
+    #[inline(never)]
+    unsafe fn fill(
+        block: *mut Record,
+        kind: Kind,
+        comm: &'static Comm,
+        datatype: Datatype,
+        buffer: &Buffer,
+        peer: Peer,
+    ) -> Self {
         let record = Record {
             request: Request::new(),
             kind,
@@ -115,7 +168,7 @@ impl Operation {
             copy: Cell::new(Scratch::NONE),
             next: Cell::new(None),
             is_persistent: Cell::new(false),
-            is_active: Cell::new(is_collective),
+            is_active: Cell::new(kind == Kind::Collective),
             is_cancelled: Cell::new(false),
         };
         // SAFETY: the block is not null, has room for a record, and has no other user.
@@ -124,10 +177,9 @@ impl Operation {
             settle(block);
             Self(NonNull::new_unchecked(block))
         };
-        probe::MpiRequest(this);
         comm.retain();
         datatype.retain();
-        Ok(this)
+        this
     }
 
     /// An operation that is complete already.
@@ -137,59 +189,6 @@ impl Operation {
             let this = Self::new(Kind::Send, comm, Datatype::NULL, &Buffer::EMPTY, None)?;
             this.start(Kind::Send).and(Ok(this))
         }
-    }
-
-    /// Starts the collective that `plan` makes, with a workspace that stays until it is complete.
-    ///
-    /// # Safety
-    /// Until then, the schedule's other buffers are readable, and writable if it receives in them.
-    #[inline(always)]
-    unsafe fn start_collective(
-        comm: &'static Comm,
-        datatype: Datatype,
-        request: Out<Option<Self>>,
-        plan: impl FnOnce(&mut Workspace) -> Result<Schedule>,
-    ) -> Result {
-        request.check()?;
-        // SAFETY: the record has no peer and no buffer. `new` makes room for a `CollectiveRecord`,
-        // whose workspace is written before `plan` or `free` sees it, and which does not move.
-        unsafe {
-            let this = Self::new(Kind::Collective, comm, datatype, &Buffer::EMPTY, None)?;
-            let whole = this.0.cast::<CollectiveRecord>().as_ptr();
-            (&raw mut (*whole).workspace).write(Workspace::NONE);
-            settle(whole);
-            let schedule = plan(&mut (*whole).workspace).inspect_err(|_| this.free())?;
-            (&raw mut (*whole).collective).write(Collective::new(schedule));
-            (*whole).collective.start();
-            this.hand_over(request)
-        }
-    }
-
-    /// Starts a collective that needs no workspace.
-    ///
-    /// # Safety
-    /// As for [`start_collective`](Self::start_collective).
-    pub unsafe fn start_schedule(
-        comm: &'static Comm,
-        datatype: Datatype,
-        schedule: Schedule,
-        request: Out<Option<Self>>,
-    ) -> Result {
-        // SAFETY: the schedule's buffers are lent until the collective is complete.
-        unsafe { Self::start_collective(comm, datatype, request, |_| Ok(schedule)) }
-    }
-
-    /// Starts a reduction to `root`, or else to all.
-    #[inline(never)]
-    pub fn start_reduction(
-        call: &Call,
-        root: Option<c_int>,
-        comm: CommHandle,
-        request: Out<Option<Self>>,
-    ) -> Result {
-        let plan = |workspace: &mut Workspace| call.plan(root, comm, workspace);
-        // SAFETY: `Call::new` was promised the buffers until the reduction is complete.
-        unsafe { Self::start_collective(comm.get()?, call.datatype, request, plan) }
     }
 
     /// Gives the program its handle, which a wait may read back at once.
@@ -254,10 +253,6 @@ impl Operation {
                     request.start_receive();
                 }
                 Kind::BufferedSend => return self.send_copy(),
-                Kind::Send if raw::goes_at_once(buffer, members.member(rank)) => {
-                    probe::MpiStart(self);
-                    send(members, buffer, rank, tag, Mode::Standard);
-                }
                 _ => {
                     probe::MpiStart(self);
                     let mode = if kind == Kind::Send { Mode::Standard } else { Mode::Synchronous };
@@ -269,6 +264,22 @@ impl Operation {
         Ok(())
     }
 
+    /// Starts a receive of the held message with the first envelope, and reports the second.
+    ///
+    /// # Safety
+    /// The operation is a receive, and is not under way.
+    pub unsafe fn start_matched(self, envelopes: Option<(Envelope, Envelope)>) {
+        self.is_active.set(true);
+        if let Some((hidden_as, envelope)) = envelopes {
+            probe::MpiStart(self);
+            self.request.prepare(hidden_as, self.buffer, self.comm.members.likely(envelope.rank()));
+            // SAFETY: the request is free and stays, and `new` was promised the buffer.
+            unsafe { self.request.start_receive() };
+            self.request.envelope.set(envelope);
+        }
+        settle(self.0.as_ptr());
+    }
+
     /// Starts a persistent operation once more.
     #[inline(never)]
     pub fn restart(operation: Option<Self>) -> Result {
@@ -278,86 +289,6 @@ impl Operation {
         // SAFETY: only messages are persistent, and this one is not active.
         unsafe { this.start(this.kind) }
     }
-
-    /// Sends a copy of the data, which goes on by itself.
-    ///
-    /// # Safety
-    /// The operation is an active send.
-    #[inline(never)]
-    unsafe fn send_copy(self) -> Result {
-        raw::progress();
-        free_detached();
-        let room = ATTACHED.get().map_or(0, |(_, size)| size);
-        ensure(BUFFERED_BYTES.get() + self.buffer.bytes <= room, Error::NoRoomAttached)?;
-        probe::MpiStart(self);
-        // SAFETY: an active send's buffer is readable, and its peer is a destination. The new
-        // operation owns the block that its data lies in.
-        unsafe {
-            let (data, block) = packed(self.buffer)?;
-            let copy = Self::new(Kind::Send, self.comm, Datatype::NULL, &data, self.peer)?;
-            copy.copy.set(block);
-            BUFFERED_BYTES.update(|bytes| bytes + data.bytes);
-            copy.next.set(DETACHED.replace(Some(copy)));
-            copy.start(Kind::Send)
-        }
-    }
-
-    /// Has the operation freed once it is complete.
-    ///
-    /// # Safety
-    /// No copy of its handle is used again.
-    pub unsafe fn detach(self) {
-        ANY_DETACHED.set(true);
-        self.next.set(DETACHED.replace(Some(self)));
-        settle(self.0.as_ptr());
-        free_detached();
-    }
-}
-
-/// Frees the detached operations that are complete, and tells whether any send is not.
-#[inline(never)]
-fn free_detached() -> bool {
-    let mut link: &Cell<Option<Operation>> = &DETACHED;
-    let mut is_sending = false;
-    while let Some(this) = link.get() {
-        if this.is_complete() {
-            link.set(this.next.get());
-            settle(link);
-            if this.copy.replace(Scratch::NONE).is_some() {
-                BUFFERED_BYTES.update(|bytes| bytes - this.buffer.bytes);
-            }
-            // SAFETY: it is complete, and the list had its only handle.
-            unsafe { this.free() };
-        } else {
-            is_sending |= this.kind != Kind::Receive;
-            // SAFETY: the operation stays listed, and so live, for the rest of the loop.
-            link = unsafe { &this.0.as_ref().next };
-        }
-    }
-    is_sending
-}
-
-#[inline(always)]
-pub fn finish_detached_sends() {
-    while ANY_DETACHED.get() && free_detached() {
-        raw::await_progress();
-    }
-}
-
-/// Allows buffered sends of `size` bytes in all.
-pub fn attach_buffer(address: Address, size: usize) -> Result {
-    ensure(ATTACHED.get().is_none(), Error::AlreadyAttached)?;
-    ANY_DETACHED.set(true);
-    ATTACHED.set(Some((address, size)));
-    Ok(())
-}
-
-/// Waits for the buffered sends, and gives back what was attached.
-pub fn detach_buffer() -> (Address, usize) {
-    while free_detached() && BUFFERED_BYTES.get() != 0 {
-        raw::await_progress();
-    }
-    ATTACHED.take().unwrap_or((BOTTOM, 0))
 }
 
 impl probe::Word for Operation {

@@ -3,14 +3,15 @@
 //! The choice of a [`Combine`] function is inlined into the program, where it is nearly always
 //! constant. So a program carries only the arithmetic that it uses.
 
+mod arithmetic;
+
 use core::ffi::c_int;
-use core::ops::Sub;
 use core::ptr::with_exposed_provenance;
 
 use eshmem::message::raw::Buffer;
-use eshmem::{Integer, Number, op};
 use eshmem_contract::probe;
 
+use self::arithmetic::{functions_for, located};
 use super::datatype::{Datatype, kind};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{allocate, deallocate, settle};
@@ -136,43 +137,18 @@ impl Operator {
             });
         }
         let element = if datatype.is_basic() { datatype } else { element_of_array(datatype)? };
-        let is_signed = element.kind() == kind::SIGNED;
-        match (element.kind(), element.basic_size(), operator) {
-            (kind::SIGNED | kind::UNSIGNED, 1, _) => integer::<u8, i8>(operator, is_signed),
-            (kind::SIGNED | kind::UNSIGNED, 2, _) => integer::<u16, i16>(operator, is_signed),
-            (kind::SIGNED | kind::UNSIGNED, 4, _) => integer::<u32, i32>(operator, is_signed),
-            (kind::SIGNED | kind::UNSIGNED, _, _) => integer::<u64, i64>(operator, is_signed),
-            (kind::FLOAT, 4, _) | (kind::COMPLEX, 8, SUM) => arithmetic::<f32>(operator),
-            (kind::FLOAT, _, _) | (kind::COMPLEX, _, SUM) => arithmetic::<f64>(operator),
-            (kind::COMPLEX, 8, PRODUCT) => Some(complex_product::<f32>),
-            (kind::COMPLEX, _, PRODUCT) => Some(complex_product::<f64>),
-            _ => None,
-        }
+        functions_for(operator, element).map(|functions| functions.in_memory)
+    }
+
+    /// What combines the items of a basic type that fit a `u64`, if this operator applies to it.
+    #[inline(always)]
+    pub fn combine_in_registers_for(self, basic: Datatype) -> Option<CombineInRegisters> {
+        functions_for(self.0, basic).map(|functions| functions.in_registers)
     }
 }
 
-#[inline(always)]
-fn arithmetic<T: Number>(operator: usize) -> Option<Combine> {
-    match operator {
-        MAX | MIN => Some(extreme::<T>),
-        SUM => Some(sum::<T>),
-        PRODUCT => Some(product::<T>),
-        _ => None,
-    }
-}
-
-/// Only the order of integers depends on their sign, so `S` shares the other functions of `U`.
-#[inline(always)]
-fn integer<U: Integer + From<bool>, S: Number>(
-    operator: usize,
-    is_signed: bool,
-) -> Option<Combine> {
-    match operator {
-        MAX | MIN if is_signed => Some(extreme::<S>),
-        LOGICAL_AND..=XOR => Some(bits::<U>),
-        _ => arithmetic::<U>(operator),
-    }
-}
+/// Given the operator, it combines each element of one `u64` with that of the next.
+pub type CombineInRegisters = fn(u64, u64, Operator) -> u64;
 
 /// The basic type of which `datatype` is an array with no gaps.
 #[inline(never)]
@@ -182,88 +158,7 @@ fn element_of_array(datatype: Datatype) -> Option<Datatype> {
     (element.is_basic() && is_dense()).then_some(element)
 }
 
-/// Combines `count` elements that lie side by side.
-///
-/// # Safety
-/// `left` and `right` each hold that many `T`, and `right` may be written.
-#[inline(always)]
-unsafe fn each<T: Copy>(left: Address, right: Address, count: usize, combine: impl Fn(T, T) -> T) {
-    let [left, right] = [left, right].map(Address::pointer::<T>);
-    for index in 0..count {
-        // SAFETY: `index` is below the count that both hold.
-        unsafe { *right.add(index) = combine(*left.add(index), *right.add(index)) };
-    }
-    settle(right);
-}
-
-// The rest are `Combine` functions, and have its conditions.
-
-unsafe fn sum<T: Number>(_: usize, left: Address, right: &Buffer) {
-    // SAFETY: `combine_for` chose `T` as the element of both buffers, which are equally long.
-    unsafe { each(left, right.address, right.bytes / size_of::<T>(), op::sum::<T>) }
-}
-
-unsafe fn product<T: Number>(_: usize, left: Address, right: &Buffer) {
-    // SAFETY: `combine_for` chose `T` as the element of both buffers, which are equally long.
-    unsafe { each(left, right.address, right.bytes / size_of::<T>(), op::product::<T>) }
-}
-
-unsafe fn extreme<T: Number>(how: usize, left: Address, right: &Buffer) {
-    // SAFETY: `how` is the address of a `Combination`.
-    let wants_least = unsafe { Combination::at(how) }.operator == MIN;
-    let combine = |a: T, b| if (a < b) == wants_least { a } else { b };
-    // SAFETY: `combine_for` chose `T` as the element of both buffers, which are equally long.
-    unsafe { each(left, right.address, right.bytes / size_of::<T>(), combine) }
-}
-
-unsafe fn bits<T: Integer + From<bool>>(how: usize, left: Address, right: &Buffer) {
-    // SAFETY: `how` is the address of a `Combination`.
-    let operator = unsafe { Combination::at(how) }.operator;
-    let truth = |value: T| T::from(value != T::from(false));
-    let combine = |mut a: T, mut b| {
-        if matches!(operator, LOGICAL_AND | LOGICAL_OR | LOGICAL_XOR) {
-            (a, b) = (truth(a), truth(b));
-        }
-        match operator {
-            LOGICAL_AND | AND => op::and(a, b),
-            LOGICAL_OR | OR => op::or(a, b),
-            _ => op::xor(a, b),
-        }
-    };
-    // SAFETY: `combine_for` chose `T` as the element of both buffers, which are equally long.
-    unsafe { each(left, right.address, right.bytes / size_of::<T>(), combine) }
-}
-
-unsafe fn complex_product<T: Number + Sub<Output = T>>(_: usize, left: Address, right: &Buffer) {
-    let combine = |[a, b]: [T; 2], [c, d]: [T; 2]| {
-        [op::product(a, c) - op::product(b, d), op::sum(op::product(a, d), op::product(b, c))]
-    };
-    // SAFETY: `combine_for` chose `[T; 2]` as the element of both buffers, which are equally long.
-    unsafe { each(left, right.address, right.bytes / size_of::<[T; 2]>(), combine) }
-}
-
-unsafe fn located<T: Number>(how: usize, left: Address, right: &Buffer) {
-    #[derive(Clone, Copy)]
-    #[repr(C)]
-    struct Located<T> {
-        value: T,
-        index: c_int,
-    }
-
-    // SAFETY: `how` is the address of a `Combination`.
-    let Combination { operator, count, .. } = unsafe { Combination::at(how) };
-    let combine = |a: Located<T>, b: Located<T>| {
-        let a_wins = if a.value == b.value {
-            a.index < b.index
-        } else {
-            (a.value < b.value) == (operator == MIN_LOCATION)
-        };
-        if a_wins { a } else { b }
-    };
-    // SAFETY: `combine_for` chose `T` as the value of the pairs, of which both hold `count`.
-    unsafe { each(left, right.address, count as usize, combine) }
-}
-
+/// It is a [`Combine`] function, and has its conditions.
 unsafe fn call_user_function(how: usize, left: Address, right: &Buffer) {
     // SAFETY: `how` is the address of a `Combination`. Its operator is not predefined, so
     // `Combination::new` stored the program's function there.
