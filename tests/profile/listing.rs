@@ -1,7 +1,10 @@
 //! Listings of one function, and their loops' cycles.
 
+use eshmem_contract::mailbox::UNREACHABLE_TRAP;
+use eshmem_host::Program;
+
 use crate::elf::Elf;
-use crate::support::{build, job, succeed};
+use crate::support::{job, succeed};
 use crate::{eshmem, place, refusal};
 
 const LOOPS: &str = "tests/profile/programs/loops.c";
@@ -25,12 +28,15 @@ fn loops(listing: &str) -> Vec<[[f64; 2]; 2]> {
 #[test]
 fn a_loops_cycles_are_what_the_emulator_measures() {
     // At this level each loop of the source stays one loop.
-    let program = build(LOOPS, &["--opt-level", "1"]);
+    let folder = tempfile::tempdir().unwrap();
+    let elf = folder.path().join("loops.elf").display().to_string();
+    eshmem(&["build", "--opt-level", "1", LOOPS, "-o", &elf]);
+    let program = Program::open(&elf).unwrap();
     let mut shows_the_bank = false;
     for (number, name) in
         ["scale", "recur", "bytes", "shuffle", "sums", "choose"].into_iter().enumerate()
     {
-        let [listing, _] = eshmem(&["disasm", "--opt-level", "1", "--function", name, LOOPS]);
+        let [listing, _] = eshmem(&["disasm", "--function", name, &elf]);
         let [stated] = loops(&listing)[..] else { panic!("{listing}") };
         for shares_bank in [0, 1] {
             let mut measured = [0, 1].map(|way| {
@@ -62,12 +68,24 @@ fn a_hardware_loop_pays_for_no_branch() {
     };
     let [short, long] = [100, 200].map(|passes| {
         std::fs::write(&elf, Elf::bare(&code(passes)).bytes()).unwrap();
-        let program = eshmem_host::Program::open(&elf).unwrap();
+        let program = Program::open(&elf).unwrap();
         succeed(&job(&program).pes(1), "hardware loop").outcome.cycles as f64
     });
     let [listing, _] = eshmem(&["disasm", "--source", elf.to_str().unwrap()]);
     assert!(listing.contains("; hardware loop from"), "{listing}");
     assert_eq!(loops(&listing), [[[(long - short) / 100.0; 2]; 2]], "{listing}");
+}
+
+#[test]
+fn a_check_that_stops_the_core_is_no_way_round() {
+    let code = format!(
+        "1: sub r0, r0, #0\n bne 2f\n trap {UNREACHABLE_TRAP}\n 2: sub r1, r1, #1\n bne 1b"
+    );
+    let elf = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&elf, Elf::bare(&code).bytes()).unwrap();
+    let [listing, _] = eshmem(&["disasm", "-f", "main", elf.path().to_str().unwrap()]);
+    // Four instructions, of which two are taken branches.
+    assert!(listing.contains(": 10 cycles a pass\n"), "{listing}");
 }
 
 #[test]

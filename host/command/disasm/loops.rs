@@ -6,6 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use eshmem_contract::mailbox::UNREACHABLE_TRAP;
 use eshmem_emulator::timing::TAKEN_BRANCH;
 use eshmem_emulator::{LoopStep, cycles_a_pass};
 use eshmem_isa::{Condition, Control, Disassembled, Instruction, Register, Special};
@@ -150,6 +151,7 @@ fn edges(code: &[Disassembled], mut returns: impl FnMut(u32) -> bool) -> Vec<Vec
             Some(
                 Instruction::Jump { .. } | Instruction::Control(Control::Rti | Control::Unimpl),
             ) => false,
+            Some(Instruction::Trap { number }) => number != UNREACHABLE_TRAP,
             instruction => instruction.is_some(),
         };
         if goes_on && at + 1 < code.len() {
