@@ -101,6 +101,19 @@ fn an_impossible_format_stops_the_run_and_says_why() {
 }
 
 #[test]
+fn a_program_that_only_prints_carries_no_stream_buffers() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "#include <iostream>
+        int main() { std::cout << std::hex << \"Hello \" << 42 << ' ' << 0.5f << std::endl; }";
+    fs::write(folder.path().join("hello.cpp"), source).unwrap();
+    compile(cc(folder.path()).arg("hello.cpp"));
+    let program = Program::open(folder.path().join("a.out")).unwrap();
+    assert_eq!(succeed(&job(&program).pes(1), "hello.cpp").stdout, "Hello 2a 0.5\n");
+    let bytes = program.footprint().total();
+    assert!(bytes < 400, "it takes {bytes} bytes");
+}
+
+#[test]
 fn cxx_objects_link_and_what_would_throw_stops_the_run() {
     let folder = tempfile::tempdir().unwrap();
     let source = "#include <iostream>

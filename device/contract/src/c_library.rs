@@ -49,6 +49,69 @@ wire_enum! {
         /// and answers the size that the next one needs, or 0. Only a PE that has made this call
         /// before may scan with `%m`.
         Allocated = 0x71,
+        /// A [`StreamFormat`]'s address, length × 16 + [`Inserted`], operand: C++'s `<<`, to the
+        /// stream's file. The host updates the stream's width and state.
+        Insert = 0x72,
+        /// The same for a stream with a buffer of its own. In the operand's place is the address of
+        /// two words, the operand and a count of bytes to skip, and of [`PART_BYTES`] after them.
+        /// The host puts the next bytes of the text there, and answers how many. If they are fewer
+        /// than that, the text has ended and it updates the stream.
+        InsertPart = 0x73,
+    }
+}
+
+/// The most text that one [`Call::InsertPart`] gives.
+pub const PART_BYTES: usize = 32;
+
+/// The part of a C++ stream that the host reads and writes. `<ios>` has its twin, and the flags.
+#[repr(C)]
+pub struct StreamFormat {
+    /// `flags()`.
+    pub flags: u32,
+    /// `width()`.
+    pub width: i32,
+    /// `precision()`.
+    pub precision: i32,
+    /// `rdstate()`.
+    pub state: u8,
+    /// `fill()`.
+    pub fill: u8,
+    /// The file that the host writes, or 0 if the stream has a buffer.
+    pub file: u8,
+}
+
+wire_enum! {
+    /// What a C++ stream is given. The operand is the value itself, unless it is said to be at an
+    /// address.
+    Inserted {
+        /// As many bytes as the length says, at an address, with no padding.
+        Bytes = 0,
+        /// One byte, with no padding.
+        Byte = 1,
+        /// As many bytes as the length says, at an address.
+        Text = 2,
+        /// `char`.
+        Char = 3,
+        /// A C string, at an address that may be null.
+        String = 4,
+        /// `bool`.
+        Bool = 5,
+        /// A pointer.
+        Pointer = 6,
+        /// `short`.
+        I16 = 7,
+        /// `int` and `long`.
+        I32 = 8,
+        /// The unsigned types of up to 32 bits.
+        U32 = 9,
+        /// `long long`, at an address.
+        I64 = 10,
+        /// `unsigned long long`, at an address.
+        U64 = 11,
+        /// The bits of a `float`.
+        F32 = 12,
+        /// `double`, at an address.
+        F64 = 13,
     }
 }
 

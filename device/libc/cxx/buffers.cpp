@@ -1,5 +1,4 @@
 // The buffers behind streams, and the standard streams.
-#include <cstdarg>
 #include <eshmem/host_calls.h>
 #include <fstream>
 #include <iostream>
@@ -17,12 +16,6 @@ streamsize streambuf::xsgetn(char *text, streamsize count) {
   streamsize done = 0;
   for (int next; done < count && (next = sbumpc()) != EOF;) text[done++] = next;
   return done;
-}
-
-bool streambuf::__print(const char *format, va_list arguments) {
-  string text(vsnprintf(nullptr, 0, format, arguments), ' ');
-  vsnprintf(text.data(), text.size() + 1, format, arguments);
-  return sputn(text.data(), text.size()) == streamsize(text.size());
 }
 
 void stringbuf::str(string text) {
@@ -74,13 +67,9 @@ int __file_writer::overflow(int letter) {
   return letter == EOF ? 0 : __file_writer::xsputn(&byte, 1) ? letter : EOF;
 }
 
+// fwrite and fread would bring in a division.
 streamsize __file_writer::xsputn(const char *text, streamsize count) {
-  // fwrite would bring in a division.
   return __file_ ? max(__eshmem_call_host(ESHMEM_WRITE, __file_, text, (const void *)count), 0) : 0;
-}
-
-bool __file_writer::__print(const char *format, va_list arguments) {
-  return __file_ && vfprintf(__file_, format, arguments) >= 0;
 }
 
 int __file_reader::underflow() { return __file_ ? ungetc(fgetc(__file_), __file_) : EOF; }
@@ -88,7 +77,7 @@ int __file_reader::underflow() { return __file_ ? ungetc(fgetc(__file_), __file_
 int __file_reader::uflow() { return __last_read_ = __file_ ? fgetc(__file_) : EOF; }
 
 streamsize __file_reader::xsgetn(char *text, streamsize count) {
-  streamsize done = __file_ ? fread(text, 1, count, __file_) : 0;
+  streamsize done = __file_ ? max(__eshmem_call_host(ESHMEM_READ, __file_, text, (const void *)count), 0) : 0;
   if (done) __last_read_ = traits_type::to_int_type(text[done - 1]);
   return done;
 }
@@ -129,7 +118,14 @@ streampos filebuf::seekoff(streamoff offset, ios::seekdir from, ios::openmode) {
 #define LASTING [[clang::no_destroy, clang::require_constant_initialization]]
 LASTING static __lasting<__file_reader> standard_input(FOLDED(stdin));
 LASTING static __lasting<__file_writer> standard_output(FOLDED(stdout)), standard_error(FOLDED(stderr));
-LASTING __lasting<istream> __cin(&standard_input);
-LASTING __lasting<ostream> __cout(&standard_output), __cerr(&standard_error), __clog(&standard_error);
+
+// A file is its descriptor plus 1.
+enum : unsigned char { INPUT = 1, OUTPUT, ERROR };
+LASTING __lasting<istream> __cin(__standard{INPUT, &standard_input});
+LASTING __lasting<ostream> __cout(__standard{OUTPUT}), __cerr(__standard{ERROR}), __clog(__standard{ERROR});
+
+streambuf *__buffer_of_standard(unsigned char file) { return file == OUTPUT ? &standard_output : &standard_error; }
+
+bool __any_stream_has_buffer;
 
 _LIBCPP_END_NAMESPACE_STD

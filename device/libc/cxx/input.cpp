@@ -13,12 +13,12 @@ _LIBCPP_BEGIN_NAMESPACE_STD
 
 // Takes the next character if it is `wanted`, or that letter's capital.
 [[gnu::noinline]] static bool take(istream &in, char wanted) {
-  return tolower(in.__next()) == wanted && in.rdbuf()->sbumpc() != EOF;
+  return tolower(in.__next()) == wanted && in.__source()->sbumpc() != EOF;
 }
 
 istream &ws(istream &in) {
   if (!in.good()) return in.setstate(ios::failbit), in;
-  while (isspace(in.__next())) in.rdbuf()->sbumpc();
+  while (isspace(in.__next())) in.__source()->sbumpc();
   return in;
 }
 
@@ -91,7 +91,7 @@ istream &getline(istream &in, string &line, char last) {
   if (!istream::sentry(in, true)) return in;
   line.clear();
   int next;
-  while ((next = in.rdbuf()->sbumpc()) != EOF && char(next) != last) line.push_back(next);
+  while ((next = in.__source()->sbumpc()) != EOF && char(next) != last) line.push_back(next);
   if (next == EOF) in.setstate(line.empty() ? ios::eofbit | ios::failbit : ios::eofbit);
   return in;
 }
@@ -99,7 +99,7 @@ istream &getline(istream &in, string &line, char last) {
 // Hands on the characters before the next space, up to `most`.
 template <class Add> static istream &read_word(istream &in, streamsize most, Add add) {
   streamsize count = 0;
-  for (; count < most && in.__next() != EOF && !isspace(in.__next()); count++) add(in.rdbuf()->sbumpc());
+  for (; count < most && in.__next() != EOF && !isspace(in.__next()); count++) add(in.__source()->sbumpc());
   if (count == 0) in.setstate(ios::failbit);
   return in.width(0), in;
 }

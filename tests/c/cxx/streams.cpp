@@ -62,6 +62,11 @@ static void strings() {
   cout << "caught";
   cout.rdbuf(usual);
   cout << caught.str().size() << '\n';
+  // The host hands a buffer its text in parts of 32 bytes.
+  ostringstream wide;
+  for (int width : {31, 32, 33, 64, 70})
+    wide << setfill('.') << setw(width) << internal << -5 << setw(width) << left << "text" << 1 << setw(width) << 'c';
+  cout << wide.str() << wide.width() << '\n';
 }
 
 static void files() {

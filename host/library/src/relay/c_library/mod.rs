@@ -4,6 +4,7 @@ mod arguments;
 mod float;
 mod input;
 mod number;
+mod ostream;
 mod print;
 mod scan;
 mod streams;
@@ -102,6 +103,8 @@ impl Caller<'_, '_> {
             }
             Call::ScanText => self.scan_text(first, second, third),
             Call::Allocated => self.allocated(first),
+            Call::Insert => self.insert(first, second, third),
+            Call::InsertPart => self.insert_part(first, second, third),
             Call::PutLine => {
                 let text = self.text(second)?;
                 self.write(first, &[&text[..], b"\n"].concat())
