@@ -9,6 +9,7 @@ ENTRY(__eshmem_start)
 
 /* The launch block follows the ten interrupt vectors. */
 __eshmem_launch = 0x28;
+__eshmem_fixed_launch = __eshmem_launch;
 
 /* The link stage gives these their values. */
 __eshmem_pe_table = 0;
@@ -65,6 +66,9 @@ SECTIONS
 
   /* The link stage reads these, and puts what they say into the source map. */
   .marks.eshmem 0 (INFO) : { KEEP(*(.marks.eshmem)) }
+
+  /* The runtime's stand-ins for symbols that this script defines. */
+  /DISCARD/ : { *(.replaced.eshmem) }
 
   /DISCARD/ : { *(.eh_frame .eh_frame_hdr .gcc_except_table* .note.* .comment) }
 }

@@ -22,33 +22,38 @@ module_role!(Internal);
 const GRAIN: usize = 8;
 
 struct Record {
-    next: Link,
+    next: Option<&'static Record>,
+    /// [`UNUSED`] once the block is freed. The record then waits for another.
     start: Cell<u16>,
     bytes: Cell<u16>,
 }
 
-type Link = Cell<Option<&'static Record>>;
+const UNUSED: u16 = 0;
 
 static RECORDS: PerCore<Option<&'static Record>> = PerCore::new(None);
-/// Those of freed blocks.
-static SPARE_RECORDS: PerCore<Option<&'static Record>> = PerCore::new(None);
 
 #[inline(always)]
 pub fn is_in_use() -> bool {
-    RECORDS.get().or(SPARE_RECORDS.get()).is_some()
+    RECORDS.get().is_some()
 }
 
-/// The link to a block's record, and that record.
-#[inline(never)]
-fn find(block: Address) -> (&'static Link, &'static Record) {
-    let (block, mut link): (_, &Link) = (block.addr(), &RECORDS);
-    while let Some(record) = link.get() {
-        if usize::from(record.start.get()) == block {
-            return (link, record);
-        }
-        link = &record.next;
+#[inline(always)]
+fn record_at(start: usize) -> Option<&'static Record> {
+    let mut record = RECORDS.get()?;
+    while usize::from(record.start.get()) != start {
+        record = record.next?;
     }
-    fail!("{block:#x} did not come from shmem_malloc, or has been freed already")
+    Some(record)
+}
+
+/// The record of a `block` that is not null.
+#[inline(never)]
+fn find(block: Address) -> &'static Record {
+    let block = block.addr();
+    let Some(record) = record_at(block) else {
+        fail!("{block:#x} did not come from shmem_malloc, or has been freed already")
+    };
+    record
 }
 
 impl Record {
@@ -88,18 +93,18 @@ fn allocate_symmetric(bytes: usize, alignment: usize) -> Address {
         return null();
     }
     let placement = Placement::ANYWHERE.aligned(alignment);
-    let needed = if SPARE_RECORDS.get().is_some() { 0 } else { size_of::<Record>() };
+    let spare = record_at(UNUSED.into());
+    let needed = if spare.is_some() { 0 } else { size_of::<Record>() };
     let Ok(start) = allocate_symmetric_bytes(bytes, placement, 0, needed) else {
         return refuse(bytes, alignment.max(GRAIN));
     };
-    let record = SPARE_RECORDS.get().inspect(|spare| SPARE_RECORDS.set(spare.next.get()));
     // SAFETY: the allocation has left room for a record, whose bytes are its own for good.
-    let record = record.unwrap_or_else(|| unsafe {
-        let record = with_exposed_provenance_mut::<Record>(take_private_bytes(needed));
-        record.write(Record { next: Cell::new(None), start: Cell::new(0), bytes: Cell::new(0) });
+    let record = spare.unwrap_or_else(|| unsafe {
+        let record = with_exposed_provenance_mut::<Record>(take_private_bytes(size_of::<Record>()));
+        record.write(Record { next: RECORDS.get(), start: Cell::new(UNUSED), bytes: Cell::new(0) });
+        RECORDS.set(Some(&*record));
         &*record
     });
-    record.next.set(RECORDS.replace(Some(record)));
     probe::AllocateSymmetric(start, bytes);
     record.keep(start, bytes)
 }
@@ -107,9 +112,9 @@ fn allocate_symmetric(bytes: usize, alignment: usize) -> Address {
 fn free(block: Address) {
     if !block.is_null() {
         probe::Free(block);
-        let (link, record) = find(block);
+        let record = find(block);
         record.block().free();
-        link.set(record.next.replace(SPARE_RECORDS.replace(Some(record))));
+        record.start.set(UNUSED);
     }
 }
 
@@ -119,11 +124,11 @@ fn free(block: Address) {
 /// Every PE calls it after one barrier, and none uses a block again.
 #[inline(always)]
 pub unsafe fn free_all() {
-    while let Some(record) = RECORDS.get() {
-        probe::Free(usize::from(record.start.get()));
-        RECORDS.set(record.next.replace(SPARE_RECORDS.replace(Some(record))));
-    }
-    if is_in_use() {
+    let mut next = RECORDS.get();
+    while let Some(record) = next {
+        probe::Free(record.start.replace(UNUSED));
+        next = record.next;
+        // Doing it here leaves nothing in a program that has no heap.
         // SAFETY: the barrier has passed, and no block is used again.
         unsafe { free_symmetric_heap() }
     }
@@ -143,7 +148,7 @@ entries! {
             free(block);
             return allocate_symmetric(bytes, 1);
         }
-        let (_, record) = find(block);
+        let record = find(block);
         probe::Reallocate(block, bytes);
         let mut block = record.block();
         match block.resize(bytes) {

@@ -29,17 +29,6 @@ pub fn settle(address: usize) {
     }
 }
 
-/// [`settle`] for a buffer of the program's. One that has no `malloc` pays nothing for it.
-#[inline(always)]
-pub fn settle_buffer(buffer: *const u8) {
-    if buffer.addr() >= SRAM_SIZE as usize {
-        core::hint::cold_path();
-        if HAS_DRAM_SHARE.get() {
-            confirm_dram();
-        }
-    }
-}
-
 /// What lies just before a block: the range that was taken for it.
 #[derive(Clone, Copy)]
 struct Header {

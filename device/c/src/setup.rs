@@ -25,8 +25,8 @@ entries! {
     }
 
     fn finalize() {
-        DEPTH.update(|depth| depth - 1);
         small_barrier_all();
+        DEPTH.update(|depth| depth - 1);
         if DEPTH.get() == 0 {
             // SAFETY: every PE has passed the barrier above, and after the last `shmem_finalize`
             // the program uses no block and no team.

@@ -7,7 +7,7 @@ use eshmem::{Pod, Signal, Strides, Sym};
 use eshmem_contract::memory::DRAM_BASE;
 use eshmem_contract::probe;
 
-use crate::malloc::settle_buffer;
+use crate::malloc::settle;
 use crate::{Address, cells, object, pe};
 
 unsafe extern "C" {
@@ -76,7 +76,6 @@ entries! {
             let pe = holder(from, number);
             probe::Get(to, from, bytes, base_of(pe));
             Backend::get::<true>(address_of(to), address_of(from), bytes, pe);
-            settle_buffer(to);
         }
     }
 
@@ -95,7 +94,6 @@ entries! {
             let pe = holder(from, number);
             probe::StartGet(to, from, bytes, base_of(pe));
             Backend::start_get::<true>(address_of(to), address_of(from), bytes, pe);
-            settle_buffer(to);
         }
     }
 
@@ -152,7 +150,7 @@ macro_rules! strided {
                 let (pe, size) = (holder(from, number), size_of::<$type>());
                 probe::GetStrided(to, from, to_stride, from_stride, block, count, size, number);
                 SHMEM.get_strided(destination, source, shape.strides(), pe);
-                settle_buffer(to);
+                settle(to.addr());
             }
         }
     })*};

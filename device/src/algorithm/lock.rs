@@ -8,15 +8,16 @@
 //! A PE waits in one queue at most, so all locks share its queue links. As it gets a lock it
 //! therefore moves its successor into its own copy of that lock, or else closes the queue.
 
+use eshmem_contract::memory::CORE_ID_SHIFT;
+
 use crate::chip::access::{self, poll, store_last};
-use crate::chip::address::address_of;
+use crate::chip::address::{Base, address_of};
 use crate::chip::instruction::test_and_set;
 use crate::transport::cell::SymmetricCell;
 use crate::transport::mesh::atomic_guard::Guard;
 use crate::transport::mesh::home::{count_releases_as_puts, home_of, note_release};
-use crate::transport::mesh::identity::my_pe;
 use crate::transport::mesh::quiet::quiet_data;
-use crate::transport::mesh::route::{Route, global_base};
+use crate::transport::mesh::route::{Route, global_base, own_base};
 use crate::transport::pe::Pe;
 use crate::transport::{Backend, Transport};
 
@@ -24,8 +25,8 @@ module_role!(Synchronising, Lock);
 
 const HELD: u32 = 1;
 const NOBODY: u32 = 0;
-/// A PE's name in a queue is its number with this bit.
-const FIRST_NAME: u32 = 1 << 15;
+/// A PE's name in a queue is its core's id with this bit, so that one shift gives its base.
+const NAME_BIT: u32 = 1 << 15;
 
 /// The name of the PE after this one in its queue.
 // SAFETY: it is a static in SRAM.
@@ -66,19 +67,21 @@ impl RawLock {
     #[inline(always)]
     pub unsafe fn release(&self) {
         let home = self.home();
+        // Looked up before the quiet, it can be taken out of a loop.
+        let base = Route::to(home).fixed_base();
         // SAFETY: the lock is one aligned word.
         let word = unsafe { access::load::<u32>(address_of(self)) };
         quiet_data();
-        let has_successor = word & FIRST_NAME != 0;
+        let has_successor = word & NAME_BIT != 0;
         if has_successor {
             core::hint::cold_path();
             self.held.store(0);
-            // SAFETY: `queue_up` left the successor's name in that half.
-            return unsafe { tell(held_half(word), &HANDED_OVER, 1) };
+            // SAFETY: `queue_up` left the successor's name in the lower half.
+            return unsafe { tell(word, &HANDED_OVER, word) };
         }
         // SAFETY: every PE has this lock at this address, and `home_of` gave `home`.
         unsafe {
-            store_last(Route::to(home).fixed_base() + address_of(&self.held), 0u16);
+            store_last(base + address_of(&self.held), 0u16);
             note_release(home, address_of(self));
         }
     }
@@ -97,7 +100,7 @@ impl RawLock {
     #[inline(never)]
     #[role(Wait)]
     fn queue_up(&self) {
-        let me = my_pe().number() as u32 + FIRST_NAME;
+        let me = (own_base().get() >> CORE_ID_SHIFT) as u32 | NAME_BIT;
         let home = Route::to(self.home()).base();
         let word = home + address_of(self);
         let guard = Guard::take_unordered(home);
@@ -111,27 +114,43 @@ impl RawLock {
         } else {
             // SAFETY: the tail holds nobody or a PE's name.
             unsafe { tell(predecessor, &SUCCESSOR, me) };
-            receive(&HANDED_OVER);
+            Backend::wait_until(&HANDED_OVER, |word| word != 0);
+            HANDED_OVER.store(0);
         }
 
-        // A PE that has the guard may well be about to become the successor.
-        while SUCCESSOR.load() == NOBODY {
-            let Some(guard) = Guard::try_take_unordered(home) else { continue };
-            let is_last = u32::from(guard.read(&self.tail)) == me;
-            if is_last {
-                // SAFETY: the word is the lock's on its home, and only a holder of the guard writes
-                // the tail.
-                unsafe { access::store(word, HELD) };
-            }
-            guard.release();
-            if is_last {
+        let mut successor = SUCCESSOR.load();
+        if successor == NOBODY {
+            core::hint::cold_path();
+            if self.close_queue(home, me) {
                 // The program may forget the guard and free the lock, which must wait for that.
                 // SAFETY: it is this lock's home.
                 return unsafe { note_release(self.home(), address_of(self)) };
             }
-            break;
+            successor = Backend::wait_until(&SUCCESSOR, |name| name != NOBODY);
         }
-        self.held.store(receive(&SUCCESSOR) as u16);
+        SUCCESSOR.store(NOBODY);
+        self.held.store(successor as u16);
+    }
+
+    /// Leaves the lock held with no queue, unless a PE has joined after the one named `me`.
+    #[inline(always)]
+    fn close_queue(&self, home: Base, me: u32) -> bool {
+        // A PE that has the guard may well be about to become the successor.
+        let guard = loop {
+            if let Some(guard) = Guard::try_take_unordered(home) {
+                break guard;
+            } else if SUCCESSOR.load() != NOBODY {
+                return false;
+            }
+        };
+        let is_last = u32::from(guard.read(&self.tail)) == me;
+        if is_last {
+            // SAFETY: the word is the lock's on its home, and only a holder of the guard writes the
+            // tail.
+            unsafe { access::store(home + address_of(self), HELD) };
+        }
+        guard.release();
+        is_last
     }
 }
 
@@ -141,19 +160,9 @@ fn held_half(word: u32) -> u32 {
 }
 
 /// # Safety
-/// `name` is that of a PE.
+/// The lower half of `name` is that of a PE.
 #[inline(always)]
 unsafe fn tell(name: u32, link: &SymmetricCell<u32>, value: u32) {
-    // SAFETY: the PE exists, and has this cell at this address.
-    unsafe {
-        let pe = Pe::new_unchecked((name - FIRST_NAME) as usize);
-        store_last(Route::to(pe).base() + address_of(link), value);
-    }
-}
-
-#[inline(always)]
-fn receive(link: &SymmetricCell<u32>) -> u32 {
-    let value = Backend::wait_until(link, |value| value != 0);
-    link.store(0);
-    value
+    // SAFETY: the shift leaves the PE's base, and it has this cell at this address.
+    unsafe { store_last(Base::new((name as usize) << CORE_ID_SHIFT) + address_of(link), value) }
 }

@@ -26,27 +26,12 @@ pub unsafe fn copy<To, From>(to: Address<To>, from: Address<From>, length: usize
 /// Both ends are valid.
 #[inline(always)]
 pub unsafe fn copy_bytes(to: Address<impl Copy>, from: Address<impl Copy>, length: usize) {
-    // SAFETY: both ends are valid, and the closure runs only for 8 aligned bytes.
-    unsafe { copy_bytes_with(to, from, length, |double| store_double(to, double)) }
-}
-
-/// [`copy_bytes`], with `store` to write the one doubleword.
-///
-/// # Safety
-/// Both ends are valid.
-#[inline(always)]
-pub unsafe fn copy_bytes_with(
-    to: Address<impl Copy>,
-    from: Address<impl Copy>,
-    length: usize,
-    store: impl FnOnce(u64),
-) {
     // Each of these is 0 for one aligned doubleword, so that one branch tests both.
     let misalignment = (to.get() | from.get()) % 8;
     let other_length = length ^ 8;
     if (misalignment | other_length) == 0 {
-        // SAFETY: the source is valid, and is 8 aligned bytes.
-        store(unsafe { load_double(from) });
+        // SAFETY: both ends are valid, and are 8 aligned bytes.
+        unsafe { store_double(to, load_double(from)) };
     } else {
         // The shortest copy is the one that a taken branch would slow the most.
         core::hint::cold_path();

@@ -1,11 +1,12 @@
 //! Panics, and the runtime's own stops for misuse.
 
+use core::arch::asm;
 use core::panic::{Location, PanicInfo};
 
 use eshmem_contract::mailbox::{Request, Stream};
 
 use super::address::address_of;
-use super::mailbox::{halt, request};
+use super::mailbox::request;
 use super::print::write_formatted;
 
 /// Panics at the caller's source line. The host formats the message, so unlike `panic!` this
@@ -32,5 +33,6 @@ pub fn stop_at(location: &Location) -> ! {
     let file = location.file();
     let operands = [address_of(file).get() as u32, file.len() as u32, location.line()];
     request(Request::Panic as u32, operands);
-    halt()
+    // SAFETY: the instruction traps. The host does not resume the core, so it only ends the code.
+    unsafe { asm!("unimp", options(noreturn, nostack)) }
 }

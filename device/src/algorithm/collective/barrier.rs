@@ -5,11 +5,12 @@
 use core::mem::offset_of;
 use core::sync::atomic::{AtomicU32, Ordering};
 
+use eshmem_contract::launch;
+
 use super::bytes::Bytes;
 use super::rendezvous::Peers;
 use crate::algorithm::ranks::{Members, Ring};
 use crate::chip::instruction::routine;
-use crate::chip::mailbox::LAUNCH;
 use crate::transport::mesh::identity::pe_count;
 use crate::transport::mesh::table::__eshmem_pe_table;
 use crate::transport::{Backend, Transport};
@@ -38,7 +39,7 @@ struct Plan {
     turn: AtomicU32,
 }
 
-const _: () = assert!(offset_of!(Plan, both_turns) == 120);
+const _: () = assert!(offset_of!(Plan, both_turns) == 120 && launch::ADDRESS == 5 * 8);
 
 // SAFETY: zeros are valid atomics.
 static PLAN: Plan = unsafe { core::mem::zeroed() };
@@ -73,13 +74,13 @@ routine! {
     /// What can wait is done while the signals are on their way.
     #[role(Wait)]
     fn meet_all();
-    symbols [PLAN, LAUNCH, __eshmem_pe_table]
+    symbols [PLAN, __eshmem_pe_table]
     registers [
         round = r0, both_turns = r6, turn = r7, next_turn = r1,
         target_1 = r2, target_2 = r3, target_3 = r4, next_round = r5,
         plan = r2, all_signals = r3, arrived = r2,
         // While it plans.
-        launch = r2, pe = r2, pe_count = r3, step = r4, distance = r5, signal = r1, target = r6,
+        pe = r2, pe_count = r3, step = r4, distance = r5, signal = r1, target = r6,
         spare = r7, following = r1, link = r6, test = r4,
     ]
     "again:"
@@ -111,12 +112,12 @@ routine! {
     "    mov both_turns, #0x24"
     "    mov turn, #16"
     "    strd both_turns, [round, #15]"
-    "    mov launch, %low(LAUNCH)"
-    "    ldrd pe, [launch]"
     "    mov distance, #1"
     "plan_round:"
     "    mov step, distance"
     "    mov signal, #0"
+    // The launch block is the sixth doubleword of SRAM.
+    "    ldrd pe, [signal, #5]"
     "plan_signal:"
     // The PE that far round the ring; or this one, if that is a whole lap or more.
     "    add target, pe, distance"

@@ -151,14 +151,16 @@ impl Round {
         self.base + self.slot
     }
 
-    /// Tells the partner that its slot is full, and returns this PE's once that is.
+    /// Tells the partner that its slot is full, and returns this PE's once that is. Meanwhile it
+    /// looks up the next partner.
     #[inline(always)]
     #[track_caller]
-    fn swap(&self, length: usize) -> LocalAddress {
+    fn swap(&mut self, length: usize) -> LocalAddress {
         // SAFETY: every PE has the slot at this address, and its length is an atomic after the
         // data.
         unsafe {
             store_last(self.there() + MOST_BYTES, length);
+            self.base = Self::base_of_partner((self.bit * 2) & (self.ring.size - 1));
             let theirs = poll(self.slot + MOST_BYTES, |length: usize| length != 0);
             access::store(self.slot + MOST_BYTES, 0usize);
             if theirs != length {
@@ -181,7 +183,6 @@ impl Round {
             return false;
         }
         self.slot += size_of::<[Slot; 2]>();
-        self.base = Self::base_of_partner(self.bit);
         true
     }
 }

@@ -44,7 +44,7 @@ const DOUBLEWORDS: usize = 0;
 const ANY_BLOCKS: usize = 1;
 
 const _: () = assert!(size_of::<Inbox>() == 8 && offset_of!(Inbox, delivered) == 4);
-const _: () = assert!(offset_of!(Fixed, first_inbox) == 16);
+const _: () = assert!(offset_of!(Fixed, first_inbox) == 8);
 
 routine! {
     /// `end` is that of the inboxes, and `expected` is the offer without its address. It returns 0,
@@ -72,7 +72,7 @@ routine! {
     ]
     // Offer the destination to every PE. The table of words ends where the inboxes start.
     "    mov first_inbox, %low(FIXED)"
-    "    ldrd first_inbox, [first_inbox, #2]"
+    "    ldrd first_inbox, [first_inbox, #1]"
     "    mov word, %low(__eshmem_pe_table)"
     "    mov base_mask, #0"
     "    movt base_mask, #0xfff0"

@@ -11,10 +11,11 @@ use crate::algorithm::collective::{barrier_turn, small_barrier_all};
 use crate::algorithm::ranks::Ring;
 use crate::chip::access;
 use crate::chip::address::address_of;
+use crate::chip::instruction::test_and_set;
 use crate::chip::panic::fail;
 use crate::transport::cell::SymmetricCell;
 use crate::transport::mesh::identity::{my_pe, pe_count};
-use crate::transport::mesh::route::Route;
+use crate::transport::mesh::route::{Route, global_base};
 use crate::transport::pe::Pe;
 
 /// The error of a collective allocation for which some PE has no room. Every PE gets it.
@@ -60,7 +61,7 @@ static REFUSED: SymmetricCell<usize> = unsafe { SymmetricCell::zeroed() };
 #[track_caller]
 pub fn agree(change: Change, details: [usize; 3], is_able: bool, work: impl FnOnce()) -> bool {
     let [first, second, third] = details;
-    let all_are_able = vote((change as usize) << KIND_SHIFT, first, second, third, is_able);
+    let all_are_able = vote((change as usize) << KIND_SHIFT, first, second, third, is_able) == 0;
     if all_are_able {
         work();
     }
@@ -68,9 +69,10 @@ pub fn agree(change: Change, details: [usize; 3], is_able: bool, work: impl FnOn
     all_are_able
 }
 
+/// Returns 0 if all PEs are able.
 #[inline(never)]
 #[track_caller]
-fn vote(kind: usize, first: usize, second: usize, third: usize, is_able: bool) -> bool {
+fn vote(kind: usize, first: usize, second: usize, third: usize, is_able: bool) -> usize {
     // Filling the bits below the count makes the 1 carry into it.
     let count = (SIGNATURE[0].load() | BELOW_COUNT).wrapping_add(1);
     SIGNATURE[0].store(count + kind + barrier_turn());
@@ -78,13 +80,12 @@ fn vote(kind: usize, first: usize, second: usize, third: usize, is_able: bool) -
     SIGNATURE[2].store(second);
     SIGNATURE[3].store(third);
     if !is_able {
-        // A put would bring all of `quiet` into programs that have no other.
+        // Unlike a put, a TESTSET has arrived when it returns, and brings no `quiet` into a program.
         for number in 0..pe_count() {
-            // SAFETY: the number is below the count.
-            let route = Route::to(unsafe { Pe::new_unchecked(number) });
-            // SAFETY: every PE has this word at this address.
-            unsafe { access::store(route.base() + address_of(&REFUSED), 1usize) };
-            route.confirm();
+            // SAFETY: the number is below the count, and every PE has this word at this address.
+            unsafe {
+                test_and_set(global_base(Pe::new_unchecked(number)) + address_of(&REFUSED), 1)
+            };
         }
     }
     small_barrier_all();
@@ -101,9 +102,9 @@ fn vote(kind: usize, first: usize, second: usize, third: usize, is_able: bool) -
              PE must allocate, resize and free in the same order, with the same sizes and types"
         )
     }
-    let all_are_able = REFUSED.load() == 0;
+    let refused = REFUSED.load();
     REFUSED.store(0);
-    all_are_able
+    refused
 }
 
 /// A number that tells `T` from other types. It goes by names without their paths, since programs

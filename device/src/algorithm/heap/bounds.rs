@@ -15,7 +15,8 @@ pub static TOP: PerCore<usize> = PerCore::new(0);
 pub static DEPTH: PerCore<usize> = PerCore::new(0);
 
 unsafe extern "C" {
-    static __eshmem_stack_limit: [u8; 0];
+    /// The link stage puts it on a boundary of [`GRAIN`].
+    static __eshmem_stack_limit: [u64; 0];
 }
 
 /// It comes before any other use of the heaps.
@@ -33,7 +34,7 @@ pub fn top() -> usize {
 /// The lowest address that the private heap uses.
 #[inline]
 pub fn floor() -> usize {
-    address_of(&raw const __eshmem_stack_limit).get() / GRAIN * GRAIN - DEPTH.get()
+    address_of(&raw const __eshmem_stack_limit).get() - DEPTH.get()
 }
 
 /// The bytes between the heaps, which either can grow into.

@@ -58,8 +58,17 @@ pub fn next_idle() -> Channel {
 pub fn give_back(channel: Channel) {
     if channel == Channel::Zero || IS_PUTTING.get() {
         channel.drain();
-    } else if HAS_CHANNEL_ONE.replace(0) != 0 {
-        channel.drain();
+    } else {
+        give_back_channel_one();
+    }
+}
+
+/// If this core has channel 1, waits until it is idle and gives it up.
+#[inline(always)]
+#[role(Wait)]
+pub fn give_back_channel_one() {
+    if HAS_CHANNEL_ONE.replace(0) != 0 {
+        Channel::One.drain();
         // SAFETY: the holder word is an atomic.
         unsafe { store_last(holder_word(), 0u32) };
     }

@@ -3,14 +3,15 @@
 
 use core::ptr::with_exposed_provenance;
 
+use eshmem_contract::launch::Launch;
+
 use crate::chip::address::{Address, Base, LocalAddress};
+
+const MOST_PES: usize = 1024;
 
 /// The start routine works them out, in this order, before any compiled code runs.
 #[repr(C, align(8))]
 pub struct Fixed {
-    /// This PE's number.
-    pub pe: usize,
-    pub pe_count: usize,
     /// This core's global base address.
     pub own_base: Base,
     /// The bits of a lock's address that pick its home.
@@ -28,8 +29,6 @@ pub struct Fixed {
 #[unsafe(export_name = "__eshmem_fixed")]
 #[unsafe(link_section = ".sbss.eshmem.fixed")]
 pub static FIXED: Fixed = Fixed {
-    pe: 0,
-    pe_count: 0,
     own_base: Base::LOCAL,
     home_bits: 0,
     first_inbox: Address::NULL,
@@ -43,13 +42,28 @@ pub fn fixed() -> &'static Fixed {
     unsafe { &*with_exposed_provenance((&raw const FIXED).expose_provenance()) }
 }
 
+/// The launch block under a second name, which is immutable and weak as [`FIXED`] is. The linker
+/// script's definition replaces this one.
+#[used]
+#[linkage = "weak"]
+#[unsafe(export_name = "__eshmem_fixed_launch")]
+#[unsafe(link_section = ".replaced.eshmem")]
+// SAFETY: the block is all integers.
+static FIXED_LAUNCH: Launch = unsafe { core::mem::zeroed() };
+
+#[inline(always)]
+pub fn launch() -> &'static Launch {
+    // SAFETY: the host fills in the block at this address before any core starts.
+    unsafe { &*with_exposed_provenance((&raw const FIXED_LAUNCH).expose_provenance()) }
+}
+
 /// The table of PEs under a second name, through which only the upper halves of its words are
 /// read. The linker script's definition replaces this one.
 #[used]
 #[linkage = "weak"]
 #[unsafe(export_name = "__eshmem_pe_bases")]
-#[unsafe(link_section = ".sbss.eshmem.fixed")]
-static BASES: [u16; 0] = [];
+#[unsafe(link_section = ".replaced.eshmem")]
+static BASES: [u32; MOST_PES] = [0; MOST_PES];
 
 /// What to add to a local address to reach a PE: 0 for this one, and else its global base.
 ///

@@ -1,10 +1,12 @@
 //! Gets: read by the core, or sent by the owner's DMA channel.
 
+use eshmem_contract::memory::SRAM_SIZE;
+
 use super::channel::Borrowed;
+use super::dram::confirm_dram;
 use super::route::Route;
-use crate::chip::access;
 use crate::chip::address::{Base, LocalAddress};
-use crate::chip::copy::{copy, copy_bytes_with};
+use crate::chip::copy::{copy, copy_bytes};
 use crate::chip::per_core::PerCore;
 use crate::transport::pe::Pe;
 
@@ -43,8 +45,8 @@ pub unsafe fn start_get<const MAY_BE_DRAM: bool>(
 
 /// Gets `length` bytes. If `pe`'s channel is still sending them, it is handed to `finish`.
 ///
-/// Only C has a destination that `MAY_BE_DRAM`. One doubleword goes there as two words, since the
-/// link to DRAM mishandles repeated doubleword stores to one address.
+/// Only C has a destination that `MAY_BE_DRAM`. Writes there are confirmed, so that the program can
+/// read them at once, and so that repeated gets make no run of doubleword stores to one address.
 ///
 /// # Safety
 /// The conditions of [`get`] hold until the channel is finished.
@@ -57,21 +59,15 @@ unsafe fn get_or_borrow<const MAY_BE_DRAM: bool>(
     finish: impl Fn(Borrowed),
 ) {
     let base = Route::to(pe).for_get();
-    // SAFETY: `pe` has the symmetric bytes at `base + from`, and `to` may be written. The closure
-    // runs only for 8 aligned bytes.
+    // Past SRAM's end, this makes any length count as large.
+    let outside_sram = if MAY_BE_DRAM { to.get() & !(SRAM_SIZE as usize - 1) } else { 0 };
+    // SAFETY: `pe` has the symmetric bytes at `base + from`, and `to` may be written.
     unsafe {
-        if length < LEAST_SENT {
-            return copy_bytes_with(to, base + from, length, |double| {
-                if MAY_BE_DRAM {
-                    access::store(to, double as u32);
-                    access::store(to + 4, (double >> 32) as u32);
-                } else {
-                    access::store(to, double);
-                }
-            });
+        if (length | outside_sram) < LEAST_SENT {
+            return copy_bytes(to, base + from, length);
         }
         core::hint::cold_path();
-        if let Some(channel) = start_large_get(to, from, length, base) {
+        if let Some(channel) = start_large_get::<MAY_BE_DRAM>(to, from, length, base) {
             finish(channel);
         }
     }
@@ -83,7 +79,7 @@ unsafe fn get_or_borrow<const MAY_BE_DRAM: bool>(
 /// # Safety
 /// As for [`get_or_borrow`].
 #[inline(never)]
-unsafe fn start_large_get(
+unsafe fn start_large_get<const MAY_BE_DRAM: bool>(
     mut to: LocalAddress,
     mut from: LocalAddress,
     mut length: usize,
@@ -107,6 +103,10 @@ unsafe fn start_large_get(
             copy(to, base + from, part);
             (to, from, length) = (to + part, from + part, length - part);
         }
+    }
+    // By now `to` is the destination's end.
+    if MAY_BE_DRAM && to.get() > SRAM_SIZE as usize {
+        confirm_dram();
     }
     None
 }

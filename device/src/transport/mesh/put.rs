@@ -1,6 +1,6 @@
 //! Puts: by the core, or by a DMA channel while the core computes.
 
-use super::channel::{IS_PUTTING, give_back, next_idle};
+use super::channel::{IS_PUTTING, give_back_channel_one, next_idle};
 use super::route::Route;
 use crate::chip::address::{Base, LocalAddress, address_of};
 use crate::chip::copy::{copy, copy_bytes};
@@ -12,7 +12,7 @@ use crate::transport::pe::Pe;
 const LEAST_DMA_PUT: usize = 320;
 
 /// For each channel, the PE that its writes may not have reached yet.
-static UNCONFIRMED: [PerCore<Option<Route>>; 2] = [const { PerCore::new(None) }; 2];
+static UNCONFIRMED: [PerCore<Route>; 2] = [const { PerCore::new(Route::NONE) }; 2];
 
 /// # Safety
 /// The bytes at `to` are symmetric, and those at `from` may be read.
@@ -42,7 +42,7 @@ pub unsafe fn start_put(to: LocalAddress, from: LocalAddress, length: usize, pe:
 /// As for [`start_put`].
 #[inline(never)]
 unsafe fn start_large_put(to: LocalAddress, from: LocalAddress, length: usize, route: Route) {
-    if route.base() == Base::LOCAL || !from.is_in_sram() {
+    if route.fixed_base() == Base::LOCAL || !from.is_in_sram() {
         core::hint::cold_path();
         // SAFETY: the PE has the symmetric bytes at its base plus `to`, and `from` may be read.
         return unsafe { copy(route.for_put() + to, from, length) };
@@ -50,11 +50,10 @@ unsafe fn start_large_put(to: LocalAddress, from: LocalAddress, length: usize, r
     // Nothing says that a DMA write stays behind the core's own.
     let to = route.for_get() + to;
     let channel = next_idle();
-    let unconfirmed = &UNCONFIRMED[channel as usize];
-    if unconfirmed.get() != Some(route) {
+    if UNCONFIRMED[channel as usize].get() != route {
         core::hint::cold_path();
         IS_PUTTING.set(true);
-        confirm(channel, unconfirmed.replace(Some(route)));
+        redirect(channel, route);
     }
     // SAFETY: `next_idle` gave the channel, `from` is in SRAM, and `finish_puts` waits for it.
     unsafe { channel.send(to, from, length) }
@@ -67,9 +66,9 @@ pub fn finish_puts() {
     #[inline(never)]
     fn finish() {
         IS_PUTTING.set(false);
-        confirm(Channel::Zero, UNCONFIRMED[0].take());
-        confirm(Channel::One, UNCONFIRMED[1].take());
-        give_back(Channel::One);
+        redirect(Channel::Zero, Route::NONE);
+        redirect(Channel::One, Route::NONE);
+        give_back_channel_one();
     }
 
     if IS_PUTTING.get() {
@@ -78,11 +77,15 @@ pub fn finish_puts() {
     }
 }
 
-/// Waits until what `channel` has sent has arrived. The token follows it through the channel.
+/// Waits until what `channel` has sent has arrived, and notes where it sends `next`. The token
+/// follows the data through the channel.
 #[inline(never)]
 #[role(Internal)]
-fn confirm(channel: Channel, route: Option<Route>) {
-    let Some(route) = route else { return };
+fn redirect(channel: Channel, next: Route) {
+    let route = UNCONFIRMED[channel as usize].replace(next);
+    if route == Route::NONE {
+        return;
+    }
     channel.drain();
     route.confirm_with(|slot, token| {
         // SAFETY: the channel is this core's and idle, and is awaited while `token` lives.

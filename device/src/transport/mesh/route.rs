@@ -22,14 +22,16 @@ use crate::transport::pe::Pe;
 const WRITTEN: usize = 1 << 0;
 /// Such a write came after the last atomic, so gaining the PE's atomic guard does not confirm it.
 const PUT: usize = 1 << 1;
-/// The next word's offset plus [`FIRST_LINK`], or 0 in a word that is not in the list.
+/// The offset of the next word in the list, or [`END_OF_LIST`].
 const LINK: usize = 0x1FFC;
-const END_OF_LIST: usize = 4;
-const FIRST_LINK: usize = 8;
+/// No offset has this bit, since there are at most 1,024 PEs.
+const END_OF_LIST: usize = 1 << 12;
 /// The bit that was last sent as a token.
-const TOKEN_SHIFT: u32 = 13;
+const TOKEN: usize = 1 << 13;
 /// The program has a direct pointer, so it may have written at any time.
 const PINNED: usize = 1 << 14;
+/// The word is in the list. Otherwise its link and the marks of writes are clear.
+const LISTED: usize = 1 << 15;
 
 static LIST: PerCore<usize> = PerCore::new(END_OF_LIST);
 static ANY_PINNED: PerCore<bool> = PerCore::new(false);
@@ -64,6 +66,9 @@ pub fn as_global(base: Base) -> Base {
 pub struct Route(LocalAddress);
 
 impl Route {
+    /// It stands for no PE, and is only ever compared.
+    pub const NONE: Self = Self(LocalAddress::NULL);
+
     #[inline(always)]
     pub fn to(pe: Pe) -> Self {
         Self(table() + pe.number() * size_of::<usize>())
@@ -169,11 +174,13 @@ impl Route {
     fn mark(self, marks: usize) {
         failed_compare_swap::forget();
         let word = self.word();
-        if word & LINK != 0 {
+        let mut marked = word | LISTED | marks;
+        if word & LISTED == 0 {
+            marked |= LIST.replace(self.offset());
+        } else {
             core::hint::cold_path();
-            return self.set(word | marks);
         }
-        self.set(word | LIST.replace(self.offset() + FIRST_LINK) | marks);
+        self.set(marked);
     }
 
     #[inline(always)]
@@ -190,61 +197,71 @@ impl Route {
     /// Waits until the CPU's writes to the PE have arrived.
     #[inline(never)]
     #[role(Internal)]
-    pub fn confirm(self) {
-        self.confirm_stores();
-        let is_pinned = ANY_PINNED.get() && self.word() & PINNED != 0;
-        if !is_pinned {
-            self.set(self.word() & !(WRITTEN | PUT));
-        }
-    }
-
-    #[inline(always)]
-    #[role(Internal)]
-    fn confirm_stores(self) {
-        // SAFETY: `confirm_with` gives a byte in another PE that only this one writes.
-        self.confirm_with(|slot, token| unsafe { store_last(slot, token) });
+    fn confirm(self) {
+        let word = self.word() ^ TOKEN;
+        let is_pinned = ANY_PINNED.get() && word & PINNED != 0;
+        self.set(if is_pinned { word } else { word & !(WRITTEN | PUT) });
+        confirm_stores(word);
     }
 
     /// Has `send` write a fresh token to a remote slot, and waits until it can be read there.
     #[inline(always)]
-    #[role(Internal)]
     pub fn confirm_with(self, send: impl FnOnce(RemoteAddress, u8)) {
-        let word = self.word() ^ (1 << TOKEN_SHIFT);
+        let word = self.word() ^ TOKEN;
         self.set(word);
-        let token = (word >> TOKEN_SHIFT) as u8 & 1;
-        let slot = Base::in_word(word) + own_inbox() + offset_of!(Inbox, token);
-        send(slot, token);
-        // SAFETY: the slot is the token in this PE's inbox there, which no reference borrows.
-        unsafe { poll(slot, |seen: u8| seen == token) };
+        await_token(word, send);
     }
+}
+
+/// Sends the token in a PE's `word` after the CPU's writes, and waits for it.
+#[inline(always)]
+#[role(Internal)]
+fn confirm_stores(word: usize) {
+    // SAFETY: `await_token` gives a byte in the PE that only this one writes.
+    await_token(word, |slot, token| unsafe { store_last(slot, token) });
+}
+
+#[inline(always)]
+#[role(Internal)]
+fn await_token(word: usize, send: impl FnOnce(RemoteAddress, u8)) {
+    let token = u8::from(word & TOKEN != 0);
+    let slot = Base::in_word(word) + own_inbox() + offset_of!(Inbox, token);
+    send(slot, token);
+    // SAFETY: the slot is the token in this PE's inbox there, which no reference borrows.
+    unsafe { poll(slot, |seen: u8| seen == token) };
 }
 
 /// Waits until the CPU's writes to every PE have arrived.
 #[inline(always)]
 pub fn confirm_all() {
-    if LIST.get() != END_OF_LIST {
+    let first = LIST.get();
+    if first & END_OF_LIST == 0 {
         core::hint::cold_path();
-        confirm_listed();
+        confirm_listed(first);
     }
 }
 
-/// The list is not empty.
+/// Empties the list, whose first word is at offset `next`.
 #[inline(never)]
 #[role(Internal)]
-fn confirm_listed() {
-    let mut next = LIST.replace(END_OF_LIST);
+fn confirm_listed(mut next: usize) {
+    LIST.set(END_OF_LIST);
     loop {
-        let route = Route((table() + next).wrapping_sub(FIRST_LINK));
-        let word = route.word();
-        next = word & LINK;
+        let route = Route(table() + next);
+        let mut word = route.word();
         if word & WRITTEN != 0 {
-            route.confirm_stores();
+            word ^= TOKEN;
+            confirm_stores(word);
+        } else {
+            core::hint::cold_path();
         }
-        route.set(route.word() & !(LINK | WRITTEN | PUT));
+        next = word & LINK;
         if ANY_PINNED.get() && word & PINNED != 0 {
-            route.mark(WRITTEN | PUT);
+            route.set(word & !LINK | LIST.replace(route.offset()));
+        } else {
+            route.set(word & TOKEN);
         }
-        if next == END_OF_LIST {
+        if word & END_OF_LIST != 0 {
             return;
         }
     }

@@ -4,7 +4,7 @@ use eshmem_contract::launch::PE_STATE_SIZE;
 
 use super::fixed::fixed;
 use super::identity::pe_count;
-use crate::chip::address::{LocalAddress, address_of, round_up};
+use crate::chip::address::{LocalAddress, address_of};
 
 unsafe extern "C" {
     pub static mut __eshmem_pe_table: [usize; 0];
@@ -48,5 +48,6 @@ pub const BYTES_PER_PE: usize = size_of::<usize>() + size_of::<Inbox>();
 /// The first aligned address after the state that grows with the PE count.
 #[inline]
 pub fn end_of_tables() -> usize {
-    round_up(inbox(pe_count()).get(), 8)
+    // They end on a word's boundary.
+    (inbox(pe_count()).get() + 4) & !7
 }
