@@ -23,6 +23,8 @@ int main(void) {
     ATOMIC("add", shmem_uint_atomic_add(&cell, 2, pe), 7 + 2 * calls);
     ATOMIC("fetch_add", shmem_uint_atomic_fetch_add(&cell, 2, pe), 7 + 2 * calls);
     ATOMIC("compare_swap that fails", shmem_uint_atomic_compare_swap(&cell, 1, 2, pe), 7);
+    ATOMIC("changing compare_swap that fails",
+           shmem_uint_atomic_compare_swap(&cell, 8 + round, round, pe), 7);
     ROW("fetch", 4, sum += shmem_uint_atomic_fetch(&cell, pe), , sum == 7 * REPEATS);
     shmem_uint_atomic_set(own, 0, pe);
     ROW("compare_swap", 4, shmem_uint_atomic_compare_swap(own, round, round + 1, pe), ,

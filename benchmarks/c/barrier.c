@@ -2,7 +2,7 @@
 #include "bench.h"
 
 static volatile int reached;
-static int inbox;
+static int inbox, other_inbox;
 
 int main(void) {
   START;
@@ -13,5 +13,8 @@ int main(void) {
       shmem_int_g((int *)&reached, previous) == 1 - REPEATS);
   ROW("put and barrier_all", 4, shmem_int_p(&inbox, round, next); shmem_barrier_all(), ,
       inbox == REPEATS - 1);
+  ROW("two puts and barrier_all", 4,
+      shmem_int_p(&inbox, -round, next); shmem_int_p(&other_inbox, round, previous);
+      shmem_barrier_all(), , inbox == 1 - REPEATS && other_inbox == REPEATS - 1);
   shmem_finalize();
 }

@@ -37,6 +37,10 @@ fn main(shmem: Shmem) {
         row!("fetch_add", CELL.fetch_add(2, pe), 7 + 2 * calls);
         row!("compare_swap that fails", CELL.compare_swap(1, 2, pe), 7);
 
+        let cycles = time(shmem, |round| _ = CELL.compare_swap(8 + round, round, pe));
+        let is_right = !is_target || CELL.load() == 7;
+        report_as("changing compare_swap that fails", suffix, 4, cycles, is_right);
+
         let mut sum = 0;
         let cycles = time(shmem, |_| sum += CELL.fetch(pe));
         report_as("fetch", suffix, 4, cycles, sum == 7 * REPEATS);

@@ -12,6 +12,7 @@ use eshmem::prelude::*;
 symmetric! {
     static REACHED: Sym<u32>;
     static INBOX: Sym<u32>;
+    static OTHER_INBOX: Sym<u32>;
 }
 
 #[eshmem::main]
@@ -34,4 +35,12 @@ fn main(shmem: Shmem) {
         shmem.barrier_all();
     });
     report("put and barrier_all", 4, cycles, INBOX.load() == REPEATS - 1);
+
+    let cycles = time(shmem, |round| {
+        INBOX.put(!round, next);
+        OTHER_INBOX.put(round, previous);
+        shmem.barrier_all();
+    });
+    let is_right = INBOX.load() == !(REPEATS - 1) && OTHER_INBOX.load() == REPEATS - 1;
+    report("two puts and barrier_all", 4, cycles, is_right);
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use eshmem_host::{Job, Mesh, Program};
 
-use self::ratios::{Ratios, is_left_out};
+use self::ratios::Ratios;
 use self::rows::{FAMILIES, Figure, Rows};
 use crate::process::{check, eshmem, root};
 
@@ -72,7 +72,7 @@ pub fn report(against: &[PathBuf]) -> Result<()> {
     let names = against.iter().map(|folder| folder.file_name().unwrap_or_default().display());
     let columns: String = names.map(|name| format!(" {name} |")).collect();
     let rule = "---:|".repeat(2 + against.len());
-    println!("Cycles for one operation. `!` marks wrong data, and `*` a row outside the means.\n");
+    println!("Cycles for one operation. `!` marks wrong data.\n");
     println!("| Row | PEs | Bytes | C | Rust |{columns}\n|---|---:|---:|{rule}");
 
     let (mut sizes, mut families) = (String::new(), Vec::new());
@@ -104,14 +104,8 @@ fn tabulate(builds: &[Build]) -> Vec<Ratios> {
             Some(it) => format!(" {:.0}{} |", it.cycles, if it.is_right { "" } else { "!" }),
             None => " |".into(),
         };
-        let (cells, star) = (figures.iter().map(cell), if is_left_out(row) { "*" } else { "" });
-        println!(
-            "| {}{star} | {} | {} |{}",
-            row.name,
-            row.pes,
-            row.bytes,
-            String::from_iter(cells)
-        );
+        let cells = figures.iter().map(cell);
+        println!("| {} | {} | {} |{}", row.name, row.pes, row.bytes, String::from_iter(cells));
         let ratio = |figure: &Option<&Figure>| Some((*figure)?.cycles / ours.cycles);
         ratios.push(Ratios {
             row: row.clone(),

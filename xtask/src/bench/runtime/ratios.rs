@@ -8,13 +8,6 @@ use crate::bench::plot::{self, Bar};
 /// A row is listed if it takes more than this many times the baseline's cycles.
 const SLOW: f64 = 1.1;
 
-/// The rows for which `benchmarks/c/promises.c` shows ARL's library doing less than it must.
-pub fn is_left_out(row: &Row) -> bool {
-    let name = row.name.trim_end_matches(" on one PE");
-    let others = ["set", "swap", "compare_swap", "put and barrier_all"];
-    name.starts_with("fetch_") || name.starts_with("contended lock") || others.contains(&name)
-}
-
 /// A row's cycles in other builds, over ours in C.
 pub struct Ratios {
     pub row: Row,
@@ -30,13 +23,11 @@ fn mean(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
 }
 
 /// The columns of the summary.
-fn means(rows: &[Ratios]) -> [Option<f64>; 4] {
-    let counted = || rows.iter().filter(|ratios| !is_left_out(&ratios.row));
+fn means(rows: &[Ratios]) -> [Option<f64>; 3] {
     [
         mean(rows.iter().map(|ratios| ratios.rust)),
-        mean(counted().map(|ratios| ratios.baseline)),
-        mean(counted().map(|ratios| ratios.best)),
         mean(rows.iter().map(|ratios| ratios.baseline)),
+        mean(rows.iter().map(|ratios| ratios.best)),
     ]
 }
 
@@ -45,10 +36,8 @@ pub fn summarise(families: &[(&str, Vec<Ratios>)]) -> Result<()> {
     let overall = std::array::from_fn(|column| mean(lines.iter().map(|line| line.1[column])));
     lines.push(("all families", overall));
 
-    println!(
-        "| Cycles over C's | Rust | Baseline | Best of the others | Baseline, with `*` rows |"
-    );
-    println!("|---|---:|---:|---:|---:|");
+    println!("| Cycles over C's | Rust | Baseline | Best of the others |");
+    println!("|---|---:|---:|---:|");
     let mut bars = Vec::new();
     for (family, columns) in lines {
         let cells = columns.map(|ratio| ratio.map_or(String::new(), |ratio| format!("{ratio:.2}")));
@@ -63,7 +52,7 @@ pub fn summarise(families: &[(&str, Vec<Ratios>)]) -> Result<()> {
         return Ok(());
     }
     for Ratios { row, baseline, .. } in families.iter().flat_map(|(_, rows)| rows) {
-        if let Some(ratio) = baseline.map(f64::recip).filter(|&it| it > SLOW && !is_left_out(row)) {
+        if let Some(ratio) = baseline.map(f64::recip).filter(|&it| it > SLOW) {
             let Row { name, pes, bytes } = row;
             println!(
                 "- {name} of {bytes} B on {pes} PEs takes {ratio:.2} times the baseline's cycles"
