@@ -5,7 +5,8 @@
 /* Programs count on HIP's headers to bring these in. */
 #include <stdlib.h>
 #include <string.h>
-#if __has_include(<string>)
+/* <string> itself is always found, since ours wraps that of libc++. */
+#if __has_include(<__config>)
 #include <string>
 #endif
 
