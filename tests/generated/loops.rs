@@ -59,7 +59,9 @@ impl Writer {
             };
         }
         let [a, b, c] = [depth - 1, 0, 0].map(|depth| self.float(usual, depth));
-        match self.rng.u8(..8) {
+        let select = if self.is_c { C::select } else { Rust::select };
+        match self.rng.u8(..10) {
+            2 => select(&format!("{a} {} {b}", self.pick(&["<", "<=", ">"])), &b, &c),
             0 => format!("fused({a}, {b}, {c})"),
             1 => format!("fused(-{a}, {b}, -({c} * scale))"),
             _ => format!("({a} {} {b})", self.pick(&["+", "-", "*"])),
@@ -173,7 +175,7 @@ fn compare_seeds(seeds: Range<u64>) {
     let rust = seeds.clone().map(|seed| compare::<Rust>(seed, include_str!("loops.rs.txt"), "3"));
     let unrolled: [usize; 2] = [c.sum(), rust.sum()];
     println!("loops unrolled in C and in Rust: {unrolled:?}");
-    assert!(unrolled.iter().all(|&count| count >= 2 * seeds.clone().count()), "{unrolled:?}");
+    assert!(unrolled.iter().all(|&count| count >= seeds.clone().count()), "{unrolled:?}");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod families;
 mod figures;
 mod history;
 mod layers;
+mod loops;
 mod mismatches;
 mod misuse;
 mod pins;

@@ -2,6 +2,7 @@
 
 mod check;
 mod examples;
+mod loops;
 mod messages;
 mod plot;
 mod runtime;
@@ -21,6 +22,8 @@ use crate::process::{cargo, relay};
 pub enum Group {
     /// The cycles and sizes of the programs in `benchmarks`
     Runtime,
+    /// Ordinary numeric loops in C and Rust, and the matrix product on 16 cores
+    Loops,
     /// Tagged messages, from Rust and through MPI
     Messages,
     /// The numeric examples' emulated cycles and sizes
@@ -43,6 +46,7 @@ pub fn run(groups: &[Group], against: &[PathBuf]) -> Result<ExitCode> {
     for group in groups {
         match group {
             Group::Runtime => runtime::report(against)?,
+            Group::Loops => loops::report()?,
             Group::Messages => messages::report()?,
             Group::Examples => examples::report()?,
             Group::Silicon => silicon::report()?,

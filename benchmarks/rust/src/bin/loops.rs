@@ -4,6 +4,7 @@
 #![no_std]
 #![no_main]
 
+use core::array::from_fn;
 use core::hint::black_box;
 
 use eshmem::prelude::*;
@@ -82,6 +83,11 @@ fn matrix_product(z: &mut [f32], x: &[f32], y: &[f32], n: usize) {
     }
 }
 
+/// An array on the stack may start in the middle of a doubleword, and then moves word by word.
+#[repr(align(8))]
+struct Aligned<T>(T);
+
+#[repr(C, align(8))]
 struct Results {
     z: [f32; LENGTH],
     blurred: [u8; LENGTH],
@@ -104,9 +110,9 @@ impl Results {
 
 #[eshmem::main]
 fn main() {
-    let x: [f32; LENGTH + TAPS] = core::array::from_fn(|i| (i & 15) as f32);
-    let y: [f32; LENGTH + TAPS] = core::array::from_fn(|i| (1 + (i & 7)) as f32);
-    let pixels: [u8; LENGTH + 2] = core::array::from_fn(|i| (i * 7) as u8);
+    let x: &[f32; LENGTH + TAPS] = &Aligned(from_fn(|i| (i & 15) as f32)).0;
+    let y: &[f32; LENGTH + TAPS] = &Aligned(from_fn(|i| (1 + (i & 7)) as f32)).0;
+    let pixels: &[u8; LENGTH + 2] = &Aligned(from_fn(|i| (i * 7) as u8)).0;
     let mut all = Results { z: [0.0; LENGTH], blurred: [0; LENGTH], counts: [0; 256], kept: 0.0 };
     // The compiler does not know the length.
     let n = black_box(LENGTH);
@@ -120,6 +126,6 @@ fn main() {
     all.row("blur", n, &|all| blur(&mut all.blurred[..n], &pixels[..n + 2]));
     all.row("histogram", n, &|all| histogram(&mut all.counts, &pixels[..n]));
     all.row("complex_product", n / 2, &|all| complex_product(&mut all.z[..n], &x[..n], &y[..n]));
-    all.row("matrix_product", 16 * 16 * 16, &|all| matrix_product(&mut all.z, &x, &y, n / 32));
+    all.row("matrix_product", 16 * 16 * 16, &|all| matrix_product(&mut all.z, x, y, n / 32));
     all.row("dot_in_any_order", n, &|all| all.kept = dot_in_any_order(&x[..n], &y[..n]));
 }

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 
 use eshmem_isa::{Condition, Condition::*, Size};
 
-use super::linear::{Linear, Term, Values};
+use super::{
+    comparisons,
+    linear::{Linear, Term, Values},
+};
 use crate::{
     flow::{self, Loop},
     ir::{BlockId, Body, Inst, Op, Operand, Reg, inverse, mirrored},
@@ -186,7 +189,8 @@ fn path(body: &Body, found: &Loop) -> Option<Vec<BlockId>> {
 fn can_be_copied(inst: &Inst, context: &Context) -> bool {
     let is_plain = match inst.op.access() {
         Some((size, _)) => size != Size::Double && context.source.plain.contains(&inst.origin),
-        None => inst.op.is_pure() && !matches!(inst.op, Op::Builtin(_) | Op::Undefined),
+        None if let Op::Builtin(builtin) = inst.op => comparisons::can_write_out(builtin),
+        None => inst.op.is_pure() && inst.op != Op::Undefined,
     };
     is_plain
         && inst.defs.iter().all(|register| !register.is_physical())

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use eshmem_isa::{Condition, Size};
 
 use super::{
+    comparisons,
     linear::{Linear, Term},
     plan::Survey,
     streams::{Access, Place, Streams},
@@ -176,6 +177,9 @@ impl<'a, 'b> Kernel<'a, 'b> {
     }
 
     fn compute(&mut self, op: Op, args: &[Operand]) -> Operand {
+        if let (Op::Builtin(builtin), &[a, b]) = (op, args) {
+            return comparisons::write_out(builtin, [a, b], |op, args| self.compute(op, args));
+        }
         let mut earlier = self.builder.insts.iter().filter(|_| op.is_pure());
         match earlier.find(|inst| inst.op == op && inst.args == args) {
             Some(same) => same.defs[0].into(),

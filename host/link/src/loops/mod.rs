@@ -4,6 +4,7 @@
 //! over, and all of them if the arrays overlap. So unrolling only ever adds bytes, and `budget.rs`
 //! decides which loops get them.
 
+mod comparisons;
 mod counted;
 mod kernel;
 mod linear;

@@ -6,6 +6,7 @@ use eshmem_isa::Condition;
 use fixedbitset::FixedBitSet;
 
 use super::{
+    comparisons::CYCLES_OF_CALL,
     counted::Counted,
     kernel::{Interface, Kernel},
     linear::Linear,
@@ -171,12 +172,14 @@ fn is_clearly_less(new: u32, old: u32) -> bool {
     new + old / 12 < old
 }
 
-/// An iteration as it costs now: a comparison and a branch for each test.
+/// An iteration as it costs now: a comparison and a branch for each test, and its calls.
 fn with_tests(counted: &Counted) -> Vec<Inst> {
     let filler = Inst::new(Op::Fence, &[], &[], 0);
     let branch = Inst::new(Op::Branch(Condition::Ne), &[], &[], 0);
     let work = counted.insts.iter().filter(|inst| inst.op != Op::Move).cloned();
-    work.chain(vec![filler; 2 * counted.limits.len() - 1]).chain([branch]).collect()
+    let calls = counted.insts.iter().filter(|inst| matches!(inst.op, Op::Builtin(_))).count();
+    let others = 2 * counted.limits.len() - 1 + CYCLES_OF_CALL * calls;
+    work.chain(vec![filler; others]).chain([branch]).collect()
 }
 
 /// The streams in which a pass has enough neighbours to fill a unit.

@@ -19,7 +19,11 @@ const LONGEST_RUN: usize = 400;
 /// How far the cautious order looks ahead. Looking further needs more registers.
 const WINDOW: usize = 12;
 
-/// Which to take, of the instructions that can issue soonest.
+/// A bold order may do all the free loads first, and more than these would crowd the registers.
+const MOST_FREED: usize = 20;
+
+/// Which to take, of the instructions that can issue soonest. A free load counts as standing with
+/// its first reader.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Strategy {
     /// The first, if it is not far ahead.
@@ -43,7 +47,9 @@ pub fn schedule(body: &mut Body, context: &Context) {
         let mut clock = Clock::new(context, rooms[id]);
         for run in runs(&old, |inst| can_move(inst) && !is_pinned(inst)) {
             let mut strategies = vec![Strategy::Cautious];
-            if run.len() > 2 && (loops.depth[id] > 0 || is_allocated) {
+            let free_loads = old[run.clone()].iter().filter(|inst| inst.is_free).count();
+            if run.len() > 2 && (is_allocated || (loops.depth[id] > 0 && free_loads <= MOST_FREED))
+            {
                 strategies.push(Strategy::Bold);
             }
             if old[run.clone()].iter().any(|inst| matches!(inst.op, Op::SetMode(_))) {
@@ -100,15 +106,23 @@ fn order<'a>(
         let own = matches!(inst.op, Op::SetMode(_)).then_some(index);
         switch[index] = later.chain(own).min().unwrap_or(usize::MAX);
     }
+    let place = |index: usize| {
+        let mut followers = graph.followers[index].iter().map(|&(next, _)| next);
+        let reads = |&next: &usize| insts[index].is_free && insts[next].reads(insts[index].defs[0]);
+        followers.find(reads).filter(|_| strategy != Strategy::Bold).unwrap_or(index)
+    };
+    let places: Vec<usize> = (0..insts.len()).map(place).collect();
     let order = graph.order(|ready| {
-        let is_near = |&index: &usize| strategy != Strategy::Cautious || index < ready[0] + WINDOW;
+        let first = ready.iter().map(|&index| places[index]).min().unwrap_or(0);
+        let is_near =
+            |&index: &usize| strategy != Strategy::Cautious || places[index] < first + WINDOW;
         let key = |&index: &usize| {
             let issue = clock.plan(&insts[index]);
             let thrift = (strategy == Strategy::Thrifty).then_some((issue.nops, switch[index]));
             let height = if strategy == Strategy::Bold { graph.height[index] } else { 0 };
-            (thrift, issue.cycle, issue.holds_back, Reverse(height))
+            (thrift, issue.cycle, issue.holds_back, Reverse(height), places[index])
         };
-        let chosen = ready.iter().copied().take_while(is_near).min_by_key(key).unwrap_or(ready[0]);
+        let chosen = ready.iter().copied().filter(is_near).min_by_key(key).unwrap_or(ready[0]);
         clock.issue(&insts[chosen]);
         chosen
     });
