@@ -20,7 +20,8 @@ type Block = [[f32; BLOCK]; BLOCK];
 
 #[eshmem::main]
 fn main(shmem: Shmem) -> Result<(), OutOfMemory> {
-    let side = shmem.n_pes().isqrt();
+    // `isqrt` would bring a table of half a KiB.
+    let side = (1..).take_while(|side| side * side <= shmem.n_pes()).count();
     let grid = shmem.world().leading(side * side).map(|square| square.split_2d(side));
     let (row, column) = grid.map_or((0, 0), |(across, down)| (down.rank(), across.rank()));
     let before = |team: Team| team.pe((team.rank() + side - 1) % side);
@@ -89,14 +90,18 @@ fn multiply_add(c: &mut Block, a: &Block, b: &Block) {
         for left in (0..BLOCK / PATCH).map(|patch| patch * PATCH) {
             let mut sums: [[f32; PATCH]; PATCH] =
                 core::array::from_fn(|i| core::array::from_fn(|j| c_rows[i][left + j]));
-            // Four steps a pass hide the loads behind the arithmetic, and spread the branch's cost.
-            for (group, b_rows) in b.as_chunks::<4>().0.iter().enumerate() {
-                let a_column = |k: usize| core::array::from_fn(|i| a_rows[i][4 * group + k]);
+            // Eight steps a pass hide the loads behind the arithmetic, and spread the branch's cost.
+            for (group, b_rows) in b.as_chunks::<8>().0.iter().enumerate() {
+                let a_column = |k: usize| core::array::from_fn(|i| a_rows[i][8 * group + k]);
                 let b_row = |k: usize| core::array::from_fn(|j| b_rows[k][left + j]);
                 add_products(&mut sums, a_column(0), b_row(0));
                 add_products(&mut sums, a_column(1), b_row(1));
                 add_products(&mut sums, a_column(2), b_row(2));
                 add_products(&mut sums, a_column(3), b_row(3));
+                add_products(&mut sums, a_column(4), b_row(4));
+                add_products(&mut sums, a_column(5), b_row(5));
+                add_products(&mut sums, a_column(6), b_row(6));
+                add_products(&mut sums, a_column(7), b_row(7));
             }
             for (c_row, sums) in c_rows.iter_mut().zip(sums) {
                 c_row[left..left + PATCH].copy_from_slice(&sums);

@@ -58,10 +58,10 @@ fn heat() {
 
 #[test]
 fn cannon() {
-    const CYCLES_AT_12_GFLOPS: u64 = 2 * 128 * 128 * 128 * 600 / 12_000;
+    const CYCLES_AT_16_GFLOPS: u64 = 2 * 128 * 128 * 128 * 600 / 16_000;
     let printed = output("cannon");
     let cycles = printed.strip_prefix("128x128 on 4x4 PEs: ").unwrap().split(' ').next().unwrap();
-    assert!(cycles.parse::<u64>().unwrap() <= CYCLES_AT_12_GFLOPS, "{printed}");
+    assert!(cycles.parse::<u64>().unwrap() <= CYCLES_AT_16_GFLOPS, "{printed}");
 }
 
 /// The cycles that an example prints after `start`, which must be within 5% of those pinned.
