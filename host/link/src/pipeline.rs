@@ -192,6 +192,14 @@ impl Compiler<'_> {
         id: FunctionId,
     ) -> Result<Body, Stop> {
         let original = lifted[id].as_ref().expect("the function was lifted");
+        // An unrolled loop may be all that needs the registers.
+        if original.insts().any(|inst| self.context.unrolled.contains_key(&inst.origin)) {
+            let mut body = original.clone();
+            match self.optimise(id, &mut body).and_then(|()| self.lower(id, &mut body, true)) {
+                Err(Stop::NoRoom) => {}
+                result => return result.map(|()| body),
+            }
+        }
         // The frame nearly always holds what the compiler's own use of registers needs.
         let mut body = original.clone();
         keep_saved_registers(&mut body);
