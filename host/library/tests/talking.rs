@@ -45,17 +45,18 @@ fn pes_that_wait_for_the_host_are_no_deadlock_and_their_prints_come_meanwhile() 
 
 #[test]
 fn accesses_take_their_published_time() {
+    type Access = fn(&mut RunningJob, &mut [u8]) -> Result<(), Error>;
     let mut running = Job::new(&echo("")).start().unwrap();
-    let mut rate = |access: &dyn Fn(&mut RunningJob, &mut [u8]) -> Result<(), Error>| {
+    let mut rate = |access: Access| {
         let start = running.elapsed();
         access(&mut running, &mut [7; 4096]).unwrap();
         4096e-6 / (running.elapsed() - start).as_secs_f64()
     };
     for (found, published) in [
-        (rate(&|job, bytes| job.write_slice(0, "TABLE", 0, bytes)), 101.0),
-        (rate(&|job, bytes| job.read_slice(0, "TABLE", 0, bytes)), 135.0),
-        (rate(&|job, bytes| job.write_bytes(0x8080_5000, bytes)), 14.6),
-        (rate(&|job, bytes| job.read_bytes(0x8080_5000, bytes)), 17.9),
+        (rate(|job, bytes| job.write_slice(0, "TABLE", 0, bytes)), 101.0),
+        (rate(|job, bytes| job.read_slice(0, "TABLE", 0, bytes)), 135.0),
+        (rate(|job, bytes| job.write_bytes(0x8080_5000, bytes)), 14.6),
+        (rate(|job, bytes| job.read_bytes(0x8080_5000, bytes)), 17.9),
     ] {
         assert!((found / published - 1.0).abs() < 0.002, "{found} MB/s, not {published}");
     }
