@@ -10,7 +10,6 @@ use super::operation::{Kind, Operation};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::settle;
 use crate::base::{ANY_SOURCE, PROC_NULL, SUCCESS};
-use crate::object::comm::CommHandle;
 use crate::object::handler::raise;
 use crate::object::status::StatusOut;
 
@@ -68,32 +67,31 @@ pub fn report(operation: Option<Operation>, status: StatusOut) -> Result {
 /// the code is returned.
 #[inline(never)]
 pub fn conclude(variable: &RequestVariable, status: StatusOut) -> c_int {
-    let operation = variable.get();
-    if is_pending(operation)
-        && let Some(operation) = operation
-    {
-        raw::wait_for_receive(&operation.request);
-        while !operation.is_complete() {
-            raw::await_progress();
-        }
-    }
-    let comm = operation.map_or(CommHandle::NULL, |operation| operation.comm.handle());
-    let code = match report(operation, status) {
-        Ok(()) => SUCCESS,
-        Err(error) => raise(comm, error as c_int, c"a request"),
+    let Some(operation) = variable.get() else {
+        status.report_empty();
+        return SUCCESS;
     };
-    match operation {
-        Some(operation) if operation.is_persistent.get() => {
-            operation.is_active.set(false);
-            settle(&*operation);
-        }
-        Some(operation) => {
-            variable.set(None);
-            settle(variable);
-            // SAFETY: it is complete, and the program's handle has just been cleared.
-            unsafe { operation.free() }
-        }
-        None => {}
+    // A collective leaves the record's own request complete.
+    if !operation.request.is_complete() {
+        raw::wait_for_receive(&operation.request);
+    }
+    while operation.collective().is_some_and(|collective| !collective.is_complete()) {
+        core::hint::cold_path();
+        raw::await_progress();
+    }
+    let code = match report(Some(operation), status) {
+        Ok(()) => SUCCESS,
+        Err(error) => raise(operation.comm.handle(), error as c_int, c"a request"),
+    };
+    if operation.is_persistent.get() {
+        core::hint::cold_path();
+        operation.is_active.set(false);
+        settle(&*operation);
+    } else {
+        variable.set(None);
+        settle(variable);
+        // SAFETY: it is complete, and the program's handle has just been cleared.
+        unsafe { operation.free() }
     }
     code
 }

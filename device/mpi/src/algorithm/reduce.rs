@@ -11,7 +11,7 @@ use crate::base::memory::{Scratch, settle};
 use crate::base::{Address, BOTTOM, IN_PLACE};
 use crate::object::comm::CommHandle;
 use crate::object::datatype::Datatype;
-use crate::object::operator::{Combination, Combine, CombineInRegisters, Operator};
+use crate::object::operator::{Combination, Combine, CombineWords, Operator};
 
 module_role!(Collective);
 
@@ -98,7 +98,7 @@ impl Call {
         Ok((own, Reduction { own: own.address, spare: [BOTTOM; 2], combine, operator }))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn result(&self) -> Result<Buffer> {
         let is_aliased = self.to == self.from && self.count != 0 && self.to != BOTTOM;
         ensure(self.to != IN_PLACE, Error::InPlace)?;
@@ -142,16 +142,16 @@ impl Call {
     /// A reduction to all. A small one among all PEs needs no messages.
     #[inline(always)]
     pub fn reduce_to_all(&self, comm: CommHandle) -> Result {
-        let Self { from, to, count, datatype, operator, .. } = *self;
+        let Self { from, to, count, datatype, operator, combine } = *self;
         let is_simple = datatype.is_basic() && operator.is_predefined();
         let bytes = (count as usize).saturating_mul(datatype.basic_size());
         if !(is_simple && bytes <= lockstep::MOST_REDUCED && comm.get()?.is_everyone()) {
             return self.reduce(None, comm);
         }
-        let own = datatype.buffer(if from == IN_PLACE { to } else { from }, count)?;
-        let combine = operator.combine_in_registers_for(datatype).ok_or(Error::Operator)?;
-        // SAFETY: `new` was promised both buffers.
-        unsafe { reduce_in_lockstep(own.address, self.result()?.address, bytes, combine, operator) }
+        let (combine, quickly) =
+            (combine.ok_or(Error::Operator)?, operator.combine_words_for(datatype));
+        // SAFETY: `new` was promised both buffers, and chose `combine`.
+        unsafe { reduce_in_lockstep(from, to, bytes, operator, combine, quickly) }
     }
 
     /// Combines the items at `from` into those at `to`, on this PE alone.
@@ -166,15 +166,29 @@ impl Call {
 }
 
 /// # Safety
-/// `from` is readable and `to` writable for `bytes`, which are at most [`lockstep::MOST_REDUCED`].
+/// `from` is readable and `to` writable for `bytes`, which are at most [`lockstep::MOST_REDUCED`],
+/// unless either is null or in place. Both functions are those of `operator` for their basic type.
 #[inline(never)]
 unsafe fn reduce_in_lockstep(
     from: Address,
     to: Address,
     bytes: usize,
-    combine: CombineInRegisters,
     operator: Operator,
+    combine: Combine,
+    quickly: Option<CombineWords>,
 ) -> Result {
+    ensure(to != IN_PLACE, Error::InPlace)?;
+    ensure(bytes == 0 || (from != BOTTOM && to != BOTTOM), Error::Buffer)?;
+    ensure(bytes == 0 || from != to, Error::Aliased)?;
+    let from = if from == IN_PLACE { to } else { from };
+    let slowly = |left: u64, mut right: u64| {
+        let how = Combination::new(operator, 0, Datatype::NULL, 0);
+        let result = Buffer::dense(address_of(&raw mut right), bytes);
+        // SAFETY: both hold `bytes` of items. For a basic type, only `how`'s operator is read.
+        unsafe { combine(address_of(&how).get(), address_of(&left), &result) };
+        right
+    };
+    let combine = |left, right| quickly.map_or_else(|| slowly(left, right), |sum| sum(left, right));
     let is_one_word = bytes == 4 && (to.get() | from.get()).is_multiple_of(4);
     let mut stage = 0u64;
     settle(from.pointer::<u8>());
@@ -186,7 +200,7 @@ unsafe fn reduce_in_lockstep(
             copy(address_of(&raw mut stage), from, bytes);
             stage
         };
-        let all = lockstep::reduce(own, bytes, |left, right| combine(left, right, operator));
+        let all = lockstep::reduce(own, bytes, combine);
         stage = all.or(Err(Error::Mismatch))?;
         if is_one_word {
             to.pointer::<u32>().write(stage as u32);

@@ -64,7 +64,8 @@ pub fn barrier() {
         // nobody writes this PE's word again until it has started another barrier.
         unsafe {
             let round = &*next;
-            let [first, second, third] = round.targets.each_ref().map(|target| target.get() + turn);
+            let target = |signal: usize| round.targets[signal].get() + turn;
+            let (first, second, third) = (target(0), target(1), target(2));
             store_last(first, 1u8);
             access::store(second, 1u8);
             access::store(third, 1u8);

@@ -110,7 +110,7 @@ impl Operation {
             probe::MpiStart(block);
         }
         // SAFETY: the peer is a destination, and the data is readable until the send is complete.
-        // The request is new, and lies in the record, which is not freed while it is under way.
+        // The request is free, and lies in the record, which is not freed while it is under way.
         unsafe {
             let unsent = peer.filter(|&(rank, tag)| {
                 !raw::send_at_once(
@@ -130,18 +130,27 @@ impl Operation {
         }
     }
 
-    /// A block for the record of an operation of this kind.
+    /// A block for the record of an operation of this kind. Only its request is written, and that
+    /// is complete.
     #[inline(always)]
     fn reserve(kind: Kind) -> Result<*mut Record> {
+        #[inline(never)]
+        fn new_block(bytes: usize) -> Result<*mut Record> {
+            let block = allocate::<Record>(bytes)?;
+            // SAFETY: the block is new, and has room for at least a record.
+            unsafe { (&raw mut (*block).request).write(Request::new()) };
+            Ok(block)
+        }
+
         let block = if kind == Kind::Collective {
-            allocate(size_of::<CollectiveRecord>())?
+            new_block(size_of::<CollectiveRecord>())?
         } else if let Some(spare) = SPARE.get() {
             SPARE.set(spare.next.get());
             SPARE_COUNT.update(|count| count - 1);
             spare.0.as_ptr()
         } else {
             core::hint::cold_path();
-            allocate(size_of::<Record>())?
+            new_block(size_of::<Record>())?
         };
         probe::MpiRequest(block);
         Ok(block)
@@ -158,22 +167,19 @@ impl Operation {
         buffer: &Buffer,
         peer: Peer,
     ) -> Self {
-        let record = Record {
-            request: Request::new(),
-            kind,
-            comm,
-            datatype,
-            buffer: *buffer,
-            peer,
-            copy: Cell::new(Scratch::NONE),
-            next: Cell::new(None),
-            is_persistent: Cell::new(false),
-            is_active: Cell::new(kind == Kind::Collective),
-            is_cancelled: Cell::new(false),
-        };
-        // SAFETY: the block is not null, has room for a record, and has no other user.
+        // SAFETY: the block is not null, has room for a record, and has no other user. These are
+        // all its fields but the request, which `reserve` has left complete.
         let this = unsafe {
-            block.write(record);
+            (&raw mut (*block).kind).write(kind);
+            (&raw mut (*block).comm).write(comm);
+            (&raw mut (*block).datatype).write(datatype);
+            (&raw mut (*block).buffer).write(*buffer);
+            (&raw mut (*block).peer).write(peer);
+            (&raw mut (*block).copy).write(Cell::new(Scratch::NONE));
+            (&raw mut (*block).next).write(Cell::new(None));
+            (&raw mut (*block).is_persistent).write(Cell::new(false));
+            (&raw mut (*block).is_active).write(Cell::new(kind == Kind::Collective));
+            (&raw mut (*block).is_cancelled).write(Cell::new(false));
             settle(block);
             Self(NonNull::new_unchecked(block))
         };

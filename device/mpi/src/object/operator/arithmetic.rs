@@ -2,14 +2,15 @@
 
 use core::ffi::c_int;
 use core::marker::PhantomData;
+use core::mem::transmute_copy;
 use core::ops::Sub;
 
 use eshmem::message::raw::Buffer;
 use eshmem::{Integer, Number, op};
 
 use super::{
-    AND, Combination, Combine, CombineInRegisters, LOGICAL_AND, LOGICAL_OR, LOGICAL_XOR, MAX, MIN,
-    MIN_LOCATION, OR, Operator, PRODUCT, SUM, XOR,
+    AND, Combination, Combine, LOGICAL_AND, LOGICAL_OR, LOGICAL_XOR, MAX, MIN, MIN_LOCATION, OR,
+    PRODUCT, SUM, XOR,
 };
 use crate::base::Address;
 use crate::base::memory::settle;
@@ -23,18 +24,8 @@ trait Kernel {
     fn apply(operator: usize, left: Self::Element, right: Self::Element) -> Self::Element;
 }
 
-pub struct Functions {
-    pub in_memory: Combine,
-    pub in_registers: CombineInRegisters,
-}
-
 #[inline(always)]
-fn functions<K: Kernel>() -> Option<Functions> {
-    Some(Functions { in_memory: in_memory::<K>, in_registers: in_registers::<K> })
-}
-
-#[inline(always)]
-pub fn functions_for(operator: usize, element: Datatype) -> Option<Functions> {
+pub fn combine_for(operator: usize, element: Datatype) -> Option<Combine> {
     let is_signed = element.kind() == kind::SIGNED;
     match (element.kind(), element.basic_size(), operator) {
         (kind::SIGNED | kind::UNSIGNED, 1, _) => integer::<u8, i8>(operator, is_signed),
@@ -43,18 +34,18 @@ pub fn functions_for(operator: usize, element: Datatype) -> Option<Functions> {
         (kind::SIGNED | kind::UNSIGNED, _, _) => integer::<u64, i64>(operator, is_signed),
         (kind::FLOAT, 4, _) | (kind::COMPLEX, 8, SUM) => arithmetic::<f32>(operator),
         (kind::FLOAT, _, _) | (kind::COMPLEX, _, SUM) => arithmetic::<f64>(operator),
-        (kind::COMPLEX, 8, PRODUCT) => functions::<ComplexProduct<f32>>(),
-        (kind::COMPLEX, _, PRODUCT) => functions::<ComplexProduct<f64>>(),
+        (kind::COMPLEX, 8, PRODUCT) => Some(in_memory::<ComplexProduct<f32>>),
+        (kind::COMPLEX, _, PRODUCT) => Some(in_memory::<ComplexProduct<f64>>),
         _ => None,
     }
 }
 
 #[inline(always)]
-fn arithmetic<T: Number>(operator: usize) -> Option<Functions> {
+fn arithmetic<T: Number>(operator: usize) -> Option<Combine> {
     match operator {
-        MAX | MIN => functions::<Extreme<T>>(),
-        SUM => functions::<Sum<T>>(),
-        PRODUCT => functions::<Product<T>>(),
+        MAX | MIN => Some(in_memory::<Extreme<T>>),
+        SUM => Some(in_memory::<Sum<T>>),
+        PRODUCT => Some(in_memory::<Product<T>>),
         _ => None,
     }
 }
@@ -64,10 +55,10 @@ fn arithmetic<T: Number>(operator: usize) -> Option<Functions> {
 fn integer<U: Integer + From<bool>, S: Number>(
     operator: usize,
     is_signed: bool,
-) -> Option<Functions> {
+) -> Option<Combine> {
     match operator {
-        MAX | MIN if is_signed => functions::<Extreme<S>>(),
-        LOGICAL_AND..=XOR => functions::<Bits<U>>(),
+        MAX | MIN if is_signed => Some(in_memory::<Extreme<S>>),
+        LOGICAL_AND..=XOR => Some(in_memory::<Bits<U>>),
         _ => arithmetic::<U>(operator),
     }
 }
@@ -86,14 +77,14 @@ unsafe fn each<T: Copy>(left: Address, right: Address, count: usize, combine: im
     settle(right);
 }
 
-fn in_registers<K: Kernel>(left: u64, mut right: u64, operator: Operator) -> u64 {
-    let (lefts, rights) =
-        ((&raw const left).cast::<K::Element>(), (&raw mut right).cast::<K::Element>());
-    for index in 0..size_of::<u64>() / size_of::<K::Element>() {
-        // SAFETY: the element lies within each `u64`, and is aligned as that is.
-        unsafe { *rights.add(index) = K::apply(operator.0, *lefts.add(index), *rights.add(index)) };
+/// `T` is a word.
+pub fn sum_words<T: Number>(left: u64, right: u64) -> u64 {
+    const { assert!(size_of::<T>() == 4) };
+    // SAFETY: a `u64` is as long as two `T`, and any bits make either.
+    unsafe {
+        let [[a, b], [c, d]]: [[T; 2]; 2] = [transmute_copy(&left), transmute_copy(&right)];
+        transmute_copy(&[op::sum(a, c), op::sum(b, d)])
     }
-    right
 }
 
 macro_rules! kernels {

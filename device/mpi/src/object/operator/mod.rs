@@ -11,7 +11,7 @@ use core::ptr::with_exposed_provenance;
 use eshmem::message::raw::Buffer;
 use eshmem_contract::probe;
 
-use self::arithmetic::{functions_for, located};
+use self::arithmetic::{combine_for, located, sum_words};
 use super::datatype::{Datatype, kind};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{allocate, deallocate, settle};
@@ -137,18 +137,23 @@ impl Operator {
             });
         }
         let element = if datatype.is_basic() { datatype } else { element_of_array(datatype)? };
-        functions_for(operator, element).map(|functions| functions.in_memory)
+        combine_for(operator, element)
     }
 
-    /// What combines the items of a basic type that fit a `u64`, if this operator applies to it.
+    /// A quicker way to combine the two words of a `u64`. Only sums of words have one, since a
+    /// program that picks its operator at run time carries every function that it might pick.
     #[inline(always)]
-    pub fn combine_in_registers_for(self, basic: Datatype) -> Option<CombineInRegisters> {
-        functions_for(self.0, basic).map(|functions| functions.in_registers)
+    pub fn combine_words_for(self, basic: Datatype) -> Option<CombineWords> {
+        match (self.0, basic.kind(), basic.basic_size()) {
+            (SUM, kind::SIGNED | kind::UNSIGNED, 4) => Some(sum_words::<u32>),
+            (SUM, kind::FLOAT, 4) => Some(sum_words::<f32>),
+            _ => None,
+        }
     }
 }
 
-/// Given the operator, it combines each element of one `u64` with that of the next.
-pub type CombineInRegisters = fn(u64, u64, Operator) -> u64;
+/// It combines each word of one `u64` with that of the other.
+pub type CombineWords = fn(u64, u64) -> u64;
 
 /// The basic type of which `datatype` is an array with no gaps.
 #[inline(never)]
