@@ -178,7 +178,7 @@ fn mpi_accumulates() {
 
 #[test]
 fn mpi_window_memory() {
-    let program = prints_the_same("window_memory");
+    let program = prints_what_open_mpi_does("window_memory");
     let message = failure(&job(&program).pes(2).arguments(["fatal"]));
     assert!(message.contains("MPI_Put: MPI_ERR_RMA_SYNC: the access is outside an"), "{message}");
     let message = failure(&job(&program).pes(2).arguments(["fatal", "later"]));

@@ -58,6 +58,11 @@ fn mistakes_in_messages() {
 }
 
 #[test]
+fn mistakes_with_windows() {
+    diagnose_cases("window_mistakes.c", 8);
+}
+
+#[test]
 fn mistakes_in_collectives() {
     diagnose_cases("collective_mistakes.c", 10);
 }

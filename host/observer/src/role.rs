@@ -36,6 +36,8 @@ pub struct Role {
     pub is_signal: bool,
     /// It is part of an atomic update.
     pub is_guarded: bool,
+    /// It works for a collective, a heap or MPI, even if its purpose is to synchronise.
+    pub is_internal: bool,
     pub is_lock: bool,
     pub is_collective: bool,
     /// It is in a collective whose data may arrive before its receiver has called it.
@@ -95,6 +97,7 @@ impl Role {
             is_eager: roles.has(Marked::Eager),
             is_dram_call: roles.has(Marked::Dram),
             is_bulk,
+            is_internal: roles.has(Marked::Internal),
             is_lock: roles.has(Marked::Lock),
             is_in_library: backtrace.library_call().is_some(),
             is_c,

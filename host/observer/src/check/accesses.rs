@@ -5,6 +5,7 @@ use std::ops::Range;
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_emulator::Access;
 
+use super::buffers::Until;
 use super::clock::{Effect, Stamp};
 use super::objects::Class;
 use super::shadow::Place;
@@ -124,7 +125,7 @@ impl Checker {
 
     pub(super) fn quiet(&mut self, pe: usize) {
         self.clocks.quiet(pe);
-        self.pes[pe].in_use.retain(|buffer| buffer.request.is_some());
+        self.pes[pe].in_use.retain(|buffer| buffer.until != Until::Quiet);
     }
 
     fn effect(
@@ -146,6 +147,10 @@ impl Checker {
             Purpose::Internal => Effect::Plain,
             // To C, a block of DRAM is memory like any other.
             Purpose::Data if place.owner.is_none() && !role.is_dram_call => Effect::Plain,
+            // So is a shared window of MPI's.
+            Purpose::Data if !role.is_in_library && self.objects.is_in_window(place) => {
+                Effect::Plain
+            }
             _ if writes && place.owner != Some(pe) => Effect::Posted,
             Purpose::NonBlocking if is_copy => Effect::Deferred,
             _ => Effect::Plain,
@@ -161,7 +166,10 @@ impl Checker {
         sweep: &mut Sweep,
     ) -> bool {
         let (pe, role) = (usize::from(party.0.pe), self.sites.role(party.0.site));
-        if place.owner.is_none_or(|owner| owner == pe) || role.purpose == Purpose::Internal {
+        if place.owner.is_none_or(|owner| owner == pe)
+            || role.is_internal
+            || self.objects.is_in_window(place)
+        {
             return true;
         }
         let end = place.address + u32::from(bytes);

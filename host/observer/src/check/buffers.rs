@@ -41,8 +41,27 @@ impl Buffer {
         Self { is_written: true, ..Self::source(start, bytes) }
     }
 
-    fn range(&self) -> Range<u32> {
+    pub fn range(&self) -> Range<u32> {
         self.start..self.start.saturating_add(self.bytes.try_into().unwrap_or(u32::MAX))
+    }
+}
+
+/// What completes a non-blocking call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Until {
+    Quiet,
+    Request(u32),
+    /// A flush or the end of the epoch, or else its request if it has one.
+    Flush {
+        window: u32,
+        rank: u32,
+        request: Option<u32>,
+    },
+}
+
+impl Until {
+    pub fn is_request(self, handle: u32) -> bool {
+        matches!(self, Self::Request(it) | Self::Flush { request: Some(it), .. } if it == handle)
     }
 }
 
@@ -52,8 +71,7 @@ pub struct InUse {
     range: Range<u32>,
     is_written: bool,
     site: SiteId,
-    /// MPI's request. SHMEM's transfers have none, and end with a quiet.
-    pub request: Option<u32>,
+    pub until: Until,
     /// A fence has completed it here, though not by the standard.
     pub is_fenced: bool,
 }
@@ -66,6 +84,10 @@ impl Checker {
             return true;
         };
         let party = (self.clocks.stamp(pe, caller.site, Effect::Plain), buffer.is_written);
+        // A shared window may lie in another PE's block.
+        if place.owner.is_some_and(|holder| holder != owner) {
+            return true;
+        }
         let is_in_stack =
             (caller.stack_pointer..self.objects.images[pe].layout.stack.end).contains(&start);
         let (name, object) = if is_in_stack {
@@ -143,14 +165,15 @@ impl Checker {
         }
     }
 
-    /// Puts a buffer off limits, until a quiet or the completion of `request`.
-    pub(super) fn hold(&mut self, caller: Caller, buffer: Buffer, request: Option<u32>) {
+    /// Puts a buffer off limits.
+    pub(super) fn hold(&mut self, caller: Caller, buffer: Buffer, until: Until) {
         let (range, is_written, site) = (buffer.range(), buffer.is_written, caller.site);
         let all = &mut self.pes[caller.pe].in_use;
         match all.last_mut() {
             _ if !buffer.is_dense || range.is_empty() => {}
             Some(last)
-                if (last.site, last.request, last.is_fenced) == (site, None, false)
+                if (last.site, last.until, last.is_fenced) == (site, until, false)
+                    && last.is_written == is_written
                     && (last.range.start..=last.range.end).contains(&range.start) =>
             {
                 last.range.end = last.range.end.max(range.end)
@@ -159,7 +182,7 @@ impl Checker {
                 if all.len() == MOST_IN_USE {
                     all.remove(0);
                 }
-                all.push(InUse { range, is_written, site, request, is_fenced: false });
+                all.push(InUse { range, is_written, site, until, is_fenced: false });
             }
         }
     }
@@ -195,16 +218,20 @@ impl Checker {
         let Some(place) = self.place(pe, range.start.max(held.range.start)) else { return };
         let first = (self.stamp_of(pe, held.site), held.is_written);
         let second = (self.stamp_of(pe, site), writes);
-        let (kind, remedy) = match held.request {
-            Some(_) => (
+        let (kind, remedy) = match held.until {
+            Until::Flush { request: None, .. } => (
+                FindingKind::InUse,
+                "The buffer is off limits until a flush, or the end of the epoch.",
+            ),
+            Until::Request(_) | Until::Flush { .. } => (
                 FindingKind::InUse,
                 "The buffer is off limits until a wait or a test has found the request complete.",
             ),
-            None if held.is_fenced => (
+            Until::Quiet if held.is_fenced => (
                 FindingKind::Unfenced,
                 "A fence completes the transfer here. By the standard only a quiet does.",
             ),
-            None => return self.report_race(place, first, second, Gap::Incomplete),
+            Until::Quiet => return self.report_race(place, first, second, Gap::Incomplete),
         };
         self.report(kind, [held.site, site], |this| {
             let (object, first, second) =

@@ -4,7 +4,7 @@ use eshmem_contract::memory::{CORE_ID_SHIFT, SRAM_SIZE};
 use eshmem_contract::probe::Call;
 use eshmem_emulator::Access;
 
-use super::buffers::{Buffer, Caller};
+use super::buffers::{Buffer, Caller, Until};
 use super::clock::{Effect, Stamp};
 use super::objects::Class;
 use super::shadow::Place;
@@ -38,14 +38,14 @@ impl Checker {
                 // A put with a signal is the same call whether it blocks or not.
                 let role = self.sites.role(caller.site);
                 if matches!(call, Call::StartPut { .. }) || role.purpose == Purpose::NonBlocking {
-                    self.hold(caller, own, None);
+                    self.hold(caller, own, Until::Quiet);
                 }
             }
             Call::Get { to, from, bytes, base } | Call::StartGet { to, from, bytes, base } => {
                 let own = Buffer::destination(to, bytes);
                 self.check_transfer(caller, own, Buffer::source(from, bytes), at(base));
                 if matches!(call, Call::StartGet { .. }) {
-                    self.hold(caller, own, None);
+                    self.hold(caller, own, Until::Quiet);
                 }
             }
             Call::PutStrided {

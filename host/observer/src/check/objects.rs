@@ -47,6 +47,8 @@ pub struct Objects {
     cleared: BTreeMap<u32, u32>,
     /// The block that PE 0 is clearing.
     growing: Option<Range<u32>>,
+    /// The memory that each PE has ever had in MPI's windows, by its start.
+    pub windows: Vec<BTreeMap<u32, u32>>,
     /// What the host has loaded into DRAM.
     pub loaded: Vec<Range<u32>>,
 }
@@ -86,6 +88,7 @@ impl Objects {
             blocks: vec![Blocks::default(); pes],
             cleared: BTreeMap::new(),
             growing: None,
+            windows: vec![BTreeMap::new(); pes],
             loaded: Vec::new(),
         })
     }
@@ -100,6 +103,12 @@ impl Objects {
     pub fn is_loaded(&self, place: Place) -> bool {
         self.class(place) != Class::Dynamic
             || self.loaded.iter().any(|range| range.contains(&place.address))
+    }
+
+    pub fn is_in_window(&self, place: Place) -> bool {
+        let mut windows =
+            place.owner.into_iter().flat_map(|pe| self.windows[pe].range(..=place.address));
+        windows.any(|(_, &end)| place.address < end)
     }
 
     /// Learns the heap's blocks from the writes that clear them.

@@ -125,7 +125,7 @@ impl Checker {
     fn touch_freed(&mut self, place: Place, party: findings::Party) {
         let (pe, site) = (usize::from(party.0.pe), party.0.site);
         if place.owner.is_none_or(|owner| owner == pe)
-            && self.sites.role(site).purpose != Purpose::Internal
+            && !self.sites.role(site).is_internal
             && !self.objects.images[pe].stack.may_reach(self.sites.path(pe, site), place.address)
         {
             self.report_if_freed(place, party);

@@ -133,6 +133,8 @@ impl Checker {
     /// Says whether `place` is in a block that the accessing PE has freed, and reports it if so.
     pub(super) fn report_if_freed(&mut self, place: Place, party: Party) -> bool {
         let block = self.objects.blocks[usize::from(party.0.pe)].at(place.address);
+        let is_own = place.owner.is_none_or(|owner| owner == usize::from(party.0.pe));
+        let block = block.filter(|block| is_own || block.is_symmetric);
         // Rust's allocators tell nothing, so its code may have the same bytes again.
         let freed = block.and_then(|it| it.freed_at).filter(|_| self.sites.role(party.0.site).is_c);
         let Some(freed_at) = freed else { return false };

@@ -3,6 +3,7 @@
 mod buffering;
 mod collectives;
 mod mismatch;
+mod windows;
 
 use std::collections::BTreeMap;
 
@@ -11,7 +12,7 @@ use collectives::{Begun, Collectives};
 use eshmem_contract::probe::{Call, Transfer};
 use eshmem_host::mpi::{Change, End, Items, Messages};
 
-use super::buffers::{Buffer, Caller};
+use super::buffers::{Buffer, Caller, Until};
 use super::{Checker, FindingKind};
 use crate::sites::SiteId;
 
@@ -28,8 +29,9 @@ struct Rank {
     finalized_at: Option<SiteId>,
     /// The latest call, if it is a collective. The next shows whether it blocks.
     collective: Option<Begun>,
-    /// The non-blocking collectives under way, by request.
-    collective_requests: BTreeMap<u32, SiteId>,
+    /// The collectives and one-sided calls under way, by request.
+    other_requests: BTreeMap<u32, SiteId>,
+    one_sided: windows::OneSided,
 }
 
 impl Mpi {
@@ -81,23 +83,26 @@ impl Checker {
             }
             Call::MpiRequest { request } => {
                 if let Some(Begun { site, buffers, .. }) = collective {
-                    rank.collective_requests.insert(request, site);
+                    rank.other_requests.insert(request, site);
                     let caller = Caller { site, ..caller };
-                    buffers.into_iter().for_each(|buffer| self.hold(caller, buffer, Some(request)));
+                    buffers
+                        .into_iter()
+                        .for_each(|buffer| self.hold(caller, buffer, Until::Request(request)));
                 }
             }
             Call::MpiComplete { request } | Call::MpiFreeRequest { request } => {
-                rank.collective_requests.remove(&request);
-                self.pes[pe].in_use.retain(|buffer| buffer.request != Some(request));
+                rank.other_requests.remove(&request);
+                self.pes[pe].in_use.retain(|buffer| !buffer.until.is_request(request));
             }
             _ => {}
         }
+        self.follow_window(caller, call);
         if let Some(end) = begun
             && let Some(buffer) = buffer_of(end.items, end.transfer == Transfer::Receive)
         {
             self.check_own(caller, buffer);
-            if end.request.is_some() {
-                self.hold(caller, buffer, end.request);
+            if let Some(request) = end.request {
+                self.hold(caller, buffer, Until::Request(request));
             }
         }
         matched.into_iter().for_each(|ends| self.compare_types(ends));
@@ -148,8 +153,8 @@ impl Checker {
 
     fn report_open_requests(&mut self, Caller { pe, site: finalize, .. }: Caller) {
         let transfers = self.mpi.messages.active_requests(pe).into_iter().map(|end| end.site);
-        let collectives = self.mpi.ranks[pe].collective_requests.values().copied();
-        for site in transfers.chain(collectives).collect::<Vec<_>>() {
+        let others = self.mpi.ranks[pe].other_requests.values().copied();
+        for site in transfers.chain(others).collect::<Vec<_>>() {
             self.report(FindingKind::LeakedRequest, [site; 2], |this| {
                 format!(
                     "a leaked request\n  Rank {pe} starts it {}\n  It is still open {}\n  Every request needs a wait, a test that succeeds, or MPI_Request_free.",
