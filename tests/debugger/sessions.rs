@@ -8,8 +8,8 @@ use std::process::Stdio;
 use crate::support::{eshmem, repository};
 
 const RUST_NAMES: [(&str, &str); 3] = [
-    ("inbox", "ring::INBOX.0.0.value"),
-    ("block[200]", "ring::BLOCK[200].0.0.value"),
+    ("inbox", "(ring::INBOX.0).0.value"),
+    ("block[200]", "(ring::BLOCK[200].0).0.value"),
     ("origin", "ring::ORIGIN"),
 ];
 
@@ -82,7 +82,7 @@ fn breakpoints_stop_the_pe_that_meets_their_condition() {
 #[test]
 #[ignore = "needs gdb-multiarch"]
 fn every_pe_hits_a_breakpoint_once_before_it_prints() {
-    let commands = ["break @has@", "ignore 1 3", "continue", "info breakpoints", "continue"];
+    let commands = ["break @= scale@", "ignore 1 3", "continue", "info breakpoints", "continue"];
     check(&[], &commands, &["already hit 4 times", "PE 1 has -7", "exited normally"]);
 }
 

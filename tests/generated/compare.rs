@@ -12,6 +12,9 @@ use crate::generator;
 use crate::language::Language;
 use crate::support::job;
 
+/// Unoptimised code in DRAM takes hundreds of cycles an instruction.
+const MOST_CYCLES: u64 = 5_000_000_000;
+
 /// A source file in a folder of its own.
 pub struct Source {
     pub path: PathBuf,
@@ -56,7 +59,7 @@ impl Source {
     }
 
     fn run(program: &Program) -> Result<String, String> {
-        let run = job(program).pes(1).capture().unwrap();
+        let run = job(program).pes(1).max_cycles(MOST_CYCLES).capture().unwrap();
         if run.outcome.success() {
             Ok(run.stdout)
         } else {

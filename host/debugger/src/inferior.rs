@@ -55,6 +55,9 @@ pub struct Inferior {
     /// meant to finish the write, and here has nothing left to do.
     owes_step: bool,
     lifted: Vec<Watchpoint>,
+    /// Going backwards, GDB stops at a line's start only if it comes from inside that line. So it is
+    /// first shown a place just inside, and the step from there takes no time either.
+    is_inside_line: bool,
     interrupted: bool,
     is_starting: bool,
 }
@@ -77,6 +80,7 @@ impl Inferior {
             status: None,
             owes_step: false,
             lifted: Vec::new(),
+            is_inside_line: false,
             interrupted: false,
             is_starting: true,
         }
@@ -163,6 +167,11 @@ impl Inferior {
 
     pub fn resume(&mut self, resume: Resume) {
         self.owes_step &= resume.stepping.is_some();
+        let steps_back = resume.direction == Direction::Backwards
+            && resume.stepping == Some(self.search.position.pe);
+        if std::mem::take(&mut self.is_inside_line) && steps_back {
+            (self.arrival, self.owes_step) = (self.arrival.map(|(pc, _)| (pc, None)), true);
+        }
         if !self.owes_step {
             self.lifted.clear();
             self.search.resume(resume);
@@ -212,7 +221,9 @@ impl Inferior {
     fn report(&mut self, hit: Hit) -> Next {
         match hit {
             Hit::Step { pc } => {
-                self.arrival = Some((pc, None));
+                let goes_back = self.search.resumed().direction == Direction::Backwards;
+                let inside = self.view.statement_at(pc).filter(|_| goes_back).map(|at| at + 2);
+                (self.arrival, self.is_inside_line) = (Some((pc, inside)), inside.is_some());
                 self.stopped(Reason::Signal(Signal::SIGTRAP), String::new())
             }
             Hit::Breakpoint { pc, shown } => {

@@ -50,6 +50,12 @@ impl View {
         rows.filter(|row| row.stop.is_some()).map(|row| row.address)
     }
 
+    /// Where the line that starts at an address on the chip starts in the view, if one does.
+    pub fn statement_at(&self, address: u32) -> Option<u32> {
+        let row = self.at(address).1;
+        ((row.address, row.stop) == (address, Some(Stop::Statement))).then_some(row.shown)
+    }
+
     /// The entry of each function that has lines of the program's own.
     pub fn own_entries(&self) -> impl Iterator<Item = Row> {
         let is_own = |it: &&Function| it.rows.iter().any(|row| row.stop == Some(Stop::Statement));
