@@ -137,7 +137,8 @@ fn gotos(generator: &mut Generator<C>) -> String {
     format!("if ({}) goto {};\n{}", generator.condition(), labels[count - 1], parts.concat())
 }
 
-/// A threaded interpreter, in each of the ways in which people keep its labels.
+/// A threaded interpreter. Differences of labels are left out, since the link stage refuses them
+/// where a function also has labels from elsewhere.
 fn interpreter(generator: &mut Generator<C>) -> String {
     if generator.scope.inside.contains(&VARIABLE_LENGTH_ARRAY) {
         return gotos(generator);
@@ -158,13 +159,9 @@ fn interpreter(generator: &mut Generator<C>) -> String {
             let sparse = entries(&|index, label| format!("[{}] = &&{label}", 3 * index));
             (format!("static void *const {sparse}"), format!("goto *{table}[3 * opcode];"))
         }
-        3 => {
+        _ => {
             let jump = format!("void *volatile next = {table}[opcode]; goto *next;");
             (format!("static void *{addresses}"), jump)
-        }
-        _ => {
-            let offsets = entries(&|_, label| format!("&&{label} - &&{end}"));
-            (format!("static const int {offsets}"), format!("goto *(&&{end} + {table}[opcode]);"))
         }
     };
     let dispatch = |generator: &mut Generator<C>| {
