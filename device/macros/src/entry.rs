@@ -18,6 +18,8 @@ pub fn expand(options: TokenStream, function: ItemFn) -> Result<TokenStream> {
 
         const _: () = {
             #export
+            // Inside the runtime's caller, the program's files would be named from its folder.
+            #[inline(never)]
             extern "C" fn __eshmem_main() -> i32 {
                 #status
             }
