@@ -49,7 +49,7 @@ fn a_sum_with_a_label_that_cannot_be_followed_is_refused() {
         int main(void) { return narrow(one); }";
     fs::write(&source, text).unwrap();
     for flags in ["-O0", "-O2"] {
-        let errors = try_cc(&source, flags).err().expect(flags);
+        let errors = try_cc(&source, flags).expect_err(flags);
         assert!(errors.contains("`narrow`: it jumps to a label plus an offset"), "{errors}");
     }
 }

@@ -17,10 +17,10 @@ const MOST_CYCLES: u64 = 20_000_000;
 fn run(program: &Program, seed: u32) -> &'static str {
     let pes = [2, 3, 4, 2, 5, 4, 7, 3, 8, 4, 16][seed as usize % 11];
     // Sequences that match show that the program itself is right.
-    let strays = seed % 10 != 0;
+    let strays = !seed.is_multiple_of(10);
     let mut job = job(program).pes(pes).max_cycles(MOST_CYCLES);
     job = job.set("SEED", &[seed]).set("STRAYS", &[u32::from(strays)]);
-    if seed % 3 == 0 {
+    if seed.is_multiple_of(3) {
         job = job.chaos(seed.into());
     }
     let (mut emulator, mut stderr) = (job.emulator(), Vec::new());
