@@ -37,18 +37,25 @@
 //! can therefore give a wrong number, but never undefined behaviour.
 
 #![no_std]
-#![feature(const_type_name, float_algebraic, linkage)]
+#![cfg_attr(not(feature = "cluster"), feature(const_type_name, float_algebraic, linkage))]
+// The files that both back ends share have parts that only the chip, or its C library, uses.
+#![cfg_attr(feature = "cluster", allow(dead_code))]
 
 // The macros name this crate from inside it too.
 extern crate self as eshmem;
 #[macro_use(module_role, role)]
 extern crate eshmem_macros;
+#[cfg(feature = "cluster")]
+extern crate std;
 
 // The layers, from the bottom up, are chip, transport, algorithm and api. Each uses only those
-// below it: see `docs/architecture.md`.
+// below it: see `docs/architecture.md`. A cluster has its own three lower layers.
+#[cfg_attr(feature = "cluster", path = "cluster/algorithm/mod.rs")]
 mod algorithm;
 mod api;
+#[cfg_attr(feature = "cluster", path = "cluster/chip/mod.rs")]
 mod chip;
+#[cfg_attr(feature = "cluster", path = "cluster/transport/mod.rs")]
 mod transport;
 
 pub use algorithm::heap::{OutOfMemory, Placement};
@@ -59,6 +66,7 @@ pub use api::heap::{Local, Shared};
 pub use api::lock::{Lock, LockGuard};
 pub use api::on_chip::direct::Direct;
 pub use api::on_chip::dram::Dram;
+#[cfg(not(feature = "cluster"))]
 pub use api::on_chip::queue::{ToHost, ToMesh};
 pub use api::session::Session;
 pub use api::shmem::{Shmem, ThreadLevel};
@@ -82,7 +90,24 @@ pub mod prelude {
     };
 }
 
+/// What the macros use on a cluster. It may change in any release.
+#[cfg(feature = "cluster")]
+#[doc(hidden)]
+pub mod __private {
+    pub use eshmem_contract::mailbox::Stream;
+
+    pub use crate::__print_to as print_to;
+    pub use crate::api::on_chip::dram::{InDram, zeroed_in_dram};
+    pub use crate::api::on_chip::entry::offer_test;
+    pub use crate::api::shmem::SHMEM;
+    pub use crate::api::start::ExitStatus;
+    pub use crate::api::symmetric::{symmetric_from, symmetric_zeroed};
+    pub use crate::chip::print::piece::Piece;
+    pub use crate::chip::print::{printf, write_formatted};
+}
+
 /// What the macros and eshmem's own C and MPI layers use. It may change in any release.
+#[cfg(not(feature = "cluster"))]
 #[doc(hidden)]
 pub mod __private {
     pub use eshmem_contract::mailbox::Stream;

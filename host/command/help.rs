@@ -16,7 +16,10 @@ Examples:
   eshmem run --check --trace trace.json --report report.html heat.rs
   eshmem run -n 1 producer.rs : -n 15 consumer.rs
   eshmem run --profile - fft.rs
-  eshmem run --board hello.elf";
+  eshmem run --board hello.elf
+
+With --cluster, a Rust program runs on this machine's MPI library. Add --help for those options:
+  eshmem run --cluster -n 64 --launcher srun --symmetric-size 2G heat.rs";
 
 pub const DEBUG: &str = "\
 Examples:
@@ -28,7 +31,8 @@ pub const BUILD: &str = "\
 Examples:
   eshmem build hello.rs
   eshmem build --opt-level s --layout cold-in-dram ring -o ring.elf
-  eshmem build producer.rs : consumer.rs";
+  eshmem build producer.rs : consumer.rs
+  eshmem build --cluster heat.rs      An executable for mpirun or srun";
 
 pub const NEW: &str = "\
 Examples:
@@ -40,7 +44,8 @@ Examples:
   eshmem test                  Every test of the project around this folder
   eshmem test barrier          Those with `barrier` in their names
   eshmem test ring --list
-  eshmem test sums.rs -n 4 --chaos 7";
+  eshmem test sums.rs -n 4 --chaos 7
+  eshmem test --cluster -n 4   On this machine's MPI library";
 
 pub const SIZE: &str = "\
 Examples:

@@ -2,6 +2,7 @@
 
 mod board;
 mod build;
+mod cluster;
 mod debug;
 mod disasm;
 mod gdb;
@@ -123,6 +124,9 @@ fn main() -> ExitCode {
 }
 
 fn execute(arguments: Vec<OsString>) -> Result<ExitCode> {
+    if cluster::is_asked_for(&arguments) {
+        return cluster::execute(arguments, &CommandLine::command());
+    }
     let (arguments, more_programs) = split_at_colons(&arguments);
     let CommandLine { verbose, remote, command } = CommandLine::parse_from(arguments);
     messages::set_verbose(verbose);

@@ -60,21 +60,7 @@ pub fn is_test_program(program: &Program) -> bool {
 }
 
 pub fn run(mut options: TestOptions) -> Result<ExitCode> {
-    // As in `cargo test FILTER`, a lone word that names no program is a filter.
-    let is_filter = |word: &mut PathBuf| {
-        options.libtest.filter.is_none()
-            && word.extension().is_none()
-            && word.file_name() == Some(word.as_os_str())
-            && !word.is_file()
-            && !word.join("Cargo.toml").exists()
-    };
-    if let Some(filter) = options.program.take_if(is_filter) {
-        options.libtest.filter = Some(filter.display().to_string());
-    }
-    if let Some(log) = &options.libtest.logfile {
-        let program = options.program.as_deref();
-        overwrite::ensure_safe(&[("--logfile", Path::new(log))], program.as_slice())?;
-    }
+    settle_arguments(&mut options.program, &mut options.libtest)?;
     let elf_files = elf_files(options.program.as_deref(), &options.build)?;
     let mut monitor = Monitor::default();
     if options.board {
@@ -110,6 +96,25 @@ pub fn run(mut options: TestOptions) -> Result<ExitCode> {
     Ok(libtest_mimic::run(&options.libtest, trials).exit_code())
 }
 
+/// Tells a filter from a program, and checks that the log would overwrite nothing.
+pub fn settle_arguments(program: &mut Option<PathBuf>, libtest: &mut Arguments) -> Result<()> {
+    // As in `cargo test FILTER`, a lone word that names no program is a filter.
+    let is_filter = |word: &mut PathBuf| {
+        libtest.filter.is_none()
+            && word.extension().is_none()
+            && word.file_name() == Some(word.as_os_str())
+            && !word.is_file()
+            && !word.join("Cargo.toml").exists()
+    };
+    if let Some(filter) = program.take_if(is_filter) {
+        libtest.filter = Some(filter.display().to_string());
+    }
+    if let Some(log) = &libtest.logfile {
+        overwrite::ensure_safe(&[("--logfile", Path::new(log))], program.as_deref().as_slice())?;
+    }
+    Ok(())
+}
+
 /// A project has a program for each of its targets, and not all of them need have the variable.
 fn set_where_known(jobs: &mut [Job], name: &str, bytes: &[u8]) -> Result<()> {
     let is_known =
@@ -125,30 +130,36 @@ fn elf_files(program: Option<&Path>, options: &BuildOptions) -> Result<Vec<PathB
     match program {
         Some(elf) if !build::is_source(elf) => Ok(vec![elf.into()]),
         Some(source) => build::tests(source, options),
-        None => {
-            let here = std::env::current_dir()?;
-            let project = here.ancestors().find(|folder| folder.join("Cargo.toml").exists());
-            let project = project.context("there is no cargo project here: give one, or a file")?;
-            build::tests(project, options)
-        }
+        None => build::tests(&project_here()?, options),
     }
 }
 
-struct Test {
+pub fn project_here() -> Result<PathBuf> {
+    let here = std::env::current_dir()?;
+    let project = here.ancestors().find(|folder| folder.join("Cargo.toml").exists());
+    Ok(project.context("there is no cargo project here: give one, or a file")?.into())
+}
+
+pub struct Test {
     /// Its path, less the crate's name.
-    name: String,
+    pub name: String,
     address: u32,
-    pes: Option<usize>,
-    is_ignored: bool,
-    expected_panic: Option<String>,
+    pub pes: Option<usize>,
+    pub is_ignored: bool,
+    pub expected_panic: Option<String>,
 }
 
 impl Test {
     fn from_symbol(symbol: &Symbol) -> Option<Self> {
-        let mut fields = symbol.name.strip_prefix(PREFIX)?.splitn(4, SEPARATOR);
+        Some(Self { address: symbol.address, ..Self::parse(symbol.name.strip_prefix(PREFIX)?)? })
+    }
+
+    /// The test with these four fields.
+    pub fn parse(fields: &str) -> Option<Self> {
+        let mut fields = fields.splitn(4, SEPARATOR);
         Some(Self {
             name: fields.next()?.split_once("::")?.1.to_owned(),
-            address: symbol.address,
+            address: 0,
             pes: fields.next()?.parse().ok(),
             is_ignored: !fields.next()?.is_empty(),
             expected_panic: fields.next()?.strip_prefix('!').map(str::to_owned),

@@ -60,6 +60,10 @@ pub fn lint() -> Result<()> {
     const DENY: [&str; 2] = ["--", "-Dwarnings"];
     format(&["--check"])?;
     check(cargo().args(["clippy", "--workspace", "--all-targets"]).args(DENY))?;
+    // The cluster back end is built for this machine. Checking it needs no MPI.
+    let cluster =
+        "clippy --manifest-path device/Cargo.toml --features cluster --target-dir target/cluster";
+    check(cargo().args(cluster.split(' ')).args(DENY))?;
 
     // One folder for all device workspaces, so that they share their dependencies.
     let device_cargo = |chore: &str, manifest: &str| {

@@ -14,6 +14,7 @@ pub mod piece;
 pub mod probe;
 pub mod queue;
 pub mod role;
+pub mod size;
 pub mod spec;
 pub mod test;
 

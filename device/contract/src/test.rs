@@ -12,3 +12,9 @@ pub const SEPARATOR: &str = ";";
 
 /// The variable in which the host puts the address of one test's static.
 pub const CHOSEN: &str = "__eshmem_chosen_test";
+
+/// With this in its environment, a program for a cluster prints each test's four fields and a NUL.
+pub const LIST_VARIABLE: &str = "ESHMEM_LIST_TESTS";
+
+/// Given this and a test's four fields as its arguments, such a program runs that test.
+pub const RUN_OPTION: &str = "--eshmem-test";

@@ -40,6 +40,19 @@ pub fn expand(options: TokenStream, mut function: ItemFn) -> Result<TokenStream>
                 #status
             }
 
+            // On a cluster each test offers itself, as the process starts.
+            #[cfg(target_os = "linux")]
+            #[used]
+            #[unsafe(link_section = ".init_array")]
+            static __ESHMEM_OFFER: extern "C" fn() = {
+                extern "C" fn __eshmem_offer() {
+                    let description = concat!(module_path!(), #tail);
+                    unsafe { ::eshmem::__private::offer_test(description, __eshmem_test) }
+                }
+                __eshmem_offer
+            };
+
+            #[cfg(not(target_os = "linux"))]
             #[used]
             #[unsafe(export_name = concat!(#PREFIX, module_path!(), #tail))]
             static __ESHMEM_TEST: extern "C" fn() -> i32 = __eshmem_test;

@@ -5,6 +5,7 @@ use crate::chip::access::ordering_point;
 use crate::chip::panic::fail;
 use crate::transport::number::{Integer, Number, op};
 use crate::transport::pe::Pe;
+use crate::transport::seam::Update;
 use crate::transport::{Backend, Transport};
 
 module_role!(Synchronising);
@@ -24,16 +25,26 @@ unsafe impl<T: Number> Symmetric for Atomic<T> {
     type Value = T;
 }
 
+/// The [`Update`] with this name, if there is one.
+macro_rules! known {
+    ($operand:ident) => {
+        Update::Other
+    };
+    ($operand:ident $name:ident) => {
+        Update::$name($operand)
+    };
+}
+
 /// Declares the three forms of each operator.
 macro_rules! operators {
-    ($($what:literal: $post:ident, $fetch_op:ident, $op_fetch:ident($operand:ty) = $apply:expr
-        $(, after $check:ident)?;)*) => {$(
+    ($($what:literal: $post:ident, $fetch_op:ident, $op_fetch:ident($operand:ty) $(as $name:ident)?
+        = $apply:expr $(, after $check:ident)?;)*) => {$(
         #[doc = concat!($what, " on `pe`, without waiting.")]
         #[inline]
         #[track_caller]
         pub fn $post(&self, operand: $operand, pe: Pe) {
             $($check(operand);)?
-            self.update(pe, false, |old| $apply(old, operand));
+            self.update(known!(operand $($name)?), pe, false, |old| $apply(old, operand));
         }
 
         #[doc = concat!($what, " on `pe`, and returns the old value.")]
@@ -41,7 +52,7 @@ macro_rules! operators {
         #[track_caller]
         pub fn $fetch_op(&self, operand: $operand, pe: Pe) -> T {
             $($check(operand);)?
-            self.update(pe, BLOCKING, |old| $apply(old, operand)).0
+            self.update(known!(operand $($name)?), pe, BLOCKING, |old| $apply(old, operand)).0
         }
 
         #[doc = concat!($what, " on `pe`, and returns the new value.")]
@@ -49,7 +60,7 @@ macro_rules! operators {
         #[track_caller]
         pub fn $op_fetch(&self, operand: $operand, pe: Pe) -> T {
             $($check(operand);)?
-            self.update(pe, BLOCKING, |old| $apply(old, operand)).1
+            self.update(known!(operand $($name)?), pe, BLOCKING, |old| $apply(old, operand)).1
         }
     )*};
 }
@@ -85,7 +96,7 @@ impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
     /// Writes `pe`'s copy, and returns the old value.
     #[inline]
     pub fn swap(&self, value: T, pe: Pe) -> T {
-        self.update(pe, BLOCKING, |_| value).0
+        self.update(Update::Replace(value), pe, BLOCKING, |_| value).0
     }
 
     /// Writes `value` on `pe` if the old value has the bits of `expected`. Returns the old value.
@@ -121,8 +132,8 @@ impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
     }
 
     operators! {
-        "Adds `operand`": add, fetch_add, add_fetch(T) = T::plus;
-        "Subtracts `operand`": sub, fetch_sub, sub_fetch(T) = T::minus;
+        "Adds `operand`": add, fetch_add, add_fetch(T) as Add = T::plus;
+        "Subtracts `operand`": sub, fetch_sub, sub_fetch(T) as Subtract = T::minus;
         "Multiplies by `operand`": mul, fetch_mul, mul_fetch(T) = T::times;
         "Divides by `operand` (an integer 0 panics)": div, fetch_div, div_fetch(T) =
             |old, divisor| T::divided(old, divisor).0, after check_divisor;
@@ -134,8 +145,8 @@ impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
 
     /// The old and the new value. `update` must neither panic nor communicate.
     #[inline(always)]
-    fn update(&self, pe: Pe, waits: bool, update: impl Fn(T) -> T) -> (T, T) {
-        Backend::atomic_update(self.0.cell(), pe, waits, update)
+    fn update(&self, known: Update<T>, pe: Pe, waits: bool, update: impl Fn(T) -> T) -> (T, T) {
+        Backend::atomic_update_as(known, self.0.cell(), pe, waits, update)
     }
 
     #[inline(always)]
@@ -165,9 +176,9 @@ impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
 
 impl<T: Integer, const BLOCKING: bool> Atomic<T, BLOCKING> {
     operators! {
-        "Applies `& operand`": and, fetch_and, and_fetch(T) = op::and;
-        "Applies `| operand`": or, fetch_or, or_fetch(T) = op::or;
-        "Applies `^ operand`": xor, fetch_xor, xor_fetch(T) = op::xor;
+        "Applies `& operand`": and, fetch_and, and_fetch(T) as And = op::and;
+        "Applies `| operand`": or, fetch_or, or_fetch(T) as Or = op::or;
+        "Applies `^ operand`": xor, fetch_xor, xor_fetch(T) as Xor = op::xor;
         "Shifts left by `operand`": shl, fetch_shl, shl_fetch(u32) = T::shifted_left;
         "Shifts right by `operand`": shr, fetch_shr, shr_fetch(u32) = T::shifted_right;
     }

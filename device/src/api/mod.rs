@@ -9,6 +9,7 @@ pub mod context;
 pub mod heap;
 pub mod lock;
 pub mod message;
+#[cfg_attr(feature = "cluster", path = "../cluster/on_chip/mod.rs")]
 pub mod on_chip;
 mod pe;
 mod print;

@@ -92,6 +92,7 @@ pub const unsafe fn symmetric_zeroed<S: Symmetric>() -> S {
 }
 
 const fn check_alignment<S>() {
+    #[cfg(not(feature = "cluster"))]
     assert!(align_of::<S>() <= 8, "a symmetric static is 8-aligned: for more, use `Shmem::alloc`");
 }
 

@@ -13,6 +13,7 @@ pub(crate) mod sealed {
 
     pub trait Arithmetic: Sized {
         const UNIT: Self;
+        const IS_INTEGER: bool;
         fn plus(self, other: Self) -> Self;
         fn minus(self, other: Self) -> Self;
         fn times(self, other: Self) -> Self;
@@ -45,6 +46,7 @@ macro_rules! integers {
 
         impl sealed::Arithmetic for $type {
             const UNIT: Self = 1;
+            const IS_INTEGER: bool = true;
             methods! {
                 plus(self, other: Self) -> Self = self.wrapping_add(other);
                 minus(self, other: Self) -> Self = self.wrapping_sub(other);
@@ -75,6 +77,7 @@ macro_rules! floats {
 
         impl sealed::Arithmetic for $type {
             const UNIT: Self = 1.0;
+            const IS_INTEGER: bool = false;
             methods! {
                 plus(self, other: Self) -> Self = self + other;
                 minus(self, other: Self) -> Self = self - other;

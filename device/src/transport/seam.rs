@@ -8,6 +8,19 @@ use super::pe::Pe;
 use crate::chip::address::LocalAddress;
 use crate::chip::strided::Blocks;
 
+/// An atomic update by name, for a back end whose library may have it.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "cluster"), allow(dead_code))]
+pub enum Update<T> {
+    Add(T),
+    Subtract(T),
+    And(T),
+    Or(T),
+    Xor(T),
+    Replace(T),
+    Other,
+}
+
 /// Put, get, atomic update, quiet and wait.
 ///
 /// Another PE's memory is named by a *symmetric* address: the local address of this PE's copy of
@@ -90,6 +103,18 @@ pub unsafe trait Transport {
         waits: bool,
         update: impl Fn(T) -> T,
     ) -> (T, T);
+
+    /// [`atomic_update`](Self::atomic_update), for an `update` that does what `_known` says.
+    #[inline(always)]
+    fn atomic_update_as<T: Number>(
+        _known: Update<T>,
+        cell: &SymmetricCell<T>,
+        pe: Pe,
+        waits: bool,
+        update: impl Fn(T) -> T,
+    ) -> (T, T) {
+        Self::atomic_update(cell, pe, waits, update)
+    }
 
     /// Atomically writes `value` if the old value has the bits of `expected`, and returns the old.
     fn compare_swap<T: Number, const WAITS: bool>(

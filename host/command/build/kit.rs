@@ -31,6 +31,14 @@ pub fn write_files(files: &[(&str, &[u8])], folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Makes the unpacked `source` the newest, since cargo tells workspaces' sources apart by time alone.
+pub fn touch(source: &Path) -> Result<()> {
+    for (name, _) in FILES {
+        fs::File::open(source.join(name))?.set_modified(SystemTime::now())?;
+    }
+    Ok(())
+}
+
 /// A folder with the `eshmem` crate and all that it depends on, built for the device.
 pub fn libraries(toolchain: &Toolchain, sysroot: &Sysroot) -> Result<PathBuf> {
     cache::entry("libraries", (HASH, sysroot), |folder| {
@@ -39,10 +47,7 @@ pub fn libraries(toolchain: &Toolchain, sysroot: &Sysroot) -> Result<PathBuf> {
         // Releases share this folder, so an upgrade does not build the macros' dependencies again.
         let target = cache::folder("target", sysroot)?;
         let _lock = cache::lock(&target)?;
-        // cargo tells a workspace's sources apart by their times alone, so these must be the newest.
-        for (name, _) in FILES {
-            fs::File::open(source.join(name))?.set_modified(SystemTime::now())?;
-        }
+        touch(&source)?;
         let mut flags = sysroot.library_flags();
         flags.push("-Cembed-bitcode=yes".into());
         // A build for size does not inline MIR by itself, and then `cold_path` has no effect.

@@ -2,6 +2,7 @@
 
 mod c;
 mod cache;
+pub mod cluster;
 mod diagnostics;
 mod harness;
 mod host_kit;

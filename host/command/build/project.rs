@@ -92,7 +92,7 @@ fn release_build(
 }
 
 /// Whether the project asks for `eshmem` by version, which means the copy inside this command.
-fn wants_packed_runtime(toolchain: &Toolchain, manifest: &Path) -> Result<bool> {
+pub fn wants_packed_runtime(toolchain: &Toolchain, manifest: &Path) -> Result<bool> {
     let mut metadata = MetadataCommand::new();
     metadata.cargo_path(toolchain.cargo().get_program()).manifest_path(manifest).no_deps();
     let metadata = metadata.env("RUSTC_WRAPPER", "").exec()?;

@@ -62,7 +62,7 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
 }
 
 /// A file's name as an identifier that hides no crate the program uses.
-fn crate_name(stem: &str) -> String {
+pub fn crate_name(stem: &str) -> String {
     let name = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
     let is_taken = CRATES.contains(&name.as_str()) || ["core", "alloc"].contains(&name.as_str());
     let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic());

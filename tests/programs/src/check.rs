@@ -23,9 +23,20 @@ fn mix(a: usize, b: usize) -> u32 {
 }
 
 /// Wastes about `cycles` cycles.
+#[cfg(target_os = "none")]
 #[allow(dead_code)]
 fn dawdle(cycles: u32) {
     (0..cycles / 8).for_each(|round| _ = core::hint::black_box(round));
+}
+
+/// On a cluster another PE can take a scheduler's turn to answer, so a cycle stands for 20 µs. The
+/// loads let the library serve the others meanwhile.
+#[cfg(not(target_os = "none"))]
+#[allow(dead_code)]
+fn dawdle(cycles: u32) {
+    eshmem::symmetric! { static IDLE: eshmem::Sym<u8>; }
+    let end = eshmem::timer::wall_nanoseconds() + u64::from(cycles) * 20_000;
+    IDLE.wait_until(|_| eshmem::timer::wall_nanoseconds() >= end);
 }
 
 /// The program's first argument, or nothing.

@@ -20,10 +20,16 @@ fn main(shmem: Shmem) {
     check!(room > 4096, "only {room} bytes are left to test");
     random_use(shmem);
     check!(shmem.free_bytes() == room, "freeing left a hole");
-    placement(shmem);
+    // Only the chip has banks, and two heaps that share their room.
+    const ON_CHIP: bool = cfg!(target_os = "none");
+    if ON_CHIP {
+        placement(shmem);
+    }
     phases(shmem);
-    running_out(shmem, room);
-    uneven_room(shmem, room);
+    if ON_CHIP {
+        running_out(shmem, room);
+        uneven_room(shmem, room);
+    }
     check!(shmem.free_bytes() == room, "a failure left a hole");
 }
 
