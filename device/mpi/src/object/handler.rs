@@ -5,6 +5,7 @@ use core::ffi::{CStr, c_char, c_int};
 use eshmem::__private::{PerCore, fail, print_to};
 
 use super::comm::{Comm, CommHandle, ERRORS_ARE_FATAL, Handler};
+use crate::base::SUCCESS;
 use crate::base::error::{Error, Result, class_of, ensure, print_text};
 use crate::base::memory::settle;
 
@@ -42,18 +43,12 @@ pub fn latest_of(class: c_int) -> c_int {
 #[inline(always)]
 pub fn raise(comm: CommHandle, number: c_int, routine: &'static CStr) -> c_int {
     // SAFETY: the pointer is that of a `CStr`. Leaving its length behind makes each call shorter.
-    unsafe {
-        if !ANY_SET.get() {
-            stop(number, routine.as_ptr())
-        }
-        call_handler(comm, number, routine.as_ptr())
-    }
+    unsafe { call_handler(comm, number, routine.as_ptr()) }
 }
 
 /// # Safety
 /// `routine` is a C string.
 #[cold]
-#[inline(never)]
 unsafe fn stop(number: c_int, routine: *const c_char) -> ! {
     // SAFETY: `routine` is a C string, and all of this crate's are ASCII.
     let routine = unsafe { str::from_utf8_unchecked(CStr::from_ptr(routine).to_bytes()) };
@@ -67,6 +62,15 @@ unsafe fn stop(number: c_int, routine: *const c_char) -> ! {
 #[cold]
 #[inline(never)]
 unsafe fn call_handler(mut comm: CommHandle, number: c_int, routine: *const c_char) -> c_int {
+    if !ANY_SET.get() {
+        // The compiler would merge all calls that it knew never to return, and lose their lines. So it
+        // is shown a way back, which takes no instruction.
+        // SAFETY: the assembly is empty, and `routine` is a C string.
+        unsafe {
+            core::arch::asm!("/* {} */", label { return SUCCESS }, options(nomem, nostack));
+            stop(number, routine)
+        }
+    }
     if comm == CommHandle::NULL {
         comm = CommHandle::world();
     }
