@@ -8,7 +8,7 @@ use core::ops::Sub;
 use eshmem::message::raw::Buffer;
 use eshmem::{Integer, Number, op};
 
-use super::{
+use super::combination::{
     AND, Combination, Combine, LOGICAL_AND, LOGICAL_OR, LOGICAL_XOR, MAX, MIN, MIN_LOCATION, OR,
     PRODUCT, SUM, XOR,
 };

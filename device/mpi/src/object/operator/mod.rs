@@ -4,6 +4,7 @@
 //! constant. So a program carries only the arithmetic that it uses.
 
 mod arithmetic;
+mod combination;
 
 use core::ffi::c_int;
 use core::ptr::with_exposed_provenance;
@@ -12,6 +13,8 @@ use eshmem::message::raw::Buffer;
 use eshmem_contract::probe;
 
 use self::arithmetic::{combine_for, located, sum_words};
+pub use self::combination::{Combination, Combine};
+use self::combination::{LAST_PREDEFINED, MAX_LOCATION, MIN_LOCATION, SUM};
 use super::datatype::{Datatype, kind};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{allocate, deallocate, settle};
@@ -22,21 +25,6 @@ use crate::base::{Address, BOTTOM};
 #[repr(transparent)]
 pub struct Operator(usize);
 
-const MAX: usize = 1;
-const MIN: usize = 2;
-const SUM: usize = 3;
-const PRODUCT: usize = 4;
-const LOGICAL_AND: usize = 5;
-const AND: usize = 6;
-const LOGICAL_OR: usize = 7;
-const OR: usize = 8;
-const LOGICAL_XOR: usize = 9;
-const XOR: usize = 10;
-const MIN_LOCATION: usize = 11;
-const MAX_LOCATION: usize = 12;
-/// `MPI_REPLACE` and `MPI_NO_OP` follow.
-const LAST_PREDEFINED: usize = MAX_LOCATION + 2;
-
 struct UserOperator {
     function: UserFunction,
     commutes: c_int,
@@ -44,24 +32,6 @@ struct UserOperator {
 
 /// `MPI_User_function`.
 pub type UserFunction = unsafe extern "C" fn(Address, Address, *mut c_int, *mut Datatype);
-
-/// Makes `right` the combination of the data at `left` and itself.
-///
-/// # Safety
-/// `how` is the address of a [`Combination`] of the operator and the datatype that the function
-/// was chosen for. `left` and `right` each hold its count of items, and `right` may be written.
-pub type Combine = unsafe fn(how: usize, left: Address, right: &Buffer);
-
-/// What a [`Combine`] function needs to know.
-#[derive(Clone, Copy)]
-pub struct Combination {
-    /// A predefined operator, or the address of the program's function.
-    operator: usize,
-    count: c_int,
-    datatype: Datatype,
-    /// From an item's origin to a buffer's address.
-    offset: usize,
-}
 
 impl Combination {
     pub const NONE: Self = Self { operator: 0, count: 0, datatype: Datatype::NULL, offset: 0 };
