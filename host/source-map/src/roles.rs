@@ -6,7 +6,7 @@ use std::path::Path;
 use eshmem_contract::role::{Role, Roles};
 use serde::{Deserialize, Serialize};
 
-use crate::{Location, SourceMap};
+use crate::{Location, Probe, SourceMap};
 
 /// Stands for the folder of the runtime's source, wherever that lay.
 const RUNTIME_FOLDER: &str = "eshmem/";
@@ -38,7 +38,9 @@ impl SourceMap {
 
     /// Whether any of the program's code has `role`.
     pub fn has_code_with(&self, role: Role) -> bool {
-        self.roles.iter().flat_map(|table| &table.places).any(|&roles| Roles(roles).has(role))
+        // A probe has lines too, though it is no code.
+        let code = self.rows.iter().take_while(|&&(address, _)| address < Probe::address(0));
+        code.flat_map(|&(address, _)| self.locations(address)).any(|it| it.roles.has(role))
     }
 
     pub(crate) fn roles_of_place(&self, index: usize) -> Roles {
