@@ -17,8 +17,7 @@ Examples:
   eshmem run -n 1 producer.rs : -n 15 consumer.rs
   eshmem run --profile - fft.rs
   eshmem run --board hello.elf
-
-With --cluster, a Rust program runs on this machine's MPI library. Add --help for those options:
+  eshmem run --cluster --help  The options for this machine's MPI library
   eshmem run --cluster -n 64 --launcher srun --symmetric-size 2G heat.rs";
 
 pub const DEBUG: &str = "\

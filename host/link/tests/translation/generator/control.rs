@@ -75,7 +75,7 @@ impl Generator<'_> {
     fn switch(&mut self, depth: u32) {
         // LLVM's name makes it a jump table. Under any other it is data that points to labels.
         let label = self.new_label();
-        let name = if self.labels % 3 == 0 { label } else { label.replace(".L", ".LJTI") };
+        let name = if self.labels.is_multiple_of(3) { label } else { label.replace(".L", ".LJTI") };
         let (mut table, end) = (Part::new(".rodata", &name), self.new_label());
         let cases: Vec<String> = (0..3).map(|_| self.new_label()).collect();
         cases.iter().chain([&end]).for_each(|case| table.pointer(case));
