@@ -199,6 +199,7 @@ fn steps_go_backwards() {
             "backtrace",
             "reverse-finish",
             "reverse-next",
+            "reverse-next",
             "reverse-continue",
             "break square",
             "continue",
