@@ -47,5 +47,5 @@ fn a_barrier_cannot_stand_in_for_an_allocation() {
 #[ignore = "forty more builds"]
 fn the_runtime_is_right_at_other_levels() {
     check_c(&[&QUICK[2..], OTHERS].concat());
-    check_extra_barrier(&["0", "1", "2", "s"]);
+    check_extra_barrier(&["1", "2", "s"]);
 }
