@@ -37,7 +37,10 @@
 //! can therefore give a wrong number, but never undefined behaviour.
 
 #![no_std]
-#![cfg_attr(not(feature = "cluster"), feature(const_type_name, float_algebraic, linkage))]
+#![cfg_attr(
+    not(feature = "cluster"),
+    feature(alloc_error_handler, const_type_name, float_algebraic, linkage)
+)]
 // The files that both back ends share have parts that only the chip, or its C library, uses.
 #![cfg_attr(feature = "cluster", allow(dead_code))]
 
@@ -86,7 +89,8 @@ pub use transport::pe::Pe;
 pub mod prelude {
     pub use crate::{
         AnyOrder, Atomic, Dram, Lock, MulAdd, Pe, Shmem, Signal, SignalOp, Strides, Sym, Team,
-        WaitSet, dram, eprint, eprintln, host_printf, op, print, println, queues, symmetric, timer,
+        WaitSet, dbg, dram, eprint, eprintln, host_printf, op, print, println, queues, symmetric,
+        timer,
     };
 }
 
@@ -96,6 +100,7 @@ pub mod prelude {
 pub mod __private {
     pub use eshmem_contract::mailbox::Stream;
 
+    pub use crate::__eprint_constant as eprint_constant;
     pub use crate::__print_to as print_to;
     pub use crate::api::on_chip::dram::{InDram, zeroed_in_dram};
     pub use crate::api::on_chip::entry::offer_test;
@@ -111,7 +116,8 @@ pub mod __private {
 #[doc(hidden)]
 pub mod __private {
     pub use eshmem_contract::mailbox::Stream;
-    pub use eshmem_macros::{explain_by_number, module_role, print_to, role};
+    pub use eshmem_contract::piece::Piece as PieceText;
+    pub use eshmem_macros::{eprint_constant, explain_by_number, module_role, print_to, role};
 
     pub use crate::__fail as fail;
     pub use crate::algorithm::collective::small_barrier_all;
@@ -128,7 +134,7 @@ pub mod __private {
     pub use crate::chip::access::ordering_point;
     pub use crate::chip::address::{LocalAddress, address_of};
     pub use crate::chip::copy::copy;
-    pub use crate::chip::mailbox::LAUNCH;
+    pub use crate::chip::mailbox::{LAUNCH, request_with, tell_no_room, tell_returns_null};
     pub use crate::chip::panic::stop_at;
     pub use crate::chip::per_core::PerCore;
     pub use crate::chip::print::piece::Piece;

@@ -14,3 +14,4 @@ mod mismatches;
 mod misuse;
 mod pins;
 mod printing;
+mod shortage;

@@ -49,6 +49,25 @@ fn printf_formats_print_as_in_c() {
 }
 
 #[test]
+fn dbg_prints_as_with_std() {
+    let run = run(&["dbg"]);
+    let expected = "[printing.rs:22:33] me.number() + 2 = 2\n\
+                    [printing.rs:22:28] dbg!(me.number() + 2) * 3 = 6\n\
+                    [printing.rs:22:28] Some(0.5_f32) = Some(\n    0.5,\n)\n\
+                    [printing.rs:23:13]\n";
+    assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("6\n", expected));
+}
+
+#[test]
+fn a_derived_debug_of_floats_takes_at_most_4_kib() {
+    let program = test_program("debug_floats");
+    let printed = succeed(&job(&program).pes(1), "debug_floats").stdout;
+    assert_eq!(printed, "Body { mass: 1.5, place: [0.0, -2.25] }\n");
+    let footprint = program.footprint();
+    assert!(footprint.sram.total() + u64::from(footprint.stack.unwrap()) <= 4096, "{footprint:?}");
+}
+
+#[test]
 fn arguments_arrive_whole() {
     assert_eq!(run(&["arguments", "two words", "", "é"]).stderr, "[two words]\n[]\n[é]\n");
 }

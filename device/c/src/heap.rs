@@ -7,19 +7,16 @@ use core::cell::Cell;
 use core::ptr::{null, with_exposed_provenance_mut};
 
 use eshmem::__private::{
-    LocalAddress, PerCore, SHMEM, address_of, allocate_symmetric_bytes, fail, free_symmetric_heap,
-    module_role, role, take_private_bytes,
+    LocalAddress, PerCore, address_of, allocate_symmetric_bytes, fail, free_symmetric_heap,
+    module_role, role, take_private_bytes, tell_returns_null,
 };
-use eshmem::{Placement, Shared, Sym, eprintln};
+use eshmem::{Placement, Shared, Sym};
 use eshmem_contract::probe;
 
 use crate::Address;
 use crate::errno::out_of_memory;
 
 module_role!(Internal);
-
-/// Every block starts on such a boundary.
-const GRAIN: usize = 8;
 
 struct Record {
     next: Option<&'static Record>,
@@ -74,14 +71,8 @@ impl Record {
 
 /// Few programs test for a null pointer, and the chip does not catch its use, so this says why.
 #[inline(always)]
-fn refuse(bytes: usize, alignment: usize) -> Address {
-    if SHMEM.my_pe().number() == 0 {
-        eprintln!(
-            "eshmem: shmem_malloc returns NULL: {bytes} bytes of symmetric data, aligned to \
-             {alignment}, do not fit in what is left of each core's 32 KiB of SRAM; building with \
-             --layout all-in-dram frees what the code takes"
-        );
-    }
+fn refuse() -> Address {
+    tell_returns_null();
     out_of_memory();
     null()
 }
@@ -96,7 +87,7 @@ fn allocate_symmetric(bytes: usize, alignment: usize) -> Address {
     let spare = record_at(UNUSED.into());
     let needed = if spare.is_some() { 0 } else { size_of::<Record>() };
     let Ok(start) = allocate_symmetric_bytes(bytes, placement, 0, needed) else {
-        return refuse(bytes, alignment.max(GRAIN));
+        return refuse();
     };
     // SAFETY: the allocation has left room for a record, whose bytes are its own for good.
     let record = spare.unwrap_or_else(|| unsafe {
@@ -156,7 +147,7 @@ entries! {
                 probe::Allocated(block.as_ptr());
                 record.keep(address_of(block.as_ptr()), bytes)
             }
-            Err(_) => refuse(bytes, GRAIN),
+            Err(_) => refuse(),
         }
     }
 }

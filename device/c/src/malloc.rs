@@ -4,9 +4,14 @@ use alloc::alloc::{Layout, alloc, dealloc};
 use core::ffi::c_int;
 use core::ptr::{null_mut, with_exposed_provenance_mut};
 
-use eshmem::__private::{LongFreeList, PerCore, SHMEM, confirm_dram, fail, role, take_dram_share};
+use eshmem::__private::{
+    LongFreeList, PerCore, SHMEM, confirm_dram, fail, request_with, role, take_dram_share,
+    tell_no_room, tell_returns_null,
+};
+use eshmem_contract::mailbox::Request;
 use eshmem_contract::memory::{DRAM_SIZE, SRAM_SIZE};
 use eshmem_contract::probe;
+use eshmem_contract::shortage::Heap;
 
 use crate::errno::{EINVAL, ENOMEM, out_of_memory};
 
@@ -55,7 +60,9 @@ pub fn allocate(bytes: usize, alignment: usize) -> *mut u8 {
     probe::AllocatePrivate(bytes);
     let alignment = alignment.max(GRAIN);
     let size = bytes.saturating_add(alignment + GRAIN - 1) & !(GRAIN - 1);
-    let Some(start) = take_sram(size).or_else(|| take_dram(size)) else {
+    let Some(start) = take_sram(size).or_else(|| take_dram(size, bytes)) else {
+        tell_no_room(Heap::DramShare, bytes, DRAM_HOLES.first());
+        tell_returns_null();
         out_of_memory();
         return null_mut();
     };
@@ -78,11 +85,13 @@ fn take_sram(size: usize) -> Option<usize> {
     (start != 0).then_some(start)
 }
 
-fn take_dram(size: usize) -> Option<usize> {
+/// The program has asked for `bytes` of the `size`.
+fn take_dram(size: usize, bytes: usize) -> Option<usize> {
     if !HAS_DRAM_SHARE.replace(true) {
         // SAFETY: the share is this PE's alone, and is taken once.
         unsafe { DRAM_HOLES.give(take_dram_share()) };
         confirm_dram();
+        request_with(Request::BlockInDram, bytes as u32);
     }
     DRAM_HOLES.take(size.min(DRAM_SIZE as usize))
 }

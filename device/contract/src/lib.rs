@@ -6,6 +6,7 @@
 #![no_std]
 
 pub mod c_library;
+pub mod float;
 pub mod launch;
 pub mod mailbox;
 pub mod memory;
@@ -14,6 +15,7 @@ pub mod piece;
 pub mod probe;
 pub mod queue;
 pub mod role;
+pub mod shortage;
 pub mod size;
 pub mod spec;
 pub mod test;

@@ -50,6 +50,17 @@ wire_enum! {
         /// The next print takes its width from r1 and its precision from r2, where its
         /// placeholder names an argument for them.
         SetCounts = 6,
+        /// Put the text of the [`Float`](crate::float::Float) at address r1, from its byte r3 on,
+        /// at address r2. The answer in r0 is twice the bytes put there, plus 1 if more follow.
+        FormatFloat = 7,
+        /// [`Heap`](crate::shortage::Heap) r1 has no room for r2 bytes. The host explains that if
+        /// the run fails.
+        NoRoom = 8,
+        /// The allocation that had no room gives a null pointer, which few programs test for. So
+        /// the host explains it now.
+        ReturnsNull = 9,
+        /// `malloc` turns to DRAM for the first time, for a block of r1 bytes.
+        BlockInDram = 10,
     }
 }
 

@@ -8,6 +8,9 @@ use crate::mailbox::Stream;
 /// The unloaded section, linked at address 0, that holds the encoded pieces.
 pub const SECTION: &str = ".eshmem.pieces";
 
+/// What an encoded piece takes beside its texts.
+pub const FRAME_BYTES: usize = 13;
+
 /// Part of a format string.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Piece<'a> {
@@ -29,6 +32,17 @@ impl<'a> Piece<'a> {
         let counted =
             |text: &'a str| (text.len() as u32).to_le_bytes().into_iter().chain(text.bytes());
         [self.stream as u8].into_iter().chain(texts.flat_map(counted))
+    }
+
+    /// The encoding of a piece that is only `text`, for a constant. `N` is [`FRAME_BYTES`] more
+    /// than its length.
+    pub const fn encode_text<const N: usize>(stream: Stream, text: &str) -> [u8; N] {
+        let mut bytes = [0; N];
+        bytes[0] = stream as u8;
+        let (length, rest) = bytes.split_at_mut(1).1.split_at_mut(4);
+        length.copy_from_slice(&(text.len() as u32).to_le_bytes());
+        rest.split_at_mut(text.len()).0.copy_from_slice(text.as_bytes());
+        bytes
     }
 
     /// The piece at the start of `bytes`, unless it is damaged.

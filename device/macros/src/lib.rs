@@ -40,6 +40,13 @@ pub fn print_to(input: TokenStream) -> TokenStream {
     format::expand(parse_macro_input!(input)).into()
 }
 
+/// Prints a constant `&str` to standard error. The text stays on the host.
+#[doc(hidden)]
+#[proc_macro]
+pub fn eprint_constant(text: TokenStream) -> TokenStream {
+    piece::eprint_constant(text.into()).into()
+}
+
 /// Adds one of many texts to the message of the panic that follows. It takes an index, a comma,
 /// the text for any index that is not listed, and then pairs of a number and its text.
 #[doc(hidden)]

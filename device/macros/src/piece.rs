@@ -1,7 +1,7 @@
 //! Puts the text of a print where only the host reads it.
 
 use eshmem_contract::mailbox::Stream;
-use eshmem_contract::piece::{Piece, SECTION};
+use eshmem_contract::piece::{FRAME_BYTES, Piece, SECTION};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
@@ -20,4 +20,17 @@ pub fn handle(piece: Piece) -> TokenStream {
 pub fn print_text(stream: Stream, text: &str) -> Option<TokenStream> {
     let piece = handle(Piece { stream, before: text, placeholder: "", after: "" });
     (!text.is_empty()).then(|| quote!(#piece.print();))
+}
+
+/// An expression that prints to standard error a constant `text`, which only rustc can evaluate.
+pub fn eprint_constant(text: TokenStream) -> TokenStream {
+    quote!({
+        const TEXT: &str = #text;
+        #[unsafe(link_section = #SECTION)]
+        static PIECE: [u8; #FRAME_BYTES + TEXT.len()] = ::eshmem::__private::PieceText::encode_text(
+            ::eshmem::__private::Stream::Error,
+            TEXT,
+        );
+        ::eshmem::__private::Piece::at(&raw const PIECE).print()
+    })
 }

@@ -1,8 +1,10 @@
 //! From the start of compiled code to `main`, and from `main` to the end.
 
+use core::any::type_name;
 use core::fmt::Debug;
 
-use crate::algorithm::heap;
+use super::shmem::SHMEM;
+use crate::algorithm::heap::{self, OutOfMemory};
 use crate::transport::{Backend, Transport};
 
 // SAFETY: the entry macro, or else the C library, defines it with this signature.
@@ -41,7 +43,13 @@ impl ExitStatus for i32 {
 impl<T: ExitStatus, E: Debug> ExitStatus for Result<T, E> {
     fn status(self) -> i32 {
         self.map(T::status).unwrap_or_else(|error| {
-            crate::eprintln!("Error: {error:?}");
+            // Every PE gets that error, so one speaks for all. `E` need not be `'static`, which
+            // rules out `TypeId`.
+            if type_name::<E>() != type_name::<OutOfMemory>() {
+                crate::eprintln!("Error: {error:?}");
+            } else if SHMEM.my_pe().number() == 0 {
+                crate::eprintln!("Error: OutOfMemory");
+            }
             1
         })
     }

@@ -14,6 +14,7 @@ use super::{cache, diagnostics, paths, rust_source};
 /// The device's target name.
 pub const TARGET: &str = "epiphany-eshmem";
 const TARGET_FILE: &str = include_str!("../../../device/epiphany-eshmem.json");
+const FLOATS: &str = include_str!("../../../device/core-floats.rs");
 
 // `optimize_for_size` picks the small sorts and number formatters: a core has 32 KiB.
 const MANIFEST: &str = r#"
@@ -25,7 +26,7 @@ edition = "2024"
 path = "lib.rs"
 
 [dependencies.alloc]
-path = ALLOC
+path = "library/alloc"
 features = ["compiler-builtins-mem", "optimize_for_size"]
 
 [profile.release]
@@ -37,9 +38,10 @@ debug = "line-tables-only"
 codegen-units = 10000
 
 [workspace]
+exclude = ["library"]
 "#;
 
-const RECIPE: (&str, &str, u32) = (TARGET_FILE, MANIFEST, paths::VERSION);
+const RECIPE: (&str, &str, &str, u32) = (TARGET_FILE, MANIFEST, FLOATS, paths::VERSION);
 
 /// A folder that rustc's `--sysroot` takes.
 #[derive(Hash)]
@@ -93,8 +95,10 @@ impl Sysroot {
         let libraries = self.describe_target()?;
 
         let project = tempfile::tempdir_in(&self.0)?;
-        let alloc = serde_json::to_string(&library.join("alloc"))?;
-        fs::write(project.path().join("Cargo.toml"), MANIFEST.replace("ALLOC", &alloc))?;
+        let copy = project.path().join("library");
+        copy_folder(&library, &copy)?;
+        fs::write(copy.join("core/src/fmt/float.rs"), FLOATS)?;
+        fs::write(project.path().join("Cargo.toml"), MANIFEST)?;
         fs::write(project.path().join("lib.rs"), "#![feature(no_core)]\n#![no_core]")?;
 
         let mut flags = self.library_flags();
@@ -110,6 +114,20 @@ impl Sysroot {
         }
         Ok(())
     }
+}
+
+fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir(to)?;
+    for entry in fs::read_dir(from)? {
+        let name = entry?.file_name();
+        let (from, to) = (from.join(&name), to.join(name));
+        match from.is_dir() {
+            true => copy_folder(&from, &to)?,
+            // `fs::copy` would keep a file read-only.
+            false => fs::write(to, fs::read(from)?)?,
+        }
+    }
+    Ok(())
 }
 
 /// cargo, building for the device with these rustc flags and those of [`paths::in_package`].

@@ -69,6 +69,12 @@ impl<'a> Lines<'a> {
         if self.held[pe].len() > MAX_LINE_BYTES { self.release(pe) } else { Ok(()) }
     }
 
+    /// Writes whole lines that are no PE's.
+    pub fn interject(&mut self, lines: &[u8]) -> io::Result<()> {
+        self.end_line()?;
+        self.sink.write_all(lines)
+    }
+
     /// Writes out every unfinished line, each apart from the next.
     pub fn release_all(&mut self) -> io::Result<()> {
         (0..self.held.len()).try_for_each(|pe| self.release(pe))?;

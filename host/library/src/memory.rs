@@ -105,7 +105,7 @@ impl Core<'_> {
         self.write(Special::DEBUGCMD.offset(), &u32::from(is_halted).to_le_bytes())
     }
 
-    fn word(&mut self, offset: u32) -> Result<u32, ChipError> {
+    pub fn word(&mut self, offset: u32) -> Result<u32, ChipError> {
         let mut bytes = [0; 4];
         self.chip.read(self.global(offset), &mut bytes).map(|()| u32::from_le_bytes(bytes))
     }

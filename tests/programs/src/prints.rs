@@ -7,6 +7,19 @@ struct Point {
     label: &'static str,
 }
 
+#[derive(Debug)]
+#[allow(dead_code)]
+struct Body {
+    mass: f64,
+    place: [f32; 2],
+}
+
+/// Each placeholder that `core::fmt` can apply to a float.
+fn through_core_fmt(value: impl core::fmt::Display + core::fmt::Debug + core::fmt::LowerExp + core::fmt::UpperExp) {
+    println!("{value} {value:?} {value:e} {value:.2E} {value:+.3} {value:08.1} {value:<+09?}");
+    println!("{value:12}|{value:<12.1}|{value:é^45.2e}|{value:.40}");
+}
+
 fn generic(value: impl core::fmt::Display) {
     println!("<{value:^7}>");
 }
@@ -27,6 +40,10 @@ fn print_everything() {
     println!("before {:?} and {:?} after", Point { x: -3, label: "p" }, Some(["a"]));
     println!(concat!("from ", "{}"), name.len());
     generic(42);
+    let body = Body { mass: 5.972e24, place: [-0.0, 1.0 / 3.0] };
+    println!("{body:?} {body:+7.2?} {body:#?}");
+    [0.1, -2.5, 1e-7, f32::MAX, f32::NEG_INFINITY, f32::NAN].into_iter().for_each(through_core_fmt);
+    [0.1, 1e16, f64::MIN_POSITIVE / 4.0].into_iter().for_each(through_core_fmt);
     let mut calls = 0;
     println!("{0} {0} {1}", { calls += 1; calls }, { print!("first "); name });
 }

@@ -5,8 +5,6 @@
 //! to the first one from another call, be it a plain barrier, then somewhere round the ring a PE
 //! finds its neighbour different. It stops short of the second barrier, and no PE goes on.
 
-use core::fmt;
-
 use crate::algorithm::collective::{barrier_turn, small_barrier_all};
 use crate::algorithm::ranks::Ring;
 use crate::chip::access;
@@ -17,19 +15,6 @@ use crate::transport::cell::SymmetricCell;
 use crate::transport::mesh::identity::{my_pe, pe_count};
 use crate::transport::mesh::route::{Route, global_base};
 use crate::transport::pe::Pe;
-
-/// The error of a collective allocation for which some PE has no room. Every PE gets it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct OutOfMemory;
-
-impl fmt::Display for OutOfMemory {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("not enough free memory on every PE")
-    }
-}
-
-impl core::error::Error for OutOfMemory {}
 
 /// What the PEs do together.
 #[derive(Clone, Copy)]

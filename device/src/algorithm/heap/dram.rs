@@ -3,9 +3,12 @@
 use core::hint::black_box;
 
 use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE};
+use eshmem_contract::shortage::Heap;
 
-use super::agreement::{Change, OutOfMemory, agree, type_tag};
+use super::agreement::{Change, agree, type_tag};
+use super::out_of_memory::OutOfMemory;
 use crate::chip::address::{Address, DramAddress};
+use crate::chip::mailbox::tell_no_room;
 use crate::chip::per_core::PerCore;
 use crate::transport::mesh::dram::first_free;
 use crate::transport::mesh::identity::{my_pe, pe_count};
@@ -22,14 +25,15 @@ static HAS_TAKEN_SHARE: PerCore<bool> = PerCore::new(false);
 #[track_caller]
 pub fn allocate_dram<T: 'static>(length: usize) -> Result<DramAddress, OutOfMemory> {
     let details = [length, 0, type_tag::<T>()];
-    if !agree(Change::AllocateDram, details, !HAS_TAKEN_SHARE.get(), || ()) {
+    let is_left = agree(Change::AllocateDram, details, !HAS_TAKEN_SHARE.get(), || ());
+    let (first, end) = (first_free().get(), (DRAM_BASE + DRAM_SIZE) as usize);
+    let start = (first + ALLOCATED.get()).next_multiple_of(align_of::<T>().max(8));
+    let (start, bytes) = (if is_left { start } else { end }, length.saturating_mul(size_of::<T>()));
+    if !is_left || start.saturating_add(bytes) > end {
+        tell_no_room(Heap::Dram, bytes, start);
         return Err(OutOfMemory);
     }
-    let first = first_free().get();
-    let start = (first + ALLOCATED.get()).next_multiple_of(align_of::<T>().max(8));
-    let end = length.checked_mul(size_of::<T>()).and_then(|bytes| bytes.checked_add(start));
-    let end = end.filter(|&end| end <= (DRAM_BASE + DRAM_SIZE) as usize).ok_or(OutOfMemory)?;
-    ALLOCATED.set(end - first);
+    ALLOCATED.set(start + bytes - first);
     Ok(Address::new(start))
 }
 

@@ -5,6 +5,7 @@ use core::ops::Range;
 
 use crate::chip::per_core::PerCore;
 
+/// The host reads these too, to say how much is free.
 #[repr(C)]
 struct Hole {
     next: Link,
@@ -171,6 +172,12 @@ impl LongFreeList {
     #[expect(clippy::new_without_default, reason = "every list is a static")]
     pub const fn new() -> Self {
         Self { holes: FreeList::new(), last_given: PerCore::new(None) }
+    }
+
+    /// The address of the first hole, or 0.
+    #[inline(always)]
+    pub fn first(&self) -> usize {
+        self.holes.0.get().map_or(0, Hole::start)
     }
 
     /// Takes `size` bytes from the first hole that has them.

@@ -8,14 +8,16 @@ mod agreement;
 mod bounds;
 mod dram;
 mod free_list;
+mod out_of_memory;
 mod placement;
 mod private;
 mod symmetric;
 
-pub use agreement::{Change, OutOfMemory, agree, type_tag};
+pub use agreement::{Change, agree, type_tag};
 pub use bounds::{free_bytes, start, take_private_bytes, top};
 pub use dram::{allocate_dram, take_dram_share};
 pub use free_list::LongFreeList;
+pub use out_of_memory::OutOfMemory;
 pub use placement::Placement;
 pub use private::PRIVATE_HEAP;
 pub use symmetric::{allocate, free, free_all, resize};

@@ -2,9 +2,13 @@
 
 use core::alloc::{GlobalAlloc, Layout};
 
+use eshmem_contract::shortage::Heap;
+
 use super::bounds::{DEPTH, GRAIN, floor, top};
 use super::free_list::FreeList;
 use crate::chip::address::address_of;
+use crate::chip::mailbox::tell_no_room;
+use crate::chip::panic::fail;
 
 static HOLES: FreeList = FreeList::new();
 
@@ -12,6 +16,12 @@ pub struct PrivateHeap;
 
 #[global_allocator]
 pub static PRIVATE_HEAP: PrivateHeap = PrivateHeap;
+
+#[alloc_error_handler]
+fn stop_for_lack_of_room(layout: Layout) -> ! {
+    tell_no_room(Heap::Private, layout.size(), 0);
+    fail!("memory allocation of {} bytes failed", layout.size())
+}
 
 // SAFETY: a block is aligned, and is in no hole and above the floor until it is given back.
 unsafe impl GlobalAlloc for PrivateHeap {

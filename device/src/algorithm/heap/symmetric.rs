@@ -3,14 +3,17 @@
 use core::ops::Range;
 
 use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_contract::shortage::Heap;
 
-use super::agreement::{Change, OutOfMemory, agree};
+use super::agreement::{Change, agree};
 use super::bounds::{self, GRAIN, TOP, floor, top};
 use super::free_list::{Fit, FreeList};
+use super::out_of_memory::OutOfMemory;
 use super::placement::Placement;
 use crate::chip::access;
 use crate::chip::address::{Address, LocalAddress, round_up};
 use crate::chip::copy::copy;
+use crate::chip::mailbox::tell_no_room;
 
 static HOLES: FreeList = FreeList::new();
 
@@ -48,9 +51,15 @@ pub fn allocate(
             return Ok(Address::new(start));
         }
         if !placement.drop_hint() {
-            return Err(OutOfMemory);
+            return Err(refuse(bytes, placement));
         }
     }
+}
+
+#[inline(always)]
+fn refuse(bytes: usize, placement: Placement) -> OutOfMemory {
+    tell_no_room(Heap::Symmetric, bytes, placement.word());
+    OutOfMemory
 }
 
 /// Changes a block's size on every PE, and returns where it now starts. New bytes are zeros.
@@ -86,14 +95,14 @@ pub unsafe fn resize(
         }
     });
     let unused = match added {
-        None => return Err(OutOfMemory),
+        None => end..end,
         Some(added) if !all_have_room => added,
         Some(_) if is_moved => start..end,
         Some(_) => new_end.min(end)..end,
     };
     // SAFETY: the range is no longer, or was never, part of the block.
     unsafe { give(unused) };
-    if all_have_room { Ok(Address::new(new_start)) } else { Err(OutOfMemory) }
+    if all_have_room { Ok(Address::new(new_start)) } else { Err(refuse(new_bytes, placement)) }
 }
 
 /// Frees every block at once, on this PE.

@@ -1,5 +1,6 @@
 //! Printing. A core sends the host raw values, and the host formats them.
 
+mod float;
 pub mod piece;
 pub mod printf;
 pub mod value;

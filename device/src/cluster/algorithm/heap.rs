@@ -2,13 +2,13 @@
 //!
 //! Its window is opened by the first allocation, so a program that has none asks for no memory.
 
-use core::fmt;
 use core::hash::{Hash, Hasher};
 use std::collections::BTreeMap;
 use std::hash::DefaultHasher;
 
 use eshmem_cluster::{self as library, Op, Type};
 
+pub use super::out_of_memory::OutOfMemory;
 use crate::chip::address::LocalAddress;
 use crate::chip::copy::copy;
 use crate::chip::per_core::PerCore;
@@ -24,19 +24,6 @@ const GRAIN: usize = 8;
 static SIZE: PerCore<usize> = PerCore::new(0);
 /// The length of each unused stretch, by its offset. No two touch.
 static HOLES: PerCore<BTreeMap<usize, usize>> = PerCore::new(BTreeMap::new());
-
-/// The error of a collective allocation for which there is no room. Every PE gets it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct OutOfMemory;
-
-impl fmt::Display for OutOfMemory {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("not enough free memory on every PE")
-    }
-}
-
-impl core::error::Error for OutOfMemory {}
 
 /// Where a block of the symmetric heap should lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,5 +4,7 @@ pub mod collective;
 pub mod heap;
 pub mod lock;
 pub mod message;
+#[path = "../../algorithm/heap/out_of_memory.rs"]
+mod out_of_memory;
 #[path = "../../algorithm/ranks.rs"]
 pub mod ranks;

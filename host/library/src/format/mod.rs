@@ -5,7 +5,11 @@ mod rust;
 #[cfg(test)]
 mod tests;
 
+use std::mem::offset_of;
+
+use eshmem_contract::float::{Float, NO_COUNT};
 use eshmem_contract::mailbox::Kind;
+use eshmem_contract::spec::{Count, Spec};
 
 /// The most text that one print can make.
 const MAX_TEXT_BYTES: usize = 256 << 20;
@@ -126,6 +130,26 @@ pub(crate) fn slice<'a>(
         }
     }
     Ok((text + "]").into_bytes())
+}
+
+/// The text for the `bytes` of a [`Float`], unless they are damaged.
+pub(crate) fn float(bytes: &[u8]) -> Option<String> {
+    let word = |offset: usize| bytemuck::pod_read_unaligned::<u32>(&bytes[offset..][..4]);
+    let count = |offset| (word(offset) != NO_COUNT).then(|| Count::Fixed(word(offset) as u16));
+    let style = char::from(bytes[offset_of!(Float, style)]).to_string();
+    let spec = Spec {
+        fill: char::from_u32(word(offset_of!(Float, fill)))?,
+        align: Some(bytes[offset_of!(Float, align)].into()),
+        plus: bytes[offset_of!(Float, plus)] != 0,
+        alternate: false,
+        zero: bytes[offset_of!(Float, zero)] != 0,
+        width: count(offset_of!(Float, width)),
+        precision: count(offset_of!(Float, precision)),
+        style: style.trim(),
+    };
+    let kind = if bytes[offset_of!(Float, bytes)] == 4 { Kind::F32 } else { Kind::F64 };
+    let value = Value::new(kind, &bytes[offset_of!(Float, bits)..][..size_of_kind(kind)?]);
+    rust::Style::new(spec, Counts::default()).ok()?.format(value)
 }
 
 fn checked_count(count: u32, most: usize) -> Result<usize, FormatError> {

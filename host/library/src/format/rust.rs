@@ -23,7 +23,10 @@ pub(super) struct Style<'a> {
 impl<'a> Style<'a> {
     pub fn parse(placeholder: &'a str, counts: Counts) -> Result<Option<Self>, FormatError> {
         let spec = Spec::parse(placeholder.strip_prefix(':').unwrap_or(placeholder));
-        let Some(mut spec) = spec else { return Ok(None) };
+        spec.map(|spec| Self::new(spec, counts)).transpose()
+    }
+
+    pub fn new(mut spec: Spec<'a>, counts: Counts) -> Result<Self, FormatError> {
         let resolve = |count, argument| match count {
             None => Ok(None),
             Some(Count::Fixed(count)) => Ok(Some(count.into())),
@@ -37,7 +40,7 @@ impl<'a> Style<'a> {
             (spec.style, spec.alternate) = ("x", true);
         }
         let precision = resolve(spec.precision, counts.precision)?;
-        Ok(Some(Self { spec, width: width.unwrap_or(0), precision }))
+        Ok(Self { spec, width: width.unwrap_or(0), precision })
     }
 
     pub fn is_alternate(self) -> bool {

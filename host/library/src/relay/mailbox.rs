@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use eshmem_contract::c_library::Call;
+use eshmem_contract::float::{Float, PART_BYTES};
 use eshmem_contract::mailbox::{Kind, PRINT_SLICE, PRINT_VALUE, Request, Stream};
 use eshmem_contract::piece::Piece;
+use eshmem_contract::shortage::Heap;
 use eshmem_isa::Special;
 
 use super::{Refusal, Relay};
 use crate::format::{self, Counts, Value};
+use crate::memory::is_mapped;
 use crate::program::Image;
 use crate::{Ending, Error, PeState};
 
@@ -22,6 +25,8 @@ impl Relay<'_> {
             return self.serve_c_library(pe, call, [r1, r2, r3]);
         }
         let image = Arc::clone(&self.pes[pe].program.image);
+        // No request has the number 0, so a board can tell that the next one is new.
+        let mut answer = 0;
         match Request::from_number(code) {
             Some(Request::Exit) => self.finish(pe, PeState::Exited(r1 as i32)),
             Some(Request::GlobalExit) => {
@@ -48,13 +53,19 @@ impl Relay<'_> {
             }
             Some(Request::PrintText) => self.print_piece(pe, piece(&image, r1)?, &[])?,
             Some(Request::SetCounts) => self.pes[pe].counts = Counts { width: r1, precision: r2 },
+            Some(Request::FormatFloat) => answer = self.format_float(pe, r1, r2, r3 as usize)?,
+            Some(Request::NoRoom) => {
+                let heap = Heap::from_number(r1).ok_or_else(|| bad("names no heap"))?;
+                self.note_shortage(pe, heap, r2, r3)?;
+            }
+            Some(Request::ReturnsNull) => self.explain_shortage(true)?,
+            Some(Request::BlockInDram) => self.note_block_in_dram(pe, r1)?,
             None => {
                 let text = self.format(pe, [code, r1, r2, r3])?;
                 self.print_piece(pe, piece(&image, r1)?, &text)?;
             }
         }
-        // No request has the number 0, so a board can tell that the next one is new.
-        self.core(pe).set_register(0, 0)?;
+        self.core(pe).set_register(0, answer)?;
         Ok(self.core(pe).set_halted(false)?)
     }
 
@@ -82,6 +93,25 @@ impl Relay<'_> {
             _ => return Err(bad(&format!("has the unknown number {code:#x}"))),
         };
         text.map_err(|problem| Refusal::Fault(problem.to_string()))
+    }
+
+    /// Puts the next part of a float's text at `part`, after `skipped` bytes.
+    fn format_float(
+        &mut self,
+        pe: usize,
+        float: u32,
+        part: u32,
+        skipped: usize,
+    ) -> Result<u32, Refusal> {
+        let float = self.operand_bytes(pe, float, size_of::<Float>() as u64)?;
+        let text = format::float(&float).ok_or_else(|| bad("describes no float"))?;
+        let rest = text.get(skipped..).unwrap_or_default();
+        let length = rest.floor_char_boundary(PART_BYTES);
+        if !is_mapped(self.mesh(), part, PART_BYTES as u64) {
+            return Err(bad(&format!("offers room at {part:#x}, outside memory")));
+        }
+        self.core(pe).write(part, &rest.as_bytes()[..length])?;
+        Ok(2 * length as u32 + u32::from(length < rest.len()))
     }
 
     fn operand_bytes(&mut self, pe: usize, address: u32, length: u64) -> Result<Vec<u8>, Refusal> {

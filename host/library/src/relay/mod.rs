@@ -5,6 +5,7 @@ mod files;
 mod mailbox;
 mod newlib;
 mod progress;
+mod shortage;
 mod waits;
 
 use std::collections::BTreeMap;
@@ -48,6 +49,7 @@ pub(crate) struct Relay<'a> {
     files: Files,
     messages: Messages<()>,
     c_library: c_library::State,
+    shortage: shortage::State,
     limits: Limits,
     /// The chip's clock and the host's when the job was loaded.
     start: u64,
@@ -91,6 +93,12 @@ impl From<ChipError> for Refusal {
     }
 }
 
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self::Host(error)
+    }
+}
+
 impl<'a> Relay<'a> {
     /// A relay for `pes` PEs that have no programs yet.
     pub fn new(
@@ -114,6 +122,7 @@ impl<'a> Relay<'a> {
             files,
             messages: Messages::new(pes),
             c_library: c_library::State::default(),
+            shortage: shortage::State::default(),
             limits,
             quiet: progress::Quiet::default(),
             is_shut_down: false,
@@ -165,6 +174,7 @@ impl<'a> Relay<'a> {
         self.shut_down()?;
         if !outcome.success() {
             self.stderr.end_line().map_err(Error::Output)?;
+            self.explain_shortage(false)?;
         }
         Ok(outcome)
     }

@@ -18,6 +18,11 @@ fn main(shmem: Shmem) {
             host_printf!("%.2f|%8.1e|%g|%c|%-4s|\n", 1.005_f64, 1234.5_f32, 0.5, 'x', "ab");
             host_printf!("done\n");
         }
+        "dbg" => {
+            let (sum, _) = dbg!(dbg!(me.number() + 2) * 3, Some(0.5_f32));
+            dbg!();
+            println!("{sum}");
+        }
         "arguments" => shmem.args().skip(2).for_each(|text| eprintln!("[{text}]")),
         _ => (0..200).for_each(|line| println!("PE {me} line {line} of {}", 200)),
     }

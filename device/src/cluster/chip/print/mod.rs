@@ -27,6 +27,15 @@ macro_rules! __print_to {
     };
 }
 
+/// What `dbg!` prints its place with.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __eprint_constant {
+    ($text:expr) => {
+        $crate::eprint!("{}", $text)
+    };
+}
+
 /// Prints the lines that `arguments` finishes, and keeps the rest.
 pub fn write_formatted(stream: Stream, arguments: fmt::Arguments) {
     // The program's own `fmt` may print too, so it runs before the lock is taken.
