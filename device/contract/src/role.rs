@@ -90,6 +90,8 @@ roles! {
     PrivateHeapSize = 22,
     /// The word that a fence reads, since the mesh itself needs no instruction for one.
     FenceWord = 23,
+    /// The first and last doubleword of each of its DMA transfers may hold bytes that it ignores.
+    ReadsAround = 32,
 }
 
 /// A set of [`Role`]s, with a bit for each.

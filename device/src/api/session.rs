@@ -17,9 +17,9 @@ use crate::transport::{Backend, Transport};
 /// A stretch of code in which transfers go on in the background. It comes from
 /// [`Shmem::session`], and keeps every buffer borrowed until all of them are complete.
 ///
-/// Two puts and one get run at a time; a further one waits for its turn. They are not ordered
-/// with one another or with later operations, until a [`fence`](Shmem::fence) or a
-/// [`quiet`](Shmem::quiet).
+/// One get runs at a time, and two of the others: puts, reads of DRAM, and at most one write to it.
+/// A further one waits for its turn. They are not ordered with one another or with later
+/// operations, until a [`fence`](Shmem::fence) or a [`quiet`](Shmem::quiet).
 pub struct Session<'buffers>(PhantomData<*mut &'buffers ()>);
 
 impl Shmem {

@@ -6,6 +6,7 @@ use core::sync::atomic::AtomicU32;
 use super::access::{self, ordering_point, store_last};
 use super::address::{Address, Base, DramAddress, LocalAddress, RemoteAddress, address_of};
 use super::instruction::{read_special, register, write_special};
+use super::rows::Rows;
 
 const ENABLE: u32 = 1 << 0;
 const MASTER: u32 = 1 << 1;
@@ -69,6 +70,14 @@ enum Direction {
     Inward,
 }
 
+/// Whether a channel stays busy until the replies to its reads are in.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reply {
+    Awaited,
+    /// It is idle once it has asked. Writes have no replies, and are all of this kind.
+    Left,
+}
+
 impl Channel {
     #[inline(always)]
     pub fn is_idle(self) -> bool {
@@ -118,6 +127,57 @@ impl Channel {
         // SAFETY: only this channel uses the descriptor, and it is idle. The copy's ends are valid.
         unsafe {
             describe(descriptor, [to, from, length], mode);
+            self.start_on(descriptor);
+        }
+    }
+
+    /// Starts copying `rows`, which are not empty, as soon as the channel is idle. Where they are
+    /// too many or too far apart for one descriptor, it waits for all but the last to be started.
+    ///
+    /// # Safety
+    /// No other core may start the channel. One end is in SRAM, and both stay valid until the data
+    /// has arrived.
+    #[inline(never)]
+    pub unsafe fn start_rows(self, rows: &Rows, reply: Reply) {
+        let (mut rest, unit) = (*rows, rows.unit());
+        // The unit is 1, 2, 4 or 8.
+        let log_size = unit / 2 - unit / 8;
+        // After a row's last unit, the outer stride is added in place of the inner one.
+        let [to_jump, from_jump] = [rows.to_step, rows.from_step]
+            .map(|step| step.wrapping_sub(rows.bytes).wrapping_add(unit));
+        let fits = |jump: usize| i16::try_from(jump as isize).is_ok();
+        let is_one_copy = fits(to_jump) && fits(from_jump) && u16::try_from(rows.count).is_ok();
+        let descriptor = address_of(&DESCRIPTORS[self as usize]);
+        while let Some((to, from)) = rest.take_row() {
+            let count = if is_one_copy { 1 + core::mem::take(&mut rest.count) } else { 1 };
+            let mode = if reply == Reply::Awaited && rest.count == 0 { MESSAGE_MODE } else { 0 };
+            let words = [
+                ENABLE | MASTER | ((log_size as u32) << SIZE_SHIFT) | mode,
+                BYTE_STRIDES << log_size,
+                ((count << 16) | (rows.bytes >> log_size)) as u32,
+                ((to_jump << 16) | (from_jump & 0xFFFF)) as u32,
+                from.get() as u32,
+                to.get() as u32,
+            ];
+            self.drain();
+            // SAFETY: those are a descriptor's words in order. Only this channel uses it, and the
+            // channel is idle. The copy's ends are valid.
+            unsafe {
+                for (index, word) in words.into_iter().enumerate() {
+                    access::store(descriptor + 4 * index, word);
+                }
+                ordering_point();
+                self.start_on(descriptor);
+            }
+        }
+    }
+
+    /// # Safety
+    /// The channel is idle and this core's, and `descriptor` describes a copy with valid ends.
+    #[inline(always)]
+    unsafe fn start_on(self, descriptor: LocalAddress) {
+        // SAFETY: the channel is idle and this core's, and the copy's ends are valid.
+        unsafe {
             match self {
                 Self::Zero => write_special::<{ register::DMA0_CONFIG }>(start_word(descriptor)),
                 Self::One => write_special::<{ register::DMA1_CONFIG }>(start_word(descriptor)),

@@ -10,6 +10,7 @@ pub mod mailbox;
 pub mod panic;
 pub mod per_core;
 pub mod print;
+pub mod rows;
 pub mod strided;
 pub mod timer;
 pub mod wall_clock;

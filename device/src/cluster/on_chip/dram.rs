@@ -7,7 +7,9 @@ use eshmem_contract::memory::DRAM_SIZE;
 
 use crate::algorithm::heap::{Change, OutOfMemory, agree, type_tag};
 use crate::api::buffer::{Destination, Element};
-use crate::api::shmem::Shmem;
+use crate::api::session::Session;
+use crate::api::shmem::{SHMEM, Shmem};
+use crate::api::strided::Strides;
 use crate::api::symmetric::Sym;
 use crate::chip::address::address_of;
 use crate::chip::per_core::PerCore;
@@ -109,5 +111,77 @@ impl Shmem {
     #[track_caller]
     pub fn write_dram<T: Pod>(self, destination: &[Dram<T>], source: &[impl Element<T>]) {
         self.put(Dram::as_symmetric(destination), source, Pe::FIRST);
+    }
+
+    /// A [`read_dram`](Self::read_dram) of evenly spaced blocks.
+    ///
+    /// # Panics
+    /// If a block lies outside either slice.
+    #[track_caller]
+    pub fn read_dram_strided<T: Pod>(
+        self,
+        destination: impl Destination<T>,
+        source: &[Dram<T>],
+        strides: Strides,
+    ) {
+        self.get_strided(destination, Dram::as_symmetric(source), strides, Pe::FIRST);
+    }
+
+    /// A [`write_dram`](Self::write_dram) of evenly spaced blocks.
+    ///
+    /// # Panics
+    /// If a block lies outside either slice.
+    #[track_caller]
+    pub fn write_dram_strided<T: Pod>(
+        self,
+        destination: &[Dram<T>],
+        source: &[impl Element<T>],
+        strides: Strides,
+    ) {
+        self.put_strided(Dram::as_symmetric(destination), source, strides, Pe::FIRST);
+    }
+}
+
+impl<'buffers> Session<'buffers> {
+    /// Starts a [`Shmem::read_dram`].
+    #[track_caller]
+    pub fn read_dram<T: Pod>(
+        &self,
+        destination: impl Destination<T> + 'buffers,
+        source: &'buffers [Dram<T>],
+    ) {
+        self.get(destination, Dram::as_symmetric(source), Pe::FIRST);
+    }
+
+    /// Starts a [`Shmem::write_dram`].
+    #[track_caller]
+    pub fn write_dram<T: Pod>(
+        &self,
+        destination: &'buffers [Dram<T>],
+        source: &'buffers [impl Element<T>],
+    ) {
+        self.put(Dram::as_symmetric(destination), source, Pe::FIRST);
+    }
+
+    /// Makes a [`Shmem::read_dram_strided`].
+    #[track_caller]
+    pub fn read_dram_strided<T: Pod>(
+        &self,
+        destination: impl Destination<T> + 'buffers,
+        source: &'buffers [Dram<T>],
+        strides: Strides,
+    ) {
+        SHMEM.read_dram_strided(destination, source, strides);
+    }
+
+    /// Makes a [`Shmem::write_dram_strided`].
+    #[track_caller]
+    pub fn write_dram_strided<T: Pod>(
+        &self,
+        destination: &'buffers [Dram<T>],
+        source: &'buffers [impl Element<T>],
+        strides: Strides,
+    ) {
+        SHMEM.write_dram_strided(destination, source, strides);
     }
 }

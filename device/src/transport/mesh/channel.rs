@@ -24,7 +24,7 @@ static NOTICE: Descriptor =
 static ARRIVED: AtomicU32 = AtomicU32::new(0);
 /// A word loads faster than a `bool`.
 static HAS_CHANNEL_ONE: PerCore<u32> = PerCore::new(0);
-/// Whether a channel has sent a put that may not have arrived.
+/// Whether a channel has started a put, or a copy to or from DRAM, that may not have arrived.
 pub static IS_PUTTING: PerCore<bool> = PerCore::new(false);
 
 #[inline(always)]
@@ -49,6 +49,13 @@ pub fn next_idle() -> Channel {
             return Channel::One;
         }
     }
+}
+
+/// [`next_idle`], for a transfer that is awaited at once.
+#[inline(always)]
+pub fn idle_channel() -> Channel {
+    // Only a put leaves a channel busy, and asking one takes a slow MOVFS.
+    if IS_PUTTING.get() { next_idle() } else { Channel::Zero }
 }
 
 /// Waits until this core's transfer on the channel is over, and gives the channel up, unless
@@ -80,8 +87,7 @@ pub fn give_back_channel_one() {
 /// Both ends are valid, and `to` is in SRAM.
 #[inline(always)]
 pub unsafe fn copy_in(to: LocalAddress, from: DramAddress, length: usize) {
-    // Only a put leaves a channel busy, and asking one takes a slow MOVFS.
-    let channel = if IS_PUTTING.get() { next_idle() } else { Channel::Zero };
+    let channel = idle_channel();
     // SAFETY: the channel is idle and this core's, and the next line waits for it.
     unsafe { channel.fetch(to, from, length) };
     give_back(channel);

@@ -4,6 +4,8 @@ mod atomic;
 pub mod atomic_guard;
 pub mod channel;
 pub mod dram;
+pub mod dram_copy;
+pub mod dram_session;
 mod failed_compare_swap;
 pub mod fixed;
 mod get;

@@ -1,6 +1,7 @@
 //! Puts: by the core, or by a DMA channel while the core computes.
 
 use super::channel::{IS_PUTTING, give_back_channel_one, next_idle};
+use super::dram_session;
 use super::route::Route;
 use crate::chip::address::{Base, LocalAddress, address_of};
 use crate::chip::copy::{copy, copy_bytes};
@@ -66,6 +67,7 @@ pub fn finish_puts() {
     #[inline(never)]
     fn finish() {
         IS_PUTTING.set(false);
+        dram_session::finish();
         redirect(Channel::Zero, Route::NONE);
         redirect(Channel::One, Route::NONE);
         give_back_channel_one();

@@ -1,0 +1,96 @@
+//! Copies between SRAM and DRAM that a DMA channel makes while the core computes.
+//!
+//! They count as puts: they share the channels, and the same fence or quiet completes them.
+
+use super::channel::{IS_PUTTING, next_idle};
+use super::dram::{confirm_with, confirm_writes, token_of_this_pe};
+use super::dram_copy::{Stage, is_fetched_as_it_lies, read_rows, write_rows};
+use crate::chip::address::{Base, address_of};
+use crate::chip::dma::{Channel, Reply};
+use crate::chip::per_core::PerCore;
+use crate::chip::rows::Rows;
+
+/// A read of fewer bytes frees its channel once it has asked for them, so that the next can follow
+/// at once. In a longer one, the wait for the last reply hardly counts.
+const LEAST_AWAITED: usize = 1024;
+
+/// For each channel, whether replies may still be on their way after it has become idle.
+static HAS_LEFT_REPLIES: [PerCore<bool>; 2] = [const { PerCore::new(false) }; 2];
+/// The channel whose writes may not have arrived. Those of two would break each other's bursts.
+static WRITER: PerCore<Option<Channel>> = PerCore::new(None);
+
+/// Whether a channel takes at most twice the packets that the core would. Else the core copies.
+#[inline(always)]
+fn suits_a_channel(rows: &Rows) -> bool {
+    !rows.is_empty() && (rows.unit() == 4 || is_fetched_as_it_lies(rows))
+}
+
+/// Starts a [`read_rows`].
+///
+/// # Safety
+/// Its conditions hold until [`finish`].
+#[inline(never)]
+#[role(NonBlocking)]
+pub unsafe fn start_read(rows: &Rows) {
+    if !suits_a_channel(rows) || !rows.to.is_in_sram() {
+        // SAFETY: its conditions hold.
+        return unsafe { read_rows(rows) };
+    }
+    IS_PUTTING.set(true);
+    let (channel, is_short) = (next_idle(), rows.bytes < LEAST_AWAITED);
+    HAS_LEFT_REPLIES[channel as usize].set(is_short);
+    // SAFETY: `next_idle` gave the channel, the destination is in SRAM, and `finish` awaits it.
+    unsafe { channel.start_rows(rows, if is_short { Reply::Left } else { Reply::Awaited }) }
+}
+
+/// Starts a [`write_rows`].
+///
+/// # Safety
+/// Its conditions hold until [`finish`].
+#[inline(never)]
+#[role(NonBlocking)]
+pub unsafe fn start_write(rows: &Rows) {
+    // A channel puts nothing between doublewords for one address, which the link mishandles.
+    let may_repeat = rows.bytes == 8 && (rows.count == 1 || rows.to_step == 0);
+    if !suits_a_channel(rows) || !rows.from.is_in_sram() || may_repeat {
+        // SAFETY: its conditions hold.
+        return unsafe { write_rows(rows) };
+    }
+    // Nothing says that a DMA write stays behind the core's own.
+    confirm_writes();
+    IS_PUTTING.set(true);
+    let channel = WRITER.get().unwrap_or_else(next_idle);
+    WRITER.set(Some(channel));
+    // SAFETY: the channel stays this core's, and the source in SRAM, until `finish`.
+    unsafe { channel.start_rows(rows, Reply::Left) }
+}
+
+/// Waits until all that was started here has arrived. The channels are still this core's.
+#[inline(always)]
+#[role(Internal, Dram)]
+pub fn finish() {
+    for channel in [Channel::Zero, Channel::One] {
+        if HAS_LEFT_REPLIES[channel as usize].take() {
+            await_replies(channel);
+        }
+    }
+    if let Some(channel) = WRITER.take() {
+        channel.drain();
+        confirm_with(|slot, token| {
+            // SAFETY: the channel is this core's and idle, and is awaited while `token` lives.
+            unsafe { channel.send(Base::LOCAL + slot, address_of(&token), 4) };
+            channel.drain();
+        });
+    }
+}
+
+/// Replies keep their order, so one more read that is awaited stands for all before it.
+#[inline(never)]
+#[role(Internal)]
+fn await_replies(channel: Channel) {
+    let mut unused = Stage::<8>::EMPTY;
+    channel.drain();
+    // SAFETY: the channel is this core's and idle, and is awaited while `unused` lives.
+    unsafe { channel.fetch(unused.address(), token_of_this_pe(), 4) };
+    channel.drain();
+}
