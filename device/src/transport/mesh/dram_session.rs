@@ -14,8 +14,8 @@ use crate::chip::rows::Rows;
 /// at once. In a longer one, the wait for the last reply hardly counts.
 const LEAST_AWAITED: usize = 1024;
 
-/// For each channel, whether replies may still be on their way after it has become idle.
-static HAS_LEFT_REPLIES: [PerCore<bool>; 2] = [const { PerCore::new(false) }; 2];
+/// For each channel, how its last read ends, if that may not have arrived.
+static READS: [PerCore<Option<Reply>>; 2] = [const { PerCore::new(None) }; 2];
 /// The channel whose writes may not have arrived. Those of two would break each other's bursts.
 static WRITER: PerCore<Option<Channel>> = PerCore::new(None);
 
@@ -37,10 +37,11 @@ pub unsafe fn start_read(rows: &Rows) {
         return unsafe { read_rows(rows) };
     }
     IS_PUTTING.set(true);
-    let (channel, is_short) = (next_idle(), rows.bytes < LEAST_AWAITED);
-    HAS_LEFT_REPLIES[channel as usize].set(is_short);
+    let channel = next_idle();
+    let reply = if rows.bytes < LEAST_AWAITED { Reply::Left } else { Reply::Awaited };
+    READS[channel as usize].set(Some(reply));
     // SAFETY: `next_idle` gave the channel, the destination is in SRAM, and `finish` awaits it.
-    unsafe { channel.start_rows(rows, if is_short { Reply::Left } else { Reply::Awaited }) }
+    unsafe { channel.start_rows(rows, reply) }
 }
 
 /// Starts a [`write_rows`].
@@ -70,8 +71,8 @@ pub unsafe fn start_write(rows: &Rows) {
 #[role(Internal, Dram)]
 pub fn finish() {
     for channel in [Channel::Zero, Channel::One] {
-        if HAS_LEFT_REPLIES[channel as usize].take() {
-            await_replies(channel);
+        if let Some(reply) = READS[channel as usize].take() {
+            finish_read(channel, reply);
         }
     }
     if let Some(channel) = WRITER.take() {
@@ -84,13 +85,15 @@ pub fn finish() {
     }
 }
 
-/// Replies keep their order, so one more read that is awaited stands for all before it.
 #[inline(never)]
 #[role(Internal)]
-fn await_replies(channel: Channel) {
-    let mut unused = Stage::<8>::EMPTY;
+fn finish_read(channel: Channel, reply: Reply) {
     channel.drain();
-    // SAFETY: the channel is this core's and idle, and is awaited while `unused` lives.
-    unsafe { channel.fetch(unused.address(), token_of_this_pe(), 4) };
-    channel.drain();
+    if reply == Reply::Left {
+        // Replies keep their order, so one more read that is awaited stands for all before it.
+        let mut unused = Stage::<8>::EMPTY;
+        // SAFETY: the channel is this core's and idle, and is awaited while `unused` lives.
+        unsafe { channel.fetch(unused.address(), token_of_this_pe(), 4) };
+        channel.drain();
+    }
 }
