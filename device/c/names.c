@@ -204,6 +204,8 @@ REPLACEABLE void shfree(void *ptr) { shmem_free(ptr); }
 
 /* `eshmem cc` links in the opposite answer when it moves the constants. */
 REPLACEABLE bool __eshmem_constants_are_in_dram(void) { return false; }
+/* Likewise, for a program that uses fixed addresses. */
+REPLACEABLE bool __eshmem_malloc_avoids_sram(void) { return false; }
 #else
 /* Few programs use these, so they are an object of their own. */
 #define ESHMEM_ROUTINE(result, name, body, ...) \

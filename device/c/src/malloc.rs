@@ -21,6 +21,11 @@ const SMALL: usize = 64;
 /// What larger blocks leave for a symmetric heap that is in use.
 const SYMMETRIC_RESERVE: usize = 4096;
 
+unsafe extern "C" {
+    /// `eshmem cc` sets it when it links a program that may use any free SRAM by its address.
+    safe fn __eshmem_malloc_avoids_sram() -> bool;
+}
+
 static DRAM_HOLES: LongFreeList = LongFreeList::new();
 static HAS_DRAM_SHARE: PerCore<bool> = PerCore::new(false);
 
@@ -76,6 +81,9 @@ pub fn allocate(bytes: usize, alignment: usize) -> *mut u8 {
 
 /// Symmetric data can live nowhere else, so no block takes more than half of what is free.
 fn take_sram(size: usize) -> Option<usize> {
+    if __eshmem_malloc_avoids_sram() {
+        return None;
+    }
     // SAFETY: the size is small and not 0.
     let take = || unsafe { alloc(Layout::from_size_align_unchecked(size, GRAIN)) };
     let reserve = if crate::heap::is_in_use() { SYMMETRIC_RESERVE } else { 0 };
@@ -109,7 +117,7 @@ pub unsafe fn release(block: *mut u8) {
     unsafe {
         let Header { start, end } = Header::of(block);
         block.cast::<Header>().sub(1).write_volatile(Header { start: 0, end: 0 });
-        if start < SRAM_SIZE as usize {
+        if !__eshmem_malloc_avoids_sram() && start < SRAM_SIZE as usize {
             let layout = Layout::from_size_align_unchecked(end - start, GRAIN);
             dealloc(with_exposed_provenance_mut(start), layout);
         } else {

@@ -18,7 +18,7 @@ pub const RUNTIME: &str = "/eshmem";
 pub const STANDARD_FLAG: &str = "-Zforce-unstable-if-unmarked";
 
 /// Folders, each with what stands for it in a program. Of two that hold a file, the later counts.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Names(Vec<(PathBuf, String)>);
 
 impl Names {

@@ -6,6 +6,7 @@ mod budget;
 mod builtins;
 mod debug;
 mod error;
+pub mod esdk;
 mod flow;
 mod image;
 mod ir;
@@ -75,6 +76,8 @@ pub struct Options {
     pub dump: Option<Dump>,
     /// The path that [`build_together`] has given, if the program is one of several.
     pub together: Option<PathBuf>,
+    /// What the program asks of the eSDK's linker scripts.
+    pub esdk: esdk::Options,
 }
 
 impl Options {
@@ -90,6 +93,7 @@ impl Options {
             verifies: cfg!(debug_assertions),
             dump: None,
             together: None,
+            esdk: esdk::Options::default(),
         }
     }
 }

@@ -15,6 +15,7 @@ macro_rules! script {
         include_str!(concat!("../../../linker-scripts/", $name))
     };
 }
+pub(crate) use script as script_text;
 
 /// What lld made.
 pub struct Linked {
@@ -35,7 +36,8 @@ pub fn run(arguments: &[OsString], options: &Options, shared: &str) -> Result<Li
         tempfile::tempdir().map_err(LinkError::io("make a directory in", std::env::temp_dir()))?;
     let (script_path, rv32_path) =
         (directory.path().join("link.ld"), directory.path().join("rv32"));
-    fs::write(&script_path, script(options.layout).replace("INCLUDE shared.ld", shared))
+    let script = options.esdk.around(&script(options.layout));
+    fs::write(&script_path, script.replace("INCLUDE shared.ld", shared))
         .map_err(LinkError::io("write", &script_path))?;
 
     let mut output = PathBuf::from("a.out");

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::ValueEnum;
+use eshmem_link::esdk::Script;
 
+use super::gcc;
 use crate::build::link_options::LinkOptions;
 use crate::build::linker::Layout;
 use crate::build::paths::Names;
@@ -19,16 +21,15 @@ const WITH_VALUE: &str = "-I -D -U -MF -MT -MQ -MJ -include -imacros -isystem -i
     -Xclang -Xpreprocessor -mllvm --param";
 /// Flags after which nothing is linked.
 const WITHOUT_LINK: &str = "-c -S -E -M -MM -fsyntax-only";
-/// The starts of flags that tune for a host or for Epiphany GCC, and mean nothing here.
-const IGNORED: &str = "--target= -mcmodel= -march= -mtune= -mcpu= -mabi= -m32 -m64 -msse -mavx -mfma -mfp-mode= \
-    -msmall16 -mshort-calls -mlong-calls -m1reg- -mcmove -mno-soft-cmpsf -mstack-offset= -fhost \
-    -fpic -fPIC -fpie -fPIE -flto -fuse-ld= -fstack-protector -pthread -pie -no-pie \
+/// The starts of flags that tune for a host, and mean nothing here.
+const IGNORED: &str = "--target= -mcmodel= -march= -mtune= -mcpu= -mabi= -m32 -m64 -msse -mavx -mfma \
+    -fhost -fpic -fPIC -fpie -fPIE -flto -fuse-ld= -fstack-protector -pthread -pie -no-pie \
     -static -rdynamic -Wl,-rpath -Wl,--enable-new-dtags";
 /// Whole flags that mean nothing here: stripping, and gprof's.
 const IGNORED_WORDS: &str = "-s -p -pg";
 /// Libraries whose contents every program gets.
 const BUILT_IN: &str = "c m rt dl gcc pthread gomp stdc++ c++ shmem sma oshmem openshmem rocshmem mpi \
-    coprthr2_dev coprthr_hostcall esyscall";
+    coprthr2_dev coprthr_hostcall esyscall e-lib epiphany g nosys";
 
 fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
@@ -53,6 +54,10 @@ impl Input {
             Self::LinkerFlag(_) => None,
         }
     }
+
+    fn linker_flag(&self) -> Option<&OsString> {
+        if let Self::LinkerFlag(flag) = self { Some(flag) } else { None }
+    }
 }
 
 #[derive(Default)]
@@ -61,7 +66,11 @@ pub struct Arguments {
     pub output: Option<PathBuf>,
     pub layout: Option<Layout>,
     pub link: LinkOptions,
-    flags: Vec<OsString>,
+    /// Whether it stands in for the eSDK's `e-gcc`.
+    pub is_esdk: bool,
+    /// What `-T` names.
+    pub script: Option<Script>,
+    pub flags: Vec<OsString>,
     stops_before_link: bool,
 }
 
@@ -81,6 +90,12 @@ impl Arguments {
                 "-shared" => {
                     bail!("a core cannot load shared libraries: make an archive with `ar`")
                 }
+                "-r" => bail!("objects cannot be linked in part: make an archive with `ar`"),
+                "--esdk" => parsed.is_esdk = true,
+                _ if text.starts_with("-T") => {
+                    gcc::script::refuse_placement(text)?;
+                    parsed.script = Some(gcc::script::read(value(2)?.as_ref())?);
+                }
                 _ if text.starts_with("-fopenmp") || text == "-qopenmp" => {
                     eprintln!("eshmem: {text} is ignored: a PE has one thread");
                 }
@@ -90,7 +105,7 @@ impl Arguments {
                 // Its folder may come in the next argument.
                 "-Wl,-rpath" => drop(value(text.len())?),
                 _ if IGNORED.split(' ').any(|start| text.starts_with(start)) => {}
-                _ if is_among(IGNORED_WORDS, text) => {}
+                _ if is_among(IGNORED_WORDS, text) || gcc::flags::is_ignored(text) => {}
                 _ if is_among(WITH_VALUE, text) => {
                     parsed.flags.extend([argument.clone(), value(text.len())?]);
                 }
@@ -119,6 +134,7 @@ impl Arguments {
                 _ if text.starts_with("-x") => language = Some(value(2)?).filter(|x| x != "none"),
                 _ if text.starts_with("-l") || text.starts_with("-L") => {
                     let (mut flag, value) = (OsString::from(&text[..2]), value(2)?);
+                    parsed.is_esdk |= flag == "-l" && value == "e-lib";
                     if flag == "-L" || !is_among(BUILT_IN, &value.to_string_lossy()) {
                         flag.push(value);
                         parsed.inputs.push(Input::LinkerFlag(flag));
@@ -130,11 +146,36 @@ impl Arguments {
                 }
             }
         }
+        parsed.take_script_from_linker_flags()?;
+        parsed.is_esdk |= parsed.script.is_some();
+        if parsed.is_esdk {
+            // Programs that poll a variable which is not `volatile` rely on GCC's default level.
+            let defaults = gcc::flags::FOR_THE_ESDK.split(' ').chain(["-O0"]);
+            parsed.flags.splice(0..0, defaults.map(OsString::from));
+        }
         let is_rust = |input: &Input| matches!(input, Input::Rust(_));
         if parsed.stops_before_link && parsed.inputs.iter().any(is_rust) {
             bail!("a Rust file has no object of its own: name it in the command that links");
         }
         Ok(parsed)
+    }
+
+    fn take_script_from_linker_flags(&mut self) -> Result<()> {
+        let mut inputs = std::mem::take(&mut self.inputs).into_iter();
+        while let Some(input) = inputs.next() {
+            let flag = input.linker_flag().and_then(|flag| flag.to_str()).unwrap_or_default();
+            gcc::script::refuse_placement(flag)?;
+            let path = match flag.strip_prefix("-T").or(flag.strip_prefix("--script")) {
+                Some("") => inputs.next().and_then(|next| next.linker_flag().cloned()),
+                Some(joined) => Some(joined.trim_start_matches('=').into()),
+                None => {
+                    self.inputs.push(input);
+                    continue;
+                }
+            };
+            self.script = Some(gcc::script::read(path.context("-T needs a value")?.as_ref())?);
+        }
+        Ok(())
     }
 
     fn add_file(&mut self, name: &OsStr, language: &Option<OsString>) {
@@ -168,21 +209,12 @@ impl Arguments {
         for option in ["-MF", "-MJ"] {
             outputs.extend(values(self.flags.iter(), option).last().map(|path| (option, path)));
         }
-        let for_linker = || {
-            self.inputs.iter().filter_map(|input| match input {
-                Input::LinkerFlag(flag) => Some(flag),
-                _ => None,
-            })
-        };
+        let for_linker = || self.inputs.iter().filter_map(Input::linker_flag);
         let maps = values(for_linker(), "-Map").chain(values(for_linker(), "--Map"));
         outputs.extend(maps.map(|path| ("-Map", path)));
         outputs.retain(|&(_, path)| path != "-");
 
-        let folders = || values(for_linker(), "-L");
-        let archives = values(for_linker(), "-l").flat_map(|name| {
-            folders().map(move |folder| folder.join(format!("lib{}.a", name.display())))
-        });
-        let archives: Vec<_> = archives.collect();
+        let archives = self.archives();
         let mut inputs: Vec<_> = self.inputs.iter().filter_map(Input::path).collect();
         inputs.extend(archives.iter().map(PathBuf::as_path));
         inputs.extend(["-include", "-imacros"].iter().flat_map(|it| values(self.flags.iter(), it)));
@@ -190,6 +222,25 @@ impl Arguments {
             true => overwrite::ensure_apart(&outputs, &inputs),
             false => overwrite::ensure_safe(&outputs, &inputs),
         }
+    }
+
+    /// Where the archives that `-l` names may lie.
+    pub fn archives(&self) -> Vec<PathBuf> {
+        let option = |name| values(self.inputs.iter().filter_map(Input::linker_flag), name);
+        let archives = option("-l").flat_map(|name| {
+            option("-L").map(move |folder| folder.join(format!("lib{}.a", name.display())))
+        });
+        archives.collect()
+    }
+
+    /// Whether each source becomes an object, or is only checked, and nothing is linked.
+    pub fn compiles_apart(&self) -> bool {
+        let has = |list| self.flags.iter().any(|flag| is_among(list, &flag.to_string_lossy()));
+        let are_sources =
+            self.inputs.iter().all(|input| !matches!(input, Input::Object(_) | Input::Rust(_)));
+        let count = self.inputs.iter().filter_map(Input::path).count();
+        let can_name_outputs = count == 1 || (count > 1 && self.output.is_none());
+        self.stops_before_link && !has("-E -M -MM") && are_sources && can_name_outputs
     }
 
     /// Names files from the current folder. One outside it that is spelled in full is named from
@@ -219,8 +270,8 @@ impl Arguments {
     }
 
     /// Whether to unroll loops. Objects do not say how they were compiled, so a link of objects
-    /// alone does unless its own flags say otherwise.
-    pub fn unrolls(&self) -> bool {
+    /// alone does unless its own flags say otherwise. Code that must `stay_small` has to ask.
+    pub fn unrolls(&self, stay_small: bool) -> bool {
         let last = |wanted: fn(&str) -> bool| {
             self.flags.iter().filter_map(|flag| flag.to_str()).rfind(|&flag| wanted(flag))
         };
@@ -229,6 +280,7 @@ impl Arguments {
         });
         match (asked, last(|flag| flag.starts_with("-O"))) {
             (Some(flag), _) => flag != "-fno-unroll-loops",
+            (None, _) if stay_small => false,
             (None, Some(level)) => matches!(level, "-O3" | "-O4" | "-Ofast"),
             (None, None) => !self.inputs.iter().any(|input| matches!(input, Input::Source { .. })),
         }
@@ -248,18 +300,12 @@ impl Arguments {
         all
     }
 
-    /// clang's arguments for one source of the program `output`.
-    pub fn to_compile(
-        &self,
-        source: &Path,
-        language: Option<&OsStr>,
-        object: &Path,
-        output: &Path,
-    ) -> Vec<OsString> {
+    /// clang's flags for a source that goes into `output`, which is a program or an object.
+    pub fn to_compile(&self, output: &Path) -> Vec<OsString> {
         let has =
             |start: &str| self.flags.iter().any(|flag| flag.to_string_lossy().starts_with(start));
         let mut all = self.flags.clone();
-        // Dependencies are named after the program, not after a temporary object.
+        // Dependencies are named after the output, not after a temporary file.
         if has("-MD") || has("-MMD") {
             if !has("-MF") {
                 all.extend(["-MF".into(), output.with_extension("d").into()]);
@@ -268,8 +314,7 @@ impl Arguments {
                 all.extend(["-MQ".into(), output.into()]);
             }
         }
-        all.extend(["-c".into(), "-o".into(), object.into()]);
-        all.extend(file(source, language));
+        all.extend(self.links().then(|| "-c".into()));
         all
     }
 }
@@ -287,7 +332,7 @@ fn values<'a>(
     })
 }
 
-fn file(path: &Path, language: Option<&OsStr>) -> [OsString; 3] {
+pub fn file(path: &Path, language: Option<&OsStr>) -> [OsString; 3] {
     ["-x".into(), language.unwrap_or("none".as_ref()).into(), path.into()]
 }
 

@@ -104,8 +104,19 @@ impl Clang {
         );
     }
 
-    /// Runs it with these arguments after the device's own, and returns whether it succeeded.
+    /// Whether a header is eshmem's or libc++'s.
+    pub fn is_own_header(&self, path: &Path) -> bool {
+        [&self.source].into_iter().chain(&self.libcxx).any(|folder| path.starts_with(folder))
+    }
+
+    /// Runs the [`command`](Self::command), and returns whether it succeeded.
     pub fn run(&self, arguments: &[impl AsRef<OsStr>], names: Names) -> Result<bool> {
+        let status = self.command(arguments, names).status();
+        Ok(status.with_context(|| format!("cannot start {}", self.path.display()))?.success())
+    }
+
+    /// It has these arguments after the device's own.
+    pub fn command(&self, arguments: &[impl AsRef<OsStr>], names: Names) -> Command {
         let mut clang = Command::new(&self.path);
         let flags = [TARGET, DEFAULTS, TRAPS, BUILTINS, ONE_THREAD, LENIENCE];
         clang.args(flags.iter().flat_map(|flags| flags.split(' ')));
@@ -122,8 +133,8 @@ impl Clang {
         }
         let names = names.with(&self.source, paths::RUNTIME);
         clang.args(names.with(self.libcxx.clone().unwrap_or_default(), "/libc++").for_clang());
-        let status = clang.args(arguments).status();
-        Ok(status.with_context(|| format!("cannot start {}", self.path.display()))?.success())
+        clang.args(arguments);
+        clang
     }
 }
 

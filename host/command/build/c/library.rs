@@ -25,6 +25,8 @@ const OBJECTS: [(&str, &str, &str); 2] = [
 
 const CONSTANTS_IN_DRAM: &str = "_Bool __eshmem_constants_are_in_dram(void) { return 1; }";
 
+const MALLOC_AVOIDS_SRAM: &str = "_Bool __eshmem_malloc_avoids_sram(void) { return 1; }";
+
 pub struct Library {
     pub toolchain: Toolchain,
     sysroot: Sysroot,
@@ -65,6 +67,11 @@ impl Library {
     /// What tells the runtime that a layout has moved the constants.
     pub fn constants_in_dram(&self) -> PathBuf {
         self.folder.join("constants-in-dram.o")
+    }
+
+    /// What tells `malloc` that the program has its own uses for the free SRAM.
+    pub fn malloc_in_dram(&self) -> PathBuf {
+        self.folder.join("malloc-in-dram.o")
     }
 
     /// What lets `scanf` allocate.
@@ -141,8 +148,13 @@ impl Library {
             compile(&source.join(file), flag, &self.folder.join(object))?;
         }
         compile(&source.join("c/allocating_scanf.c"), "-w", &self.allocating_scanf())?;
-        let answer = self.constants_in_dram().with_extension("c");
-        fs::write(&answer, CONSTANTS_IN_DRAM)?;
-        compile(&answer, "-w", &self.constants_in_dram())
+        for (text, object) in [
+            (CONSTANTS_IN_DRAM, self.constants_in_dram()),
+            (MALLOC_AVOIDS_SRAM, self.malloc_in_dram()),
+        ] {
+            fs::write(object.with_extension("c"), text)?;
+            compile(&object.with_extension("c"), "-w", &object)?;
+        }
+        Ok(())
     }
 }

@@ -8,9 +8,12 @@ use anyhow::{Context, Result, anyhow};
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_contract::role::Role;
 use eshmem_host::Program;
+use eshmem_link::esdk::{self, Script};
 use eshmem_link::{Layout, LinkError, Options, Report};
 
 use super::arguments::Arguments;
+use super::gcc::notes::Notes;
+use super::gcc::{addresses, unsupported};
 use super::library::Library;
 use super::scanf;
 
@@ -37,14 +40,20 @@ const LAST_RESORT: Plan = Plan { layout: Layout::AllInDram, is_small: true };
 
 pub fn link(
     library: &Library,
-    inputs: Vec<OsString>,
+    mut inputs: Vec<OsString>,
     arguments: &Arguments,
+    notes: &Notes,
     output: &Path,
 ) -> Result<()> {
+    let script = script(arguments, notes);
+    let usual = if script == Some(Script::Legacy) { Layout::AllInDram } else { Layout::Sram };
     let asked = Plan {
-        layout: arguments.layout.map_or(Layout::Sram, Into::into),
+        layout: arguments.layout.map_or(usual, Into::into),
         is_small: arguments.optimises_for_size(),
     };
+    if spares_sram(arguments, notes) {
+        inputs.push(library.malloc_in_dram().into());
+    }
 
     // The output appears whole or not at all, also to another run of the same program.
     let folder = output.parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new("."));
@@ -53,19 +62,20 @@ pub fn link(
     let work = if is_special { tempfile::tempdir() } else { tempfile::tempdir_in(folder) };
     let work = work.with_context(cannot_write)?;
     let linked = work.path().join("program");
-    let attempt = |plan| match attempt(library, &inputs, arguments, plan, &linked) {
+    let attempt = |plan| match attempt(library, &inputs, arguments, notes, plan, &linked) {
         Ok(report) if scanf::may_allocate(&report.output) => {
             let inputs = [&inputs[..], &[library.allocating_scanf().into()]].concat();
-            attempt(library, &inputs, arguments, plan, &linked)
+            attempt(library, &inputs, arguments, notes, plan, &linked)
         }
         result => result,
     };
     let (plan, result) = match arguments.layout {
         Some(_) => (asked, attempt(asked)),
+        None if script.is_some() => within_script(asked, notes, attempt)?,
         None => first_that_fits(asked, arguments.link.heap.is_some(), attempt)?,
     };
     let report = result.map_err(|error| match error {
-        LinkError::SramOverflow(overflow) if plan == LAST_RESORT => anyhow!(
+        LinkError::SramOverflow(overflow) if plan == LAST_RESORT && script.is_none() => anyhow!(
             "{overflow}\nin C, global and static variables are symmetric, so they stay in SRAM; \
              a large block from malloc goes to DRAM"
         ),
@@ -74,11 +84,37 @@ pub fn link(
     })?;
     eprint!("{}", for_users(&report.warnings));
     report.notes.iter().for_each(|note| log::debug!("{note}"));
+    addresses::clashes(&notes.fixed_addresses, &report)?.iter().for_each(|it| log::warn!("{it}"));
     if plan != asked {
         eprintln!("eshmem: {}", change(plan, &report));
     }
     if is_special { fs::write(output, fs::read(linked)?) } else { fs::rename(linked, output) }
         .with_context(cannot_write)
+}
+
+/// The eSDK's linker script that the program goes by, if it is one of the eSDK's.
+fn script(arguments: &Arguments, notes: &Notes) -> Option<Script> {
+    (arguments.is_esdk || notes.is_esdk).then(|| arguments.script.unwrap_or_default())
+}
+
+/// Whether the program has uses of its own for the SRAM that its code and variables leave.
+fn spares_sram(arguments: &Arguments, notes: &Notes) -> bool {
+    script(arguments, notes).is_some() || !notes.fixed_addresses.is_empty()
+}
+
+/// A script says which memory everything lies in, so all that can give is the code's size.
+fn within_script(
+    asked: Plan,
+    notes: &Notes,
+    attempt: impl Fn(Plan) -> Result<Report, LinkError>,
+) -> Result<(Plan, Result<Report, LinkError>)> {
+    let result = attempt(asked);
+    let is_too_big = match &result {
+        Ok(report) => addresses::reaches_any(&notes.fixed_addresses, report),
+        Err(error) => matches!(error, LinkError::SramOverflow(_)),
+    };
+    let small = Plan { is_small: true, ..asked };
+    Ok(if is_too_big && small != asked { (small, attempt(small)) } else { (asked, result) })
 }
 
 /// Tries ever smaller and slower plans, and returns the last with its result.
@@ -118,6 +154,7 @@ fn attempt(
     library: &Library,
     inputs: &[OsString],
     asked: &Arguments,
+    notes: &Notes,
     plan: Plan,
     output: &Path,
 ) -> Result<Report, LinkError> {
@@ -143,8 +180,9 @@ fn attempt(
     let mut options = Options::new(library.toolchain.lld());
     (options.layout, options.optimise_for_size) = (plan.layout, plan.is_small);
     asked.link.apply(&mut options);
+    options.esdk = esdk::Options { script: script(asked, notes), tags: notes.tags.clone() };
     let llvm_ir = output.with_extension("ir");
-    if asked.unrolls() && !plan.is_small {
+    if asked.unrolls(spares_sram(asked, notes)) && !plan.is_small {
         // No earlier attempt's IR may pass for this one's.
         _ = fs::remove_dir_all(&llvm_ir);
         let mut folder = OsString::from("-ir-dump-directory=");
@@ -211,9 +249,11 @@ fn explain(messages: &str) -> String {
     }
     let is_atomic = |name: &String| name.starts_with("`__sync_") || name.starts_with("`__atomic_");
     let remedy = if missing.iter().any(is_atomic) {
-        ": the chip has no instructions for the compiler's atomics, so use shmem_atomic_*"
+        ": the chip has no instructions for the compiler's atomics, so use shmem_atomic_*".into()
+    } else if missing.iter().any(|name| name.starts_with("`coprthr")) {
+        format!(": {}", unsupported::COPRTHR)
     } else {
-        ""
+        String::new()
     };
     let places = messages.lines().filter(|line| !line.starts_with(">>>   "));
     format!(

@@ -3,15 +3,16 @@
 mod arguments;
 mod clang;
 mod cxx;
+mod gcc;
 mod library;
 mod link;
 mod rust;
 mod scanf;
 
 use std::ffi::OsString;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{fs, io};
 
 use anyhow::{Result, ensure};
 
@@ -19,6 +20,7 @@ use super::paths::Names;
 use super::{BuildOptions, cache};
 use arguments::{Arguments, Input};
 use clang::Clang;
+use gcc::notes::Notes;
 
 /// Whether `path` names a C or C++ source file.
 pub fn is_source(path: &Path) -> bool {
@@ -28,18 +30,40 @@ pub fn is_source(path: &Path) -> bool {
 
 /// `eshmem cc`.
 pub fn cc(arguments: &[OsString]) -> Result<ExitCode> {
-    let arguments = Arguments::parse(arguments)?;
+    let mut arguments = Arguments::parse(arguments)?;
     arguments.ensure_outputs_are_safe()?;
+    let clang = Clang::find()?;
+    if arguments.is_esdk {
+        gcc::flags::adapt(&mut arguments.flags, &clang)?;
+    }
+    let names = arguments.names()?;
     if arguments.links() {
-        build_program(&arguments, || arguments.names())?;
+        build_program(&clang, &arguments, &names)?;
         return Ok(ExitCode::SUCCESS);
     }
-    let clang = Clang::find()?;
-    let succeeded = clang.run(&arguments.for_clang_alone(), arguments.names()?)?;
+    let succeeded = match arguments.compiles_apart() {
+        true => compile_apart(&clang, &arguments, &names)?,
+        false => clang.run(&arguments.for_clang_alone(), names)?,
+    };
     if !succeeded && arguments.has_cxx_source() {
         clang.advise_on_libcxx();
     }
     Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Makes an object of each source, and returns whether all succeeded.
+fn compile_apart(clang: &Clang, arguments: &Arguments, names: &Names) -> Result<bool> {
+    let mut succeeded = true;
+    for input in &arguments.inputs {
+        let Input::Source { path, language } = input else { continue };
+        let (object, language) = (arguments.output.as_deref(), language.as_deref());
+        let usual_object = Path::new(path.file_name().unwrap_or_default()).with_extension("o");
+        let (flags, is_esdk) =
+            (arguments.to_compile(object.unwrap_or(&usual_object)), arguments.is_esdk);
+        succeeded &=
+            gcc::Unit { clang, names, is_esdk, path, language, flags, object }.compile()?;
+    }
+    Ok(succeeded)
 }
 
 /// Builds one source file, and returns where the ELF file is.
@@ -61,7 +85,7 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
     options.exchanged.iter().for_each(|name| arguments.keep(name));
     (arguments.output, arguments.layout) = (Some(elf.clone()), options.layout);
     arguments.link = options.link.clone();
-    build_program(&arguments, || Names::beside(&path)).map(|()| elf)
+    build_program(&Clang::find()?, &arguments, &Names::beside(&path)?).map(|()| elf)
 }
 
 /// What a cargo project links for the C and C++ that its build script compiled, given the messages
@@ -75,9 +99,9 @@ pub fn libraries(messages: &str) -> Result<Vec<OsString>> {
     Ok(arguments)
 }
 
-fn build_program(arguments: &Arguments, names: impl Fn() -> io::Result<Names>) -> Result<()> {
+fn build_program(clang: &Clang, arguments: &Arguments, names: &Names) -> Result<()> {
     let output = arguments.output.as_deref().unwrap_or(Path::new("a.out"));
-    let (clang, work) = (Clang::find()?, tempfile::tempdir()?);
+    let (work, is_esdk) = (tempfile::tempdir()?, arguments.is_esdk);
     let (mut for_linker, mut rust_sources, mut has_failed) = (Vec::new(), Vec::new(), false);
     for (index, input) in arguments.inputs.iter().enumerate() {
         match input {
@@ -87,9 +111,11 @@ fn build_program(arguments: &Arguments, names: impl Fn() -> io::Result<Names>) -
                 fs::create_dir(&folder)?;
                 let object = folder.join(path.file_name().unwrap_or_default());
                 let object = object.with_added_extension("o");
-                let flags = arguments.to_compile(path, language.as_deref(), &object, output);
-                has_failed |= !clang.run(&flags, names()?)?;
-                for_linker.push(object.into());
+                for_linker.push(OsString::from(&object));
+                let (flags, language) = (arguments.to_compile(output), language.as_deref());
+                let object = Some(&*object);
+                let unit = gcc::Unit { clang, names, is_esdk, path, language, flags, object };
+                has_failed |= !unit.compile()?;
             }
             Input::Rust(path) => rust_sources.push(path.as_path()),
             Input::Object(path) => for_linker.push(path.into()),
@@ -101,14 +127,16 @@ fn build_program(arguments: &Arguments, names: impl Fn() -> io::Result<Names>) -
     }
     ensure!(!has_failed, "the build failed, for the reasons above");
 
-    let library = library::Library::ensure(&clang)?;
+    let files = for_linker.iter().map(PathBuf::from).filter(|path| path.is_file());
+    let notes = Notes::of(files.chain(arguments.archives()))?;
+    let library = library::Library::ensure(clang)?;
     let runtime = match rust_sources[..] {
         [] => library.runtime(),
         _ => rust::with_runtime(&library, &rust_sources, work.path())?,
     };
     for_linker.push(runtime.into());
     let link = |more: &[OsString]| {
-        link::link(&library, [&for_linker[..], more].concat(), arguments, output)
+        link::link(&library, [&for_linker[..], more].concat(), arguments, &notes, output)
     };
     // Only a link can tell whether objects and archives hold C++.
     if !(arguments.has_cxx_source() && clang.has_libcxx()) {
@@ -117,5 +145,5 @@ fn build_program(arguments: &Arguments, names: impl Fn() -> io::Result<Names>) -
             result => return result,
         }
     }
-    link(&cxx::archive(&clang)?)
+    link(&cxx::archive(clang)?)
 }

@@ -1,0 +1,142 @@
+//! Compiles what was written for Epiphany GCC and the eSDK.
+//!
+//! clang compiles for RV32, and knows nothing of that GCC's dialect. So each source is
+//! preprocessed first. Where it uses the dialect, the text is rewritten and clang compiles that.
+//! Any other source goes to clang as it is.
+
+pub mod addresses;
+pub mod flags;
+pub mod notes;
+pub mod script;
+mod sections;
+mod tokens;
+pub mod unsupported;
+
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::path::Path;
+use std::process::{Output, Stdio};
+use std::{fs, io};
+
+use anyhow::{Context, Result};
+
+use super::arguments::file;
+use super::clang::Clang;
+use crate::build::paths::Names;
+use notes::Notes;
+use tokens::Source;
+
+/// A file that includes one of these is part of a program for the eSDK.
+const E_LIB_HEADERS: [&str; 2] = ["e_lib.h", "e-lib.h"];
+
+/// Flags that preprocessing goes without.
+const NOT_FOR_PREPROCESSING: [&str; 8] =
+    ["-c", "-S", "-fsyntax-only", "-v", "-P", "-C", "-dD", "-H"];
+
+/// One source to compile.
+pub struct Unit<'a> {
+    pub clang: &'a Clang,
+    pub names: &'a Names,
+    /// Whether the command stands in for `e-gcc`.
+    pub is_esdk: bool,
+    pub path: &'a Path,
+    pub language: Option<&'a OsStr>,
+    /// All of clang's, but for the input and the output.
+    pub flags: Vec<OsString>,
+    /// Without it, clang names the output.
+    pub object: Option<&'a Path>,
+}
+
+impl Unit<'_> {
+    /// Returns whether it succeeded. If not, clang has said why.
+    pub fn compile(mut self) -> Result<bool> {
+        let language = match self.language() {
+            "c" | "cpp-output" => "cpp-output",
+            "c++" | "c++-cpp-output" => "c++-cpp-output",
+            _ => return self.compile_file(self.path, self.language),
+        };
+        let mut notes = Notes { is_esdk: self.is_esdk, ..Notes::default() };
+        let Some((mut source, mut warnings)) = self.preprocess()? else { return Ok(false) };
+        let is_e_lib = |file: &String| E_LIB_HEADERS.iter().any(|it| Path::new(file).ends_with(it));
+        if !notes.is_esdk && source.files.iter().any(is_e_lib) {
+            notes.is_esdk = true;
+            self.flags.splice(0..0, flags::FOR_THE_ESDK.split(' ').map(OsString::from));
+            if self.path.is_file() {
+                let Some(again) = self.preprocess()? else { return Ok(false) };
+                (source, warnings) = again;
+            }
+        }
+        rewrite(&mut source, &mut notes)?;
+        // A pipe cannot be read twice.
+        if !source.is_changed() && self.path.is_file() {
+            return self.compile_file(self.path, self.language);
+        }
+        io::stderr().write_all(&warnings)?;
+        // One declaration's section now has another name than the next one's. And with macros
+        // gone, clang cannot tell whose parentheses and values it sees.
+        let quiet = "-Wno-section -Wno-parentheses-equality -Wno-unused-value -Wno-gnu-line-marker";
+        self.flags.extend(quiet.split(' ').map(OsString::from));
+        // A variable that the program never names still keeps the next in its place.
+        let keeps = (!notes.tags.is_empty()).then_some("-fkeep-persistent-storage-variables");
+        self.flags.extend(keeps.map(OsString::from));
+        self.compile_text(&source.to_bytes(), language)
+    }
+
+    /// As `-x` names it.
+    fn language(&self) -> &str {
+        let extension = self.path.extension().and_then(OsStr::to_str);
+        self.language.and_then(OsStr::to_str).unwrap_or(match extension {
+            Some("c") | None => "c",
+            Some("i") => "cpp-output",
+            Some("ii") => "c++-cpp-output",
+            _ => "c++",
+        })
+    }
+
+    /// The text and the preprocessor's warnings, unless it fails.
+    fn preprocess(&self) -> Result<Option<(Source, Vec<u8>)>> {
+        let source = |bytes| Source::new(bytes, |header| self.clang.is_own_header(header.as_ref()));
+        if self.language().ends_with("cpp-output") && self.path != "-" {
+            let path = self.path.display();
+            let bytes = fs::read(self.path).with_context(|| format!("cannot read {path}"))?;
+            let marker = format!("# 1 {}\n", tokens::quoted(&path.to_string()));
+            return Ok(Some((source([marker.into_bytes(), bytes].concat()), Vec::new())));
+        }
+        let mut flags = self.flags.clone();
+        flags.retain(|flag| !NOT_FOR_PREPROCESSING.iter().any(|dropped| flag == dropped));
+        flags.push("-E".into());
+        flags.extend(file(self.path, Some(self.language().as_ref())));
+        let mut clang = self.clang.command(&flags, self.names.clone());
+        let Output { status, stdout, stderr } = clang.stdin(Stdio::inherit()).output()?;
+        if !status.success() {
+            unsupported::explain_missing_header(&String::from_utf8_lossy(&stderr))?;
+            io::stderr().write_all(&stderr)?;
+        }
+        Ok(status.success().then(|| (source(stdout), stderr)))
+    }
+
+    fn compile_file(&self, path: &Path, language: Option<&OsStr>) -> Result<bool> {
+        let mut flags = self.flags.clone();
+        flags.extend(self.object.iter().flat_map(|object| ["-o".into(), object.into()]));
+        flags.extend(file(path, language));
+        self.clang.run(&flags, self.names.clone())
+    }
+
+    /// Compiles `text` in the source's place, and under its name.
+    fn compile_text(&self, text: &[u8], language: &str) -> Result<bool> {
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join(self.path.file_name().unwrap_or_default());
+        fs::write(&path, text)?;
+        self.compile_file(&path, Some(language.as_ref()))
+    }
+}
+
+fn rewrite(source: &mut Source, notes: &mut Notes) -> Result<()> {
+    unsupported::check_offload(source, notes.is_esdk)?;
+    notes.fixed_addresses = addresses::find(source);
+    sections::rewrite(source, notes);
+    if let Some(symbol) = notes.symbol() {
+        source.append(&format!("__attribute__((__weak__)) void {symbol}(void) {{}}"));
+    }
+    Ok(())
+}
