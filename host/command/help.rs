@@ -46,6 +46,12 @@ Examples:
   eshmem test sums.rs -n 4 --chaos 7
   eshmem test --cluster -n 4   On this machine's MPI library";
 
+pub const ESDK: &str = "\
+Examples:
+  eshmem esdk ~/esdk           Then `source ~/esdk/setup.sh`, and use a project's own scripts
+  ESHMEM_OPTIONS='--check --report report.html' ./run.sh
+  ESHMEM_BOARD=1 ./run.sh      On a Parallella, use its chip";
+
 pub const SIZE: &str = "\
 Examples:
   eshmem size hello.rs

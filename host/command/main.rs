@@ -5,6 +5,7 @@ mod build;
 mod cluster;
 mod debug;
 mod disasm;
+mod esdk;
 mod gdb;
 mod help;
 mod json;
@@ -16,6 +17,7 @@ mod program;
 mod progress;
 mod run;
 mod self_test;
+mod settings;
 mod size;
 mod test;
 
@@ -74,6 +76,12 @@ enum Command {
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// Make a folder to use as EPIPHANY_HOME, for programs written with Adapteva's eSDK
+    #[command(after_help = help::ESDK)]
+    Esdk {
+        /// A new folder, or one that this command has made before
+        folder: PathBuf,
+    },
     /// Show how a program spends its memory
     #[command(after_help = help::SIZE)]
     Size {
@@ -102,6 +110,12 @@ enum Command {
     /// What `cargo run` and `cargo test` start
     #[command(hide = true, disable_help_flag = true)]
     CargoRunner { elf: PathBuf, arguments: Vec<OsString> },
+    /// What e-objcopy and its kin start
+    #[command(hide = true, disable_help_flag = true)]
+    EsdkTool { tool: esdk::Tool, arguments: Vec<OsString> },
+    /// What a host program's e_init starts
+    #[command(hide = true)]
+    EHalServer,
     /// Print the folder of Rust's library source, fetching it if need be
     #[command(hide = true)]
     RustSrc,
@@ -143,6 +157,12 @@ fn execute(arguments: Vec<OsString>) -> Result<ExitCode> {
             program::build_targets(&targets).map(|()| ExitCode::SUCCESS)
         }
         Command::Cc { arguments } => build::cc(&arguments),
+        Command::Esdk { folder } => {
+            let lines = esdk::create(&folder)?;
+            print(|out| out.write_all(lines.as_bytes()))
+        }
+        Command::EsdkTool { tool, arguments } => tool.run(&arguments),
+        Command::EHalServer => esdk::serve(),
         Command::Size { symbols, program } => {
             let program = program.open()?;
             print(|out| size::write(out, &program, symbols))

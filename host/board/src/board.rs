@@ -1,5 +1,6 @@
 //! The board as a [`Chip`].
 
+use std::path::Path;
 use std::time::Duration;
 
 use eshmem_chip::{Chip, ChipError, Event, Mesh};
@@ -63,6 +64,12 @@ impl Board {
     /// The eSDK releases that its driver comes with.
     pub fn driver(&self) -> &'static str {
         self.bus.driver.releases()
+    }
+
+    /// Its device node, and the offset at which another process can map shared DRAM from it.
+    #[doc(hidden)]
+    pub fn dram_window(&self) -> (&'static Path, u32) {
+        (self.bus.driver.node(), self.bus.driver.dram_offset)
     }
 
     /// How often the link to the chip has let the host down so far.

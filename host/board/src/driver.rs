@@ -50,6 +50,10 @@ impl Driver {
         }
     }
 
+    pub fn node(&self) -> &'static Path {
+        Path::new(if self.fpga.is_some() { OLD_NODE } else { CURRENT_NODE })
+    }
+
     pub fn releases(&self) -> &'static str {
         match self.fpga {
             None => "eSDK 2016.3 or later",

@@ -18,6 +18,9 @@ pub trait Inspect {
     /// Has values read out as `core` passes these points, until the next reset.
     fn set_probes(&mut self, core: usize, probes: Vec<Probe>);
 
+    /// Drops the guards, the probes and the open calls of `core`, which is to start afresh.
+    fn forget_program(&mut self, _core: usize) {}
+
     /// The logged probes that cores have passed since the last call, with causes before effects.
     fn take_log(&mut self) -> Vec<Passed>;
 
@@ -52,6 +55,10 @@ impl Inspect for Emulator {
 
     fn set_probes(&mut self, core: usize, probes: Vec<Probe>) {
         Emulator::set_probes(self, core, probes);
+    }
+
+    fn forget_program(&mut self, core: usize) {
+        Emulator::forget_program(self, core);
     }
 
     fn take_log(&mut self) -> Vec<Passed> {

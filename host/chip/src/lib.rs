@@ -3,6 +3,8 @@
 mod inspect;
 mod pointers;
 
+use std::any::Any;
+
 use eshmem_emulator::{Emulator, Fault, Stop};
 pub use eshmem_emulator::{HostAccess, Mesh, MeshError, Passed, Poll, Probe, StackBounds};
 pub use inspect::Inspect;
@@ -43,6 +45,10 @@ pub trait Chip {
     fn exception(&mut self, _core: usize) -> Option<Exception> {
         None
     }
+
+    /// Tells a chip that follows programs which of the host library's a core is about to run.
+    #[doc(hidden)]
+    fn note_program(&mut self, _core: usize, _program: &dyn Any) {}
 
     /// A look inside its cores, if it can give one.
     fn inspect(&mut self) -> Option<&mut dyn Inspect> {

@@ -1,5 +1,7 @@
 //! A borrowed or boxed chip is a chip.
 
+use std::any::Any;
+
 use eshmem_emulator::Emulator;
 
 use crate::{Chip, ChipError, Counters, Event, Exception, Inspect, Mesh};
@@ -41,6 +43,10 @@ macro_rules! forward {
 
             fn exception(&mut self, core: usize) -> Option<Exception> {
                 C::exception(self, core)
+            }
+
+            fn note_program(&mut self, core: usize, program: &dyn Any) {
+                C::note_program(self, core, program)
             }
 
             fn inspect(&mut self) -> Option<&mut dyn Inspect> {

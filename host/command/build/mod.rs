@@ -1,7 +1,7 @@
 //! Turns a program's source into an Epiphany ELF file.
 
 mod c;
-mod cache;
+pub mod cache;
 pub mod cluster;
 mod diagnostics;
 mod harness;

@@ -1,8 +1,10 @@
 //! The chip as its host sees it.
 
+use std::sync::Arc;
+
 use crate::chip::Chip;
 use crate::mesh::{OFFSET_MASK, Target};
-use crate::{AccessError, Counters, Detail, Fault, Mesh};
+use crate::{AccessError, Counters, Detail, Fault, Mesh, OutsideDram};
 
 /// No run goes past this cycle, so that sums of cycles cannot overflow.
 pub(crate) const END_OF_TIME: u64 = 1 << 60;
@@ -67,6 +69,11 @@ impl Emulator {
         self.chip.dram = std::mem::replace(&mut self.chip, fresh).dram;
     }
 
+    /// Uses `dram` from now on, which others may change at any time. Clones share it.
+    pub fn use_dram(&mut self, dram: Arc<dyn OutsideDram>) {
+        self.chip.dram.outside = Some(dram);
+    }
+
     /// The mesh's shape.
     pub fn mesh(&self) -> Mesh {
         self.chip.mesh
@@ -85,6 +92,7 @@ impl Emulator {
     /// Runs for at most `max_cycles`.
     pub fn run(&mut self, max_cycles: u64) -> Stop {
         let chip = &mut self.chip;
+        chip.allow_for_outside_writes();
         if !chip.run(chip.now.saturating_add(max_cycles).min(END_OF_TIME - chip.skipped)) {
             Stop::Stuck
         } else if !chip.halted.is_empty() {

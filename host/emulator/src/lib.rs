@@ -38,5 +38,6 @@ pub use emulator::{Emulator, Options, Stop};
 pub use fault::{AccessError, Cause, Fault, LoopRule};
 pub use host_time::HostAccess;
 pub use loop_timing::{LoopStep, cycles_a_pass};
+pub use memory::OutsideDram;
 pub use mesh::{Mesh, MeshError};
 pub use observation::{Access, Detail, Event, Passed, Poll, Probe, StackBounds};

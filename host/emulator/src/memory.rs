@@ -211,6 +211,11 @@ impl Sram {
         self.forget_code();
     }
 
+    pub fn unguard(&mut self) {
+        self.guarded.clear();
+        self.forget_code();
+    }
+
     /// Refuses a write to guarded code, at a local or DRAM `address`, unless it sets a vector.
     #[inline]
     pub fn check_write(&self, address: u32, bytes: u32, data: u64) -> Result<(), Cause> {
@@ -234,16 +239,26 @@ impl Sram {
     }
 }
 
+/// Shared DRAM that lies outside the emulator, where a host can reach it with plain pointers.
+pub trait OutsideDram: Send + Sync {
+    /// Fills up to 8 `bytes` from this offset.
+    fn read(&self, offset: usize, bytes: &mut [u8]);
+    /// Writes up to 8 `bytes` there.
+    fn write(&self, offset: usize, bytes: &[u8]);
+}
+
 /// Shared DRAM. A page takes host memory once it is touched, and copies share it until one writes.
 #[derive(Clone)]
 pub(crate) struct Dram {
     seed: u64,
     pages: Vec<Option<Arc<[u8; PAGE_SIZE]>>>,
+    /// What takes the place of the pages.
+    pub outside: Option<Arc<dyn OutsideDram>>,
 }
 
 impl Dram {
     pub fn new(seed: u64) -> Self {
-        Self { seed, pages: vec![None; DRAM_SIZE as usize / PAGE_SIZE] }
+        Self { seed, pages: vec![None; DRAM_SIZE as usize / PAGE_SIZE], outside: None }
     }
 
     #[inline(always)]
@@ -253,10 +268,19 @@ impl Dram {
     }
 
     pub fn read(&mut self, address: u32, bytes: u32) -> u64 {
+        if let Some(outside) = &self.outside {
+            let mut line = [0; 8];
+            outside.read((address - DRAM_BASE) as usize, &mut line[..bytes as usize]);
+            return u64::from_le_bytes(line);
+        }
         get(&self.page(address)[address as usize % PAGE_SIZE..][..bytes as usize])
     }
 
     pub fn write(&mut self, address: u32, bytes: u32, value: u64) {
+        if let Some(outside) = &self.outside {
+            let offset = (address - DRAM_BASE) as usize;
+            return outside.write(offset, &value.to_le_bytes()[..bytes as usize]);
+        }
         let page = Arc::make_mut(self.page(address));
         put(&mut page[address as usize % PAGE_SIZE..][..bytes as usize], value);
     }

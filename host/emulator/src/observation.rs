@@ -181,6 +181,15 @@ impl Emulator {
         self.chip.nodes[core].core.sram.guard(code);
     }
 
+    /// Drops the guard of its code, its probes and its open calls from a core that has been reset.
+    pub fn forget_program(&mut self, core: usize) {
+        self.chip.reach(core, self.chip.now);
+        let core = &mut self.chip.nodes[core].core;
+        core.trail.calls = Default::default();
+        core.probes.0.clear();
+        core.sram.unguard();
+    }
+
     /// Makes a stack overflow a fault on `core`, until the next reset.
     pub fn guard_stack(&mut self, core: usize, bounds: StackBounds) {
         self.chip.reach(core, self.chip.now);

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::{ChipError, MeshError, Outcome};
+use crate::{ChipError, Mesh, MeshError, Outcome, Workgroup};
 
 /// Why a job cannot start, go on, or give a result.
 #[allow(missing_docs)]
@@ -22,6 +22,11 @@ pub enum Error {
     TooManyPes { pes: usize, cores: usize },
     #[error("there is no PE {pe} in a job of {pes}")]
     NoSuchPe { pe: usize, pes: usize },
+    #[error(
+        "a {}x{} mesh has no group of {}x{} cores at row {}, column {}",
+        mesh.rows(), mesh.columns(), group.rows, group.columns, group.row, group.column
+    )]
+    NoSuchWorkgroup { group: Workgroup, mesh: Mesh },
     #[error(
         "the table of {pes} PEs needs {needed} bytes of SRAM, and the program leaves {free}; \
          use fewer PEs or a smaller program"
@@ -52,6 +57,12 @@ pub enum Error {
     AmbiguousSymbol { name: String, paths: Vec<String> },
     #[error("`{name}` has no size, or lies outside SRAM and DRAM, so it holds no data")]
     NotAVariable { name: String },
+    #[error("`{name}` is not an address and a count of bytes; write it like 0x7000:16")]
+    NotARange { name: String },
+    #[error(
+        "the {size} bytes at {address:#x} lie neither within a core's SRAM nor within shared DRAM"
+    )]
+    NoMemoryThere { address: u32, size: u32 },
     #[error("{given} bytes do not fit `{name}`, which holds {size}")]
     DataTooBig { name: String, given: usize, size: u32 },
     #[error("the program's start-up code would clear `{name}`; give it a value other than zero")]
@@ -134,4 +145,6 @@ pub enum ProgramError {
     TooBig { address: u32, size: u64, memory: &'static str, excess: u64 },
     #[error("it was built by a newer eshmem; update this one, or build the program again")]
     TooNew,
+    #[error("it joins the S-records of several programs; load each from a file of its own")]
+    Joined,
 }

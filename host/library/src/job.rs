@@ -74,6 +74,12 @@ impl Job {
         }
     }
 
+    /// A job that only has settings, for [`start_empty`](Self::start_empty).
+    #[doc(hidden)]
+    pub fn without_program() -> Self {
+        Self::new(&Program::blank())
+    }
+
     /// Uses only the first `count` cores, row by row.
     pub fn pes(self, count: usize) -> Self {
         Self { pes: Some(count), ..self }
@@ -124,6 +130,7 @@ impl Job {
     }
 
     /// Copies `data` to the start of a [variable](Program::variable) in every PE, before any runs.
+    /// `name` can also be an address, such as `0x7000`.
     pub fn set<T: Pod>(self, name: &str, data: &[T]) -> Self {
         self.input(None, name, data)
     }
@@ -140,6 +147,7 @@ impl Job {
     }
 
     /// Reads a [variable](Program::variable) from every PE when the run ends, however it ends.
+    /// `name` can also be an address and a count of bytes, such as `0x7000:16`.
     pub fn collect(mut self, name: &str) -> Self {
         self.collected.push(name.to_owned());
         self
@@ -250,6 +258,17 @@ impl Job {
         self.load(Box::new(chip), console.into())
     }
 
+    /// Like [`RunningJob::empty`], with this job's limits, files and environment.
+    #[doc(hidden)]
+    pub fn start_empty<'a>(&self, mut chip: impl Chip + 'a) -> Result<RunningJob<'a>, Error> {
+        let (pes, files) = (chip.mesh().cores(), Files::new(self.folder.as_deref())?);
+        chip.reset()?;
+        let streams = Streams::standard(&self.limits);
+        let relay = Relay::new(Box::new(chip), pes, streams, files, self.limits.clone());
+        let relay = relay.with_environment(&self.environment);
+        Ok(RunningJob::new(relay, vec![Vec::new(); pes], Vec::new()))
+    }
+
     fn load<'a>(
         &self,
         mut chip: Box<dyn Chip + 'a>,
@@ -262,7 +281,7 @@ impl Job {
         });
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
         let collected = self.collected.iter().map(|name| {
-            let look_up = |program| loader::variable(program, mesh, name).cloned();
+            let look_up = |program| loader::place(program, mesh, name, None);
             Ok((name.clone(), find(&programs, None, look_up)?))
         });
         let collected = collected.collect::<Result<_, Error>>()?;

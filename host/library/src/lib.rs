@@ -43,12 +43,15 @@ pub use eshmem_board::{Board, BoardError};
 pub use eshmem_chip::{Chip, ChipError, Counters, Event, Exception, HostAccess, Inspect};
 pub use eshmem_chip::{Mesh, MeshError, Passed, Poll, Probe, StackBounds};
 pub use job::{Captured, Job};
+pub use loader::Workgroup;
 pub use monitor::Monitor;
 pub use outcome::{Ending, Location, Outcome, PeOutcome, PeState};
 pub use program::{
     Author, Backtrace, Contents, Footprint, Frame, Program, Section, SramMap, Symbol, Usage,
 };
 
+#[doc(hidden)]
+pub use running::Activity;
 pub use running::{RunningJob, ToHost, ToMesh};
 
 /// The first release's name for [`SramMap`].

@@ -148,6 +148,16 @@ impl Outcome {
         (status as u8).max((status != 0).into())
     }
 
+    /// The same, as if each PE that has exited had succeeded.
+    #[doc(hidden)]
+    pub fn without_exit_statuses(&self) -> Self {
+        let mut outcome = self.clone();
+        for pe in outcome.pes.iter_mut().filter(|pe| pe.exit().is_some()) {
+            pe.state = PeState::Exited(0);
+        }
+        outcome
+    }
+
     /// A collected variable from all the PEs, joined in their order.
     pub fn gather<T: Pod>(&self, name: &str) -> Result<Vec<T>, Error> {
         let parts = self.pes.iter().map(|pe| pe.values(name));

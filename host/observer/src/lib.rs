@@ -29,8 +29,10 @@ mod timeline;
 mod trace;
 mod traffic;
 
+use std::any::Any;
 use std::io::{self, Write};
 
+use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE};
 use eshmem_emulator::{Detail, Emulator, Event};
 use eshmem_host::{Chip, ChipError, Counters, Exception, Job, Mesh, Outcome, Program};
 
@@ -86,6 +88,11 @@ impl Watch {
 pub struct Observer {
     emulator: Emulator,
     program: Program,
+    /// Each PE's.
+    programs: Vec<Program>,
+    /// Whether the host loads cores as it goes.
+    has_later_loads: bool,
+    checks: bool,
     pes: usize,
     events: Vec<Event>,
     has_started: bool,
@@ -129,6 +136,9 @@ impl Observer {
             profile: (watch.records || watch.profiles).then(|| Profile::new(&programs)),
             emulator,
             program: program.clone(),
+            programs: programs.into_iter().cloned().collect(),
+            has_later_loads: false,
+            checks: watch.checks,
             pes,
             events: Vec::new(),
             has_started: false,
@@ -219,12 +229,33 @@ impl Observer {
         self.digest();
     }
 
+    /// Follows a PE into a program that the host has loaded since the job's start.
+    fn set_program(&mut self, pe: usize, program: &Program) {
+        self.settle_counts();
+        if self.program.sections().is_empty() {
+            self.program = program.clone();
+            let heaps = Heaps::new(program.layout(self.pes));
+            self.recording.iter_mut().zip([heaps]).for_each(|(it, heaps)| it.heaps = heaps);
+        }
+        if self.checks && self.checker.is_none() {
+            let programs = vec![program; self.pes];
+            self.checker = Checker::new(&programs, Sites::new(&programs), self.mesh());
+            // The host has had its chance to write anywhere.
+            self.checker.iter_mut().for_each(|it| it.note_host_write(DRAM_BASE, DRAM_SIZE, true));
+        }
+        (self.programs[pe], self.has_later_loads) = (program.clone(), true);
+        self.checker.iter_mut().for_each(|checker| checker.set_program(pe, program));
+        self.recording.iter_mut().for_each(|it| it.timeline.set_program(pe, program));
+        self.profile.iter_mut().for_each(|profile| profile.set_program(pe, program));
+    }
+
     fn digest(&mut self) {
         self.emulator.take_events(&mut self.events);
         for run in self.events.chunk_by(|_, next| !matches!(next, Event::Core(_))) {
             // A program can start a core outside its job, which the library reports by itself.
             let &[Event::Core(pe), ref events @ ..] = run else { continue };
-            if let Some(checker) = self.checker.as_mut().filter(|_| pe < self.pes) {
+            let is_checked = self.programs.get(pe).is_some_and(|it| it.source_map().is_some());
+            if let Some(checker) = self.checker.as_mut().filter(|_| is_checked) {
                 match &mut self.moments {
                     Some(moments) => moments.follow(checker, pe, events),
                     None => checker.follow(pe, events),
@@ -266,6 +297,9 @@ impl Chip for Observer {
         self.digest();
         if let Some(checker) = &mut self.checker {
             checker.note_host_write(address, bytes.len() as u32, self.has_started);
+            if self.has_later_loads {
+                checker.note_host_step();
+            }
         }
         Ok(())
     }
@@ -293,6 +327,14 @@ impl Chip for Observer {
 
     fn exception(&mut self, core: usize) -> Option<Exception> {
         Chip::exception(&mut self.emulator, core)
+    }
+
+    fn note_program(&mut self, core: usize, program: &dyn Any) {
+        if let Some((program, known)) = program.downcast_ref().zip(self.programs.get(core))
+            && (self.has_started || !known.is(program))
+        {
+            self.set_program(core, program);
+        }
     }
 
     fn as_emulator(&mut self) -> Option<&mut Emulator> {

@@ -1,6 +1,6 @@
 //! Numbers the *sites* of a run: each instruction, together with the calls that led to it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use eshmem_contract::role::Role as Marked;
 use eshmem_emulator::Event;
@@ -15,7 +15,7 @@ const CACHE_BITS: u32 = 12;
 /// Past this many, new sites forget their callers.
 const MOST_SITES: usize = 1 << 17;
 
-/// The first sites are *roots*, one for each program: the callers of its entry and its handlers.
+/// Each program has a *root* site: the caller of its entry and its handlers.
 struct Site {
     root: SiteId,
     caller: SiteId,
@@ -32,7 +32,7 @@ struct Cached {
 
 pub struct Sites {
     /// By root.
-    programs: Vec<Program>,
+    programs: BTreeMap<SiteId, Program>,
     sites: Vec<Site>,
     ids: HashMap<u64, SiteId>,
     cache: Box<[Cached; 1 << CACHE_BITS]>,
@@ -44,23 +44,29 @@ pub struct Sites {
 impl Sites {
     /// `programs` has each PE's.
     pub fn new(programs: &[&Program]) -> Self {
-        let mut distinct: Vec<Program> = Vec::new();
-        let roots = programs.iter().map(|&program| {
-            distinct.iter().position(|known| known.is(program)).unwrap_or_else(|| {
-                distinct.push(program.clone());
-                distinct.len() - 1
-            })
-        });
-        let calls = roots.map(|root| (root as SiteId, Vec::new())).collect();
-        let root = |root| Site { root, caller: root, pc: 0, role: Role::default() };
-        Self {
-            sites: (0..distinct.len() as SiteId).map(root).collect(),
-            programs: distinct,
+        let mut sites = Self {
+            sites: Vec::new(),
+            programs: BTreeMap::new(),
             ids: HashMap::new(),
             cache: Box::new([Cached { key: u64::MAX, ..Cached::default() }; _]),
             frames: HashMap::new(),
-            calls,
-        }
+            calls: vec![Default::default(); programs.len()],
+        };
+        programs.iter().enumerate().for_each(|(pe, program)| sites.set_program(pe, program));
+        sites
+    }
+
+    /// Has `pe` run `program` from its start.
+    pub fn set_program(&mut self, pe: usize, program: &Program) {
+        let known =
+            self.programs.iter().find(|(_, known)| known.is(program)).map(|(&root, _)| root);
+        let root = known.unwrap_or_else(|| {
+            let root = self.sites.len() as SiteId;
+            self.sites.push(Site { root, caller: root, pc: 0, role: Role::default() });
+            self.programs.insert(root, program.clone());
+            root
+        });
+        self.calls[pe] = (root, Vec::new());
     }
 
     /// Follows a call, an interrupt or a return.
@@ -102,7 +108,7 @@ impl Sites {
         // A recursive call is the site of its first occurrence, so that there are only so many.
         let earlier = self.chain(caller).find(|&id| self.pc(id) == pc);
         let id = earlier.unwrap_or_else(|| {
-            let program = &self.programs[root as usize];
+            let program = &self.programs[&root];
             self.frames.entry((root, pc)).or_insert_with(|| program.backtrace([pc]));
             self.sites.push(Site { root, caller, pc, role: Role::default() });
             let id = self.sites.len() - 1;
@@ -134,7 +140,7 @@ impl Sites {
 
     /// Whether eshmem did not build the program, so that it has names but no lines.
     pub fn is_foreign(&self) -> bool {
-        self.programs.iter().all(|program| program.source_map().is_none())
+        self.programs.values().all(|program| program.source_map().is_none())
     }
 
     fn root(&self, id: SiteId) -> SiteId {
@@ -142,7 +148,7 @@ impl Sites {
     }
 
     pub fn program(&self, id: SiteId) -> &Program {
-        &self.programs[self.root(id) as usize]
+        &self.programs[&self.root(id)]
     }
 
     pub fn pc(&self, id: SiteId) -> u32 {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use eshmem_emulator::Event;
-use eshmem_host::{Author, Backtrace, Frame, Outcome, PeState};
+use eshmem_host::{Author, Backtrace, Frame, Outcome, PeState, Program};
 
 use crate::role::{is_waiting, traced_call};
 use crate::sites::{SiteId, Sites};
@@ -81,6 +81,11 @@ impl Timeline {
         let tracks = (0..pes).map(|_| Track::default()).collect();
         let (activities, numbers, labels, cycles) = Default::default();
         Self { sites, activities, numbers, labels, cycles, tracks, spans: 0, resolution: 0 }
+    }
+
+    pub fn set_program(&mut self, pe: usize, program: &Program) {
+        self.sites.set_program(pe, program);
+        self.tracks[pe].latest = None;
     }
 
     pub fn follow(&mut self, pe: usize, events: &[Event]) {

@@ -266,6 +266,13 @@ impl Chip {
         self.dram.write(address, bytes, data);
     }
 
+    /// DRAM that lies outside may have changed since the last run.
+    pub fn allow_for_outside_writes(&mut self) {
+        if self.dram.outside.is_some() {
+            self.repeat.forget();
+        }
+    }
+
     /// Latches interrupts at the start of `cycle`.
     fn interrupt(&mut self, node: usize, interrupts: u32, cycle: u64) {
         self.disturb(node, cycle);

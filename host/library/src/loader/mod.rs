@@ -3,23 +3,23 @@
 
 mod agreement;
 mod queue;
+mod workgroup;
 
 use std::mem::offset_of;
 
 use eshmem_contract::launch::{self, Launch};
-use eshmem_contract::memory::{CORE_ID_SHIFT, DRAM_BASE, SRAM_SIZE};
+use eshmem_contract::memory::{CORE_ID_SHIFT, DRAM_BASE};
 use eshmem_contract::queue::Header;
 use eshmem_isa::Register;
 pub(crate) use queue::Queue;
+pub use workgroup::Workgroup;
 
 use crate::memory::{self, Core, Region, little_endian};
 use crate::program::{Runtime, Segment};
 use crate::{Chip, ChipError, Contents, Error, Mesh, Program, Symbol};
 
-/// The names of the eSDK's configuration sections. `legacy.ldf` uses the second of each.
-const WORKGROUP_SECTIONS: &[&str] = &["workgroup_cfg", "workgroup_config"];
-const EXTERNAL_MEMORY_SECTIONS: &[&str] = &["ext_mem_cfg", "external_mem_config"];
-const LOADER_SECTIONS: &[&str] = &["loader_cfg"];
+/// Where the eSDK's kernels have their heaps. Its hosts use the DRAM below as they please.
+const ESDK_HEAP: u32 = 0x8F80_0000;
 
 /// Where everything of a job goes. Making it finds each mistake before the chip is touched.
 pub(crate) struct Plan<'a> {
@@ -29,6 +29,10 @@ pub(crate) struct Plan<'a> {
     pub queues: Vec<Vec<Queue>>,
     /// The first byte of DRAM that is left to the programs.
     dram_free: u32,
+    /// The cores that the PEs fill, row by row.
+    group: Workgroup,
+    /// Those of the mesh, as the programs are to see it.
+    columns: u32,
 }
 
 impl<'a> Plan<'a> {
@@ -47,47 +51,80 @@ impl<'a> Plan<'a> {
         let mut free = u64::from(end_of_dram_image(&distinct).next_multiple_of(8));
         let argv = pes.iter().map(|&(program, arguments)| Argv::new(program, arguments, &mut free));
         let argv = argv.collect::<Result<_, _>>()?;
+        let plan = Self::with_queues(programs, argv, free, Workgroup::around(mesh, pes.len()))?;
+        Ok(Self { columns: mesh.columns(), ..plan })
+    }
+
+    /// For one program on all of `group`, with no arguments and not even a name.
+    pub fn for_workgroup(
+        mesh: Mesh,
+        program: &'a Program,
+        group: Workgroup,
+    ) -> Result<Self, Error> {
+        let pes = group.cores(mesh)?.len();
+        check(program, mesh, pes)?;
+        let free = end_of_dram_image(&[program]).next_multiple_of(8).max(ESDK_HEAP);
+        Self::with_queues(vec![program; pes], vec![Argv::default(); pes], free.into(), group)
+    }
+
+    /// The queues take DRAM from `free` up.
+    fn with_queues(
+        programs: Vec<&'a Program>,
+        argv: Vec<Argv>,
+        mut free: u64,
+        group: Workgroup,
+    ) -> Result<Self, Error> {
         let first_ring = free;
         let queues = programs.iter().map(|program| Queue::allocate_all(program, &mut free));
         let queues = queues.collect::<Result<_, _>>()?;
         if free > Region::Dram.end().into() {
             let (needed, free) = (free - first_ring, Region::Dram.end() - first_ring as u32);
-            return Err(Error::NoRoomForQueues { pes: pes.len(), needed, free });
+            return Err(Error::NoRoomForQueues { pes: programs.len(), needed, free });
         }
-        Ok(Self { programs, argv, queues, dram_free: free as u32 })
+        Ok(Self { programs, argv, queues, dram_free: free as u32, group, columns: group.columns })
+    }
+
+    /// The core of one of its PEs.
+    pub fn core(&self, mesh: Mesh, pe: usize) -> usize {
+        self.group.core(mesh, pe)
+    }
+
+    pub fn program(&self, pe: usize) -> &Program {
+        self.programs[pe]
     }
 
     /// Resets the chip and loads every PE.
     pub fn load_all(&self, chip: &mut dyn Chip) -> Result<(), Error> {
         chip.reset()?;
-        (0..self.programs.len()).try_for_each(|index| self.load_core(&mut Core { chip, index }))?;
+        (0..self.programs.len()).try_for_each(|pe| self.load_member(chip, pe))?;
+        self.load_shared(chip)
+    }
+
+    /// Loads what has a global address.
+    pub fn load_shared(&self, chip: &mut dyn Chip) -> Result<(), Error> {
         load_shared_segments(chip, &distinct(&self.programs))
     }
 
-    pub fn load_one(&self, chip: &mut dyn Chip, index: usize) -> Result<(), Error> {
-        self.load_core(&mut Core { chip, index })?;
-        load_shared_segments(chip, &[self.programs[index]])
-    }
-
-    fn load_core(&self, core: &mut Core) -> Result<(), ChipError> {
-        let program = self.programs[core.index];
-        core.write(0, &sram_image(program))?;
+    /// Loads one PE's own core.
+    pub fn load_member(&self, chip: &mut dyn Chip, pe: usize) -> Result<(), ChipError> {
+        let (program, index) = (self.programs[pe], self.core(chip.mesh(), pe));
+        let core = &mut Core { chip, index };
+        core.write(0, &program.sram())?;
         match &program.image.runtime {
-            Some(runtime) => self.write_launch(core, runtime),
-            None => {
-                // The eSDK's loader and Adapteva's simulator do this, and programs count on it.
-                core.write(Register::new(0).offset(), &[0; 4 * 64])?;
-                write_esdk_configuration(core, program, self.programs.len())
-            }
+            Some(runtime) => self.write_launch(core, pe, runtime)?,
+            // The eSDK's loader and Adapteva's simulator do this, and programs count on it.
+            None => core.write(Register::new(0).offset(), &[0; 4 * 64])?,
         }
+        self.group.describe(core, pe, program)
     }
 
-    fn write_launch(&self, core: &mut Core, runtime: &Runtime) -> Result<(), ChipError> {
-        let (mesh, argv, pes) = (core.chip.mesh(), &self.argv[core.index], self.programs.len());
+    fn write_launch(&self, core: &mut Core, pe: usize, runtime: &Runtime) -> Result<(), ChipError> {
+        let (mesh, argv, pes) = (core.chip.mesh(), &self.argv[pe], self.programs.len());
+        let queues = &self.queues[pe];
         let launch = Launch {
-            pe: core.index as u32,
+            pe: pe as u32,
             pe_count: pes as u32,
-            columns: mesh.columns(),
+            columns: self.columns,
             argument_count: argv.count,
             arguments: argv.address,
             dram_free: self.dram_free,
@@ -95,10 +132,10 @@ impl<'a> Plan<'a> {
         let Launch { pe, pe_count, columns, argument_count, arguments, dram_free } = launch;
         let words = [pe, pe_count, columns, argument_count, arguments, dram_free];
         core.write(launch::ADDRESS, &little_endian(words))?;
-        for queue in &self.queues[core.index] {
+        for queue in queues {
             core.write(queue.header + offset_of!(Header, ring) as u32, &queue.ring.to_le_bytes())?;
         }
-        let bases = (0..pes).map(|pe| mesh.core_id(pe) << CORE_ID_SHIFT);
+        let bases = (0..pes).map(|pe| mesh.core_id(self.core(mesh, pe)) << CORE_ID_SHIFT);
         core.write(runtime.pe_table, &little_endian(bases))?;
         core.write(argv.address, &argv.bytes)
     }
@@ -145,6 +182,31 @@ pub(crate) fn variable<'a>(
     if is_mapped { Ok(symbol) } else { Err(Error::NotAVariable { name: name.to_owned() }) }
 }
 
+/// That variable, or what a `name` such as `0x7000:16` spells out. Only input needs no length.
+pub(crate) fn place(
+    program: &Program,
+    mesh: Mesh,
+    name: &str,
+    input_length: Option<usize>,
+) -> Result<Symbol, Error> {
+    if !name.starts_with(|first: char| first.is_ascii_digit()) {
+        return variable(program, mesh, name).cloned();
+    }
+    let number = |text: &str| match text.strip_prefix("0x").or(text.strip_prefix("0X")) {
+        Some(digits) => u32::from_str_radix(digits, 16).ok(),
+        None => text.parse().ok(),
+    };
+    let range = match name.split_once(':') {
+        Some((address, length)) => number(address).zip(number(length)),
+        None => number(name).zip(input_length.and_then(|length| length.try_into().ok())),
+    };
+    let (address, size) = range.ok_or_else(|| Error::NotARange { name: name.to_owned() })?;
+    if !memory::is_mapped(mesh, address, size.into()) {
+        return Err(Error::NoMemoryThere { address, size });
+    }
+    Ok(Symbol::new(name, address, size, false))
+}
+
 /// Where `length` bytes of input for the variable called `name` go.
 pub(crate) fn input_address(
     program: &Program,
@@ -152,7 +214,7 @@ pub(crate) fn input_address(
     name: &str,
     length: usize,
 ) -> Result<u32, Error> {
-    let &Symbol { address, size, .. } = variable(program, mesh, name)?;
+    let Symbol { address, size, .. } = place(program, mesh, name, Some(length))?;
     // Upstream newlib's start-up code, the one with this label, always clears `.bss`.
     let is_cleared = program.symbols().iter().any(|symbol| symbol.name == "_external_start")
         && program.sections().iter().any(|s| s.contents == Contents::Zeroed && s.contains(address));
@@ -165,24 +227,11 @@ pub(crate) fn input_address(
     }
 }
 
-fn sram_image(program: &Program) -> Vec<u8> {
-    let mut sram = vec![0; SRAM_SIZE as usize];
-    for segment in program.image.segments.iter().filter(|s| is_local(s)) {
-        let bytes = &program.image.file[segment.bytes.clone()];
-        sram[segment.address as usize..][..bytes.len()].copy_from_slice(bytes);
-    }
-    sram
-}
-
-fn is_local(segment: &Segment) -> bool {
-    Region::of(segment.address) == Region::Local
-}
-
 /// Loads what has a global address, once for each program.
 fn load_shared_segments(chip: &mut dyn Chip, programs: &[&Program]) -> Result<(), Error> {
     let segments = || {
         programs.iter().flat_map(|program| {
-            program.image.segments.iter().filter(|s| !is_local(s)).map(move |segment| {
+            program.image.segments.iter().filter(|s| !s.is_local()).map(move |segment| {
                 let mut bytes = program.image.file[segment.bytes.clone()].to_vec();
                 bytes.resize(segment.size as usize, 0);
                 (program, segment.address, bytes)
@@ -205,7 +254,7 @@ fn load_shared_segments(chip: &mut dyn Chip, programs: &[&Program]) -> Result<()
 }
 
 /// C's `argv`, and then the strings that it points to. C may change both, so each PE has a copy.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Argv {
     address: u32,
     count: u32,
@@ -232,39 +281,4 @@ impl Argv {
         }
         Ok(Self { address, count: count as u32, bytes })
     }
-}
-
-/// Fills in the blocks that the eSDK's loader would, in a program that has them. The workgroup
-/// is the smallest rectangle around the PEs.
-fn write_esdk_configuration(
-    core: &mut Core,
-    program: &Program,
-    pes: usize,
-) -> Result<(), ChipError> {
-    const WORKGROUP_OBJECT: u32 = 3;
-    const EXTERNAL_MEMORY_OBJECT: u32 = 5;
-    const E16G301: u32 = 0;
-    const PADDING: u32 = 0xDEAD_BEEF;
-    const BSS_IS_CLEARED: u32 = 1;
-
-    let mesh = core.chip.mesh();
-    let (first, pe, pes) = (mesh.core_id(0), core.index as u32, pes as u32);
-    let columns = mesh.columns().min(pes);
-    let (rows, row, column) = (pes.div_ceil(columns), pe / columns, pe % columns);
-    let (top, left) = (first / 64, first % 64);
-    let workgroup =
-        [WORKGROUP_OBJECT, E16G301, first, top, left, rows, columns, row, column, PADDING];
-    let blocks = [
-        (WORKGROUP_SECTIONS, little_endian(workgroup)),
-        (EXTERNAL_MEMORY_SECTIONS, little_endian([EXTERNAL_MEMORY_OBJECT, DRAM_BASE])),
-        (LOADER_SECTIONS, little_endian([BSS_IS_CLEARED, 0, 0, 0])),
-    ];
-    for (names, bytes) in blocks {
-        let Some(section) = program.section(names) else { continue };
-        let length = bytes.len().min(section.size as usize);
-        if memory::is_mapped(mesh, section.address, length as u64) {
-            core.write(section.address, &bytes[..length])?;
-        }
-    }
-    Ok(())
 }

@@ -16,6 +16,9 @@ use crate::memory::Region;
 /// newlib's `time_t` has had 64 bits since before this GCC, and has 32 in the eSDK's older ones.
 const FIRST_GCC_WITH_LONG_TIME: u32 = 9;
 
+/// The link stage marks the eSDK's kind of program with this.
+const ESDK_SECTION: &str = ".eshmem.esdk";
+
 pub(super) fn read(file: Vec<u8>) -> Result<Image, ProgramError> {
     check_header(&file)?;
     let elf = Elf::parse(&file).map_err(|_| damaged("its tables cannot be read"))?;
@@ -37,7 +40,63 @@ pub(super) fn read(file: Vec<u8>) -> Result<Image, ProgramError> {
         }
     }
     let debug_section = reader.unloaded(eshmem_source_map::debug::SECTION)?;
-    Ok(Image { file, segments, sections, symbols, runtime, source, debug_section, has_long_time })
+    Ok(Image {
+        file,
+        segments,
+        sections,
+        symbols,
+        runtime,
+        source,
+        debug_section,
+        has_long_time,
+        is_nameless: false,
+    })
+}
+
+/// A program that is nothing but runs of bytes, each with its address.
+pub(super) fn without_names(runs: Vec<(u32, Vec<u8>)>) -> Result<Image, ProgramError> {
+    let (mut file, mut segments) = (Vec::new(), Vec::new());
+    for (address, run) in runs.into_iter().filter(|(_, run)| !run.is_empty()) {
+        segments.push(segment(address, run.len() as u64, file.len()..file.len() + run.len())?);
+        file.extend(run);
+    }
+    let segments = in_order(segments)?;
+    let sections = segments.iter().map(as_section).collect();
+    Ok(Image { file, segments, sections, is_nameless: true, ..Image::default() })
+}
+
+fn segment(address: u32, size: u64, bytes: Range<usize>) -> Result<Segment, ProgramError> {
+    let region = Region::of(address);
+    let excess = (u64::from(address) + size).saturating_sub(region.end().into());
+    let memory = match region {
+        Region::Dram if excess > 0 => "the 32 MiB of shared DRAM",
+        Region::Local if excess > 0 => "a core's 32 KiB of SRAM",
+        // Whether another core exists is for the loader to say, which knows the mesh.
+        _ => return Ok(Segment { address, size: size as u32, bytes }),
+    };
+    Err(ProgramError::TooBig { address, size, memory, excess })
+}
+
+fn in_order(mut segments: Vec<Segment>) -> Result<Vec<Segment>, ProgramError> {
+    segments.sort_by_key(|segment| segment.address);
+    if segments.windows(2).any(|pair| pair[1].address - pair[0].address < pair[0].size) {
+        return Err(damaged("its segments overlap"));
+    }
+    match segments.first() {
+        Some(first) if first.address == 0 => Ok(segments),
+        _ => Err(ProgramError::NoStart),
+    }
+}
+
+fn as_section(segment: &Segment) -> Section {
+    Section {
+        name: "segment".to_owned(),
+        address: segment.address,
+        size: segment.size,
+        contents: Contents::Code,
+        is_writable: true,
+        bytes: segment.bytes.clone(),
+    }
 }
 
 fn check_header(file: &[u8]) -> Result<(), ProgramError> {
@@ -88,26 +147,9 @@ impl Reader<'_> {
                 continue;
             }
             let bytes = self.range(header.p_offset, header.p_filesz.min(size))?;
-            let region = Region::of(address);
-            let excess = (header.p_vaddr + size).saturating_sub(region.end().into());
-            // Whether another core exists is for the loader to say, which knows the mesh.
-            if excess > 0 && !matches!(region, Region::Core(_)) {
-                let memory = match region {
-                    Region::Dram => "the 32 MiB of shared DRAM",
-                    _ => "a core's 32 KiB of SRAM",
-                };
-                return Err(ProgramError::TooBig { address, size, memory, excess });
-            }
-            segments.push(Segment { address, size: size as u32, bytes });
+            segments.push(segment(address, size, bytes)?);
         }
-        segments.sort_by_key(|segment| segment.address);
-        if segments.windows(2).any(|pair| pair[1].address - pair[0].address < pair[0].size) {
-            return Err(damaged("its segments overlap"));
-        }
-        match segments.first() {
-            Some(first) if first.address == 0 => Ok(segments),
-            _ => Err(ProgramError::NoStart),
-        }
+        in_order(segments)
     }
 
     /// A file stripped of its sections gets one for each segment.
@@ -129,14 +171,7 @@ impl Reader<'_> {
             });
         }
         if sections.is_empty() {
-            sections.extend(segments.iter().map(|segment| Section {
-                name: "segment".to_owned(),
-                address: segment.address,
-                size: segment.size,
-                contents: Contents::Code,
-                is_writable: true,
-                bytes: segment.bytes.clone(),
-            }));
+            sections.extend(segments.iter().map(as_section));
         }
         sections.sort_by_key(|section| section.address);
         Ok(sections)
@@ -197,6 +232,7 @@ impl Reader<'_> {
             built_together: self
                 .unloaded(launch::BUILT_TOGETHER_SECTION)?
                 .map(|it| self.file[it].into()),
+            is_for_esdk: self.unloaded(ESDK_SECTION)?.is_some(),
             pieces: self.unloaded(piece::SECTION)?.unwrap_or_default(),
         }))
     }

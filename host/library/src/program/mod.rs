@@ -5,6 +5,7 @@ mod first_release;
 mod footprint;
 mod layout;
 mod source;
+mod srec;
 mod symbols;
 mod tail_calls;
 
@@ -14,6 +15,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use eshmem_contract::memory::SRAM_SIZE;
 pub use footprint::{Footprint, Usage};
 pub use layout::SramMap;
 pub use source::{Author, Backtrace, Frame};
@@ -58,6 +60,8 @@ pub(crate) struct Image {
     debug_section: Option<Range<usize>>,
     /// Whether its C library has a 64-bit `time_t`.
     pub has_long_time: bool,
+    /// Whether it comes from S-records, which name no section or symbol.
+    pub is_nameless: bool,
 }
 
 /// Something to load. Zeros follow its bytes from the file.
@@ -65,6 +69,13 @@ pub(crate) struct Segment {
     pub address: u32,
     pub size: u32,
     pub bytes: Range<usize>,
+}
+
+impl Segment {
+    /// Whether each core has its own.
+    pub fn is_local(&self) -> bool {
+        Region::of(self.address) == Region::Local
+    }
 }
 
 /// A program's side of [`eshmem_contract`].
@@ -77,6 +88,7 @@ pub(crate) struct Runtime {
     pub pieces: Range<usize>,
     /// What it has in common with the programs that it was built together with.
     pub built_together: Option<Vec<u8>>,
+    pub is_for_esdk: bool,
 }
 
 /// A part of a program that takes up memory.
@@ -120,7 +132,7 @@ impl Section {
 }
 
 impl Program {
-    /// Reads an ELF file. The program is named after it.
+    /// Reads an ELF file, or S-records. The program is named after it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let mut file = Vec::new();
@@ -140,12 +152,15 @@ impl Program {
         Ok(program)
     }
 
-    /// Takes the contents of an ELF file.
+    /// Takes the contents of such a file.
     pub fn from_bytes(name: &str, file: impl Into<Vec<u8>>) -> Result<Self, Error> {
         let (name, file) = (name.to_owned(), file.into());
-        let image = match file.len() {
-            ..=MAX_FILE_BYTES => elf::read(file),
-            _ => Err(ProgramError::FileTooBig { limit: MAX_FILE_BYTES }),
+        let image = match srec::text(&file) {
+            _ if file.len() > MAX_FILE_BYTES => {
+                Err(ProgramError::FileTooBig { limit: MAX_FILE_BYTES })
+            }
+            Some(text) => srec::read(text),
+            None => elf::read(file),
         };
         match image {
             Ok(image) => Ok(Self { name, image: Arc::new(image) }),
@@ -188,6 +203,22 @@ impl Program {
     #[doc(hidden)]
     pub fn debug_section(&self) -> Option<&[u8]> {
         Some(&self.image.file[self.image.debug_section.clone()?])
+    }
+
+    /// Whether eshmem has built it by the eSDK's rules.
+    #[doc(hidden)]
+    pub fn is_for_esdk(&self) -> bool {
+        self.image.runtime.as_ref().is_some_and(|runtime| runtime.is_for_esdk)
+    }
+
+    /// All of a core's SRAM, as the file has it.
+    pub(crate) fn sram(&self) -> Vec<u8> {
+        let mut sram = vec![0; SRAM_SIZE as usize];
+        for segment in self.image.segments.iter().filter(|segment| segment.is_local()) {
+            let bytes = &self.image.file[segment.bytes.clone()];
+            sram[segment.address as usize..][..bytes.len()].copy_from_slice(bytes);
+        }
+        sram
     }
 
     pub(crate) fn section(&self, names: &[&str]) -> Option<&Section> {

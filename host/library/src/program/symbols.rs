@@ -29,7 +29,7 @@ pub struct Symbol {
 }
 
 impl Symbol {
-    pub(super) fn new(link_name: &str, address: u32, size: u32, is_code: bool) -> Self {
+    pub(crate) fn new(link_name: &str, address: u32, size: u32, is_code: bool) -> Self {
         let name = format!("{:#}", rustc_demangle::demangle(link_name));
         Self { name, link_name: link_name.to_owned(), address, size, is_code, roles: Roles::NONE }
     }

@@ -40,6 +40,8 @@ pub(super) struct Quiet {
     slices: u64,
     /// When the current slice began.
     slice_start: u64,
+    /// Whether the chip has said that no core can go on.
+    is_stuck: bool,
 }
 
 impl Relay<'_> {
@@ -68,6 +70,7 @@ impl Relay<'_> {
             let budget_end = self.chip.now() + budget;
             let event = self.chip.wait(budget)?;
             self.follow_messages();
+            self.quiet.is_stuck = event == Event::Stuck;
             match event {
                 Event::Halted(cores) => {
                     cores.into_iter().try_for_each(|pe| self.serve(pe))?;
@@ -104,7 +107,12 @@ impl Relay<'_> {
     /// Notes that a PE has needed the host, or that the host has given the PEs something new.
     pub fn note_progress(&mut self) {
         let now = self.cycles();
-        self.quiet = Quiet { since: now, slices: 0, slice_start: now };
+        self.quiet = Quiet { since: now, slices: 0, slice_start: now, is_stuck: false };
+    }
+
+    /// Whether the chip was stuck when it last ran, with nothing new from the host since.
+    pub fn is_stuck(&self) -> bool {
+        self.quiet.is_stuck
     }
 
     /// Whether a PE has ended the run, and the others only have their grace.

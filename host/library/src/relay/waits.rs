@@ -17,13 +17,19 @@ impl Relay<'_> {
     /// Has the chip catch what would destroy a PE's program, and tell of its library calls.
     pub(super) fn watch(&mut self, pe: usize) {
         let program = &self.pes[pe].program;
+        self.chip.note_program(pe, program);
         let map = program.layout(self.pes.len());
-        let Some((inside, map)) = self.chip.inspect().zip(map) else { return };
+        let Some(inside) = self.chip.inspect() else { return };
+        inside.forget_program(pe);
+        let Some(map) = map else { return };
         inside.guard_stack(pe, map.stack_bounds());
 
         let code = program.sections().iter().filter(|it| it.contents == Contents::Code);
         let code = code.map(|it| it.address..it.address.saturating_add(it.size));
-        inside.guard_code(pe, code.collect());
+        // The eSDK lets a program write its vectors, and its assembly keep variables among its code.
+        if !program.is_for_esdk() {
+            inside.guard_code(pe, code.collect());
+        }
 
         let probes = program.source_map().into_iter().flat_map(|map| &map.told.probes);
         let probes = probes.zip(0..).map(|(probe, id)| Probe {
@@ -34,6 +40,15 @@ impl Relay<'_> {
             is_logged: probe.call >= FIRST_OF_MPI,
         });
         inside.set_probes(pe, probes.collect());
+    }
+
+    /// Takes note that a PE's core has been reset, and so waits for a start.
+    pub fn note_reset(&mut self, pe: usize) {
+        let program = self.pes[pe].program.clone();
+        if !program.sections().is_empty() {
+            self.set_program(pe, &program);
+        }
+        self.note_progress();
     }
 
     /// Keeps track of MPI's messages, in case of a deadlock.

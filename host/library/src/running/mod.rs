@@ -3,6 +3,7 @@
 //! Everything happens inside the host's calls. On the emulator the clock moves only there, by the
 //! time that each access takes on a board, so a host program gives the same cycles on every run.
 
+mod cores;
 mod queues;
 mod variables;
 
@@ -10,15 +11,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use cores::Activity;
 use eshmem_chip::HostAccess;
 use eshmem_contract::memory::CLOCK_HZ;
 pub use queues::{ToHost, ToMesh};
 
-use crate::console::Streams;
-use crate::loader::{Plan, Queue};
+use crate::loader::Queue;
 use crate::memory::{Core, Region};
-use crate::relay::{Files, Host, Limits, Relay};
-use crate::{Chip, Ending, Error, Mesh, Outcome, Program, Symbol};
+use crate::relay::{Host, Relay};
+use crate::{Chip, Ending, Error, Job, Mesh, Outcome, Symbol};
 
 /// On the emulator, the cores run between pieces of an access that are this long.
 const PIECE_BYTES: usize = 256;
@@ -72,34 +73,8 @@ impl<'a> RunningJob<'a> {
 
     /// Resets `chip`, and makes each core a PE with no program, for a host that
     /// [loads](Self::load_pe) them one by one. They have this process's standard streams.
-    pub fn empty(mut chip: impl Chip + 'a) -> Result<Self, Error> {
-        chip.reset()?;
-        let (pes, limits) = (chip.mesh().cores(), Limits::default());
-        let streams = Streams::standard(&limits);
-        let relay = Relay::new(Box::new(chip), pes, streams, Files::new(None)?, limits);
-        Ok(Self::new(relay, vec![Vec::new(); pes], Vec::new()))
-    }
-
-    /// Resets one PE's core and loads `program` into it, while the others go on.
-    pub fn load_pe(
-        &mut self,
-        pe: usize,
-        program: &Program,
-        arguments: &[String],
-    ) -> Result<(), Error> {
-        self.ensure_pe(pe).and_then(|()| self.ensure_can_go_on())?;
-        let plan = Plan::new(self.mesh(), vec![(program, arguments); self.pes()])?;
-        self.relay.core(pe).reset()?;
-        plan.load_one(self.relay.chip(), pe)?;
-        self.queues[pe] = plan.queues[pe].clone();
-        self.relay.set_program(pe, program);
-        Ok(())
-    }
-
-    /// Starts a PE that has only been loaded.
-    pub fn start_pe(&mut self, pe: usize) -> Result<(), Error> {
-        self.ensure_pe(pe)?;
-        Ok(self.relay.start(pe)?)
+    pub fn empty(chip: impl Chip + 'a) -> Result<Self, Error> {
+        Job::without_program().start_empty(chip)
     }
 
     /// The mesh that it runs on.

@@ -171,12 +171,23 @@ impl Clocks {
         let both = self.known_at(now).iter().zip(self.known_at(write).iter());
         let mut known: Rc<[Epoch]> = both.map(|(own, other)| *own.max(other)).collect();
         Rc::make_mut(&mut known)[usize::from(write.pe)] = write.epoch;
+        self.learn(pe, known);
+    }
+
+    fn learn(&mut self, pe: usize, known: Rc<[Epoch]>) {
         let (epoch, most) = (self.tick(pe), (HISTORY_ENTRIES / self.0.len()).max(16));
         let history = &mut self.0[pe].history;
         if history.len() >= most {
             history.pop_front();
         }
         history.push_back((epoch, known));
+    }
+
+    /// Puts all that has happened before all that is to come.
+    pub fn order_all(&mut self) {
+        (0..self.0.len()).for_each(|pe| self.quiet(pe));
+        let known: Rc<[Epoch]> = self.0.iter().map(|clock| clock.epoch).collect();
+        (0..self.0.len()).for_each(|pe| self.learn(pe, Rc::clone(&known)));
     }
 
     /// What is missing for `first` to be over before `second`, in the SRAM of `owner` or in DRAM.

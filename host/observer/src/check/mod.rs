@@ -93,6 +93,19 @@ impl Checker {
         })
     }
 
+    /// Has `pe` start `program` afresh.
+    pub fn set_program(&mut self, pe: usize, program: &Program) {
+        self.sites.set_program(pe, program);
+        self.objects.set_program(pe, program);
+        self.pes[pe] = Pe { latest_flags: vec![0; self.pes.len()], ..Pe::default() };
+    }
+
+    /// The host has acted, perhaps on anything that it has seen. So nothing before races with
+    /// anything after.
+    pub fn note_host_step(&mut self) {
+        self.clocks.order_all();
+    }
+
     /// What has been established so far.
     pub fn findings(&mut self) -> &Findings {
         self.conclude_mpi();

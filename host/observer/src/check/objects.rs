@@ -93,6 +93,15 @@ impl Objects {
         })
     }
 
+    /// Has `pe` start `program` afresh, unless eshmem did not build that.
+    pub fn set_program(&mut self, pe: usize, program: &Program) {
+        let known = self.images.iter().find(|image| image.program.is(program)).cloned();
+        if let Some(image) = known.or_else(|| Image::new(program, self.images.len()).map(Rc::new)) {
+            self.images[pe] = image;
+        }
+        (self.heap_ends[pe], self.blocks[pe], self.windows[pe]) = Default::default();
+    }
+
     #[inline(always)]
     pub fn class(&self, place: Place) -> Class {
         let class = |owner: usize| self.images[owner].classes.get(place.address as usize).copied();

@@ -91,6 +91,12 @@ impl Profile {
         }
     }
 
+    pub fn set_program(&mut self, pe: usize, program: &Program) {
+        self.sites.set_program(pe, program);
+        (self.programs[pe], self.pes[pe]) = (program.clone(), Pe::default());
+        self.region_of_probe.retain(|&(other, _), _| other != pe);
+    }
+
     pub fn follow(&mut self, pe: usize, events: &[Event]) {
         for &event in events {
             match event {
