@@ -19,6 +19,8 @@ __eshmem_dram_free = 0;
 
 SECTIONS
 {
+  /* The functions that begin a panic. The link stage finds from them what only panics need. */
+  .text.panic : { *(.text.eshmem.panic) } > COLD_CODE
   .text.cold : { *(.text.unlikely .text.unlikely.*) } > COLD_CODE
   .text : { *(.text .text.*) } > CODE
 

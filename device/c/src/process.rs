@@ -79,6 +79,8 @@ c_functions! {
         fail!("the program called abort")
     }
 
+    #[inline(never)]
+    #[unsafe(link_section = ".text.eshmem.panic")]
     fn __eshmem_assert_failed(condition: *const c_char, file: *const c_char, line: c_int) -> ! {
         // SAFETY: `assert` passes two string literals.
         let (file, condition) = unsafe { (text(file), text(condition)) };

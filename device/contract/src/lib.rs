@@ -11,6 +11,7 @@ pub mod launch;
 pub mod mailbox;
 pub mod memory;
 pub mod opcode;
+pub mod panic;
 pub mod piece;
 pub mod probe;
 pub mod queue;

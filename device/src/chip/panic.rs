@@ -1,4 +1,7 @@
 //! Panics, and the runtime's own stops for misuse.
+//!
+//! The section `.text.eshmem.panic` tells the link stage that a function begins a panic, so that all
+//! which only leads there leaves SRAM. Such a function must take its arguments in registers.
 
 use core::arch::asm;
 use core::panic::{Location, PanicInfo};
@@ -22,6 +25,8 @@ macro_rules! __fail {
 pub(crate) use __fail as fail;
 
 #[panic_handler]
+#[inline(never)]
+#[unsafe(link_section = ".text.eshmem.panic")]
 fn panic(info: &PanicInfo) -> ! {
     write_formatted(Stream::Panic, format_args!("{}", info.message()));
     stop_at(info.location().unwrap_or(Location::caller()))
@@ -29,6 +34,8 @@ fn panic(info: &PanicInfo) -> ! {
 
 /// Ends the run with the message that was written to [`Stream::Panic`].
 #[cold]
+#[inline(never)]
+#[unsafe(link_section = ".text.eshmem.panic")]
 pub fn stop_at(location: &Location) -> ! {
     let file = location.file();
     let operands = [address_of(file).get() as u32, file.len() as u32, location.line()];

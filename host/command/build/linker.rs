@@ -98,7 +98,7 @@ fn link(arguments: &[OsString]) -> Result<()> {
     });
     options.optimise_for_size = matches!(setting("opt-level="), Some("s" | "z"));
     let layout = setting("layout=").and_then(|name| Layout::from_str(name, false).ok());
-    options.layout = layout.unwrap_or(Layout::Sram).into();
+    options.layout = layout.map(Into::into).unwrap_or_default();
     serde_json::from_str::<LinkOptions>(setting("options=").unwrap_or("{}"))?.apply(&mut options);
     let mut for_lld: Vec<_> =
         arguments.iter().filter(|text| own(text).is_none()).cloned().collect();

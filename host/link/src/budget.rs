@@ -12,12 +12,12 @@ use crate::{
     Layout, LinkError, Options, debug,
     flow::Loops,
     image::{Image, Memory},
-    ir::{Base, Callee, FunctionId, Operand},
+    ir::{Callee, FunctionId},
     lift,
     loops::{Estimate, Offer},
     machine::Context,
     output::{self, Output},
-    pipeline,
+    pipeline, place,
     program::Program,
     source::Source,
 };
@@ -112,16 +112,12 @@ struct Kept {
 }
 
 fn kept_free(program: &Program, options: &Options) -> Kept {
-    let bodies = program.reachable().into_iter().filter_map(|id| program.functions[id].body());
-    let mut operands = bodies.flat_map(|body| body.insts()).flat_map(|inst| &inst.args);
-    // Both heaps end where the stack's reserve begins.
-    let has_heap = operands.any(|operand| matches!(operand, Operand::Address(Base::StackLimit, _)));
     let (bytes, reason) = match options.heap {
         _ if options.together.is_some() => {
             (SRAM_SIZE, "it would move what the job's other programs share with it")
         }
         Some(_) => (output::reserved(options), "`--heap` leaves no more room"),
-        None if has_heap => {
+        None if place::has_heap(program) => {
             (SRAM_SIZE, "the heap may need every byte; `--heap BYTES` says what it needs")
         }
         None => (MARGIN, "SRAM has no more room"),

@@ -87,7 +87,7 @@ impl fmt::Display for Overflow {
             writeln!(f, "{size:>9}  {name}")?;
         }
         f.write_str(match layout {
-            Layout::Sram => {
+            Layout::Auto | Layout::Sram => {
                 "try `--opt-level z` for smaller code, `--layout cold-in-dram` to move cold code \
                  and constants to shared DRAM, or `--layout all-in-dram` to move all code there"
             }

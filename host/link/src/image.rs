@@ -1,5 +1,7 @@
 //! Reads lld's RV32 ELF file into sections, symbols and symbolic relocations.
 
+mod constants;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     ops::Range,
@@ -11,6 +13,7 @@ use object::{
     SectionFlags, SectionKind, SymbolKind, elf,
 };
 
+pub use self::constants::Constant;
 use crate::{
     LinkError,
     ir::{Base, Operand},
@@ -105,6 +108,8 @@ pub struct Image<'a> {
     pub differences: BTreeMap<u32, (u32, u32)>,
     /// From each jump table's symbol to the next symbol, so padding may follow the entries.
     pub jump_tables: Vec<Range<u32>>,
+    /// What the read-only sections hold, by rising address, if they are taken apart.
+    pub constants: Vec<Constant>,
     /// What the programs that it is built with have agreed on.
     pub agreed: Addresses,
     /// The alignments of lld's input sections, by their addresses. Empty if lld did not tell.
@@ -118,7 +123,11 @@ impl From<object::Error> for LinkError {
 }
 
 impl<'a> Image<'a> {
-    pub fn read(bytes: &'a [u8], alignments: BTreeMap<u32, u32>) -> Result<Self, LinkError> {
+    pub fn read(
+        bytes: &'a [u8],
+        alignments: BTreeMap<u32, u32>,
+        parts_constants: bool,
+    ) -> Result<Self, LinkError> {
         let file = object::File::parse(bytes)?;
         if file.architecture() != Architecture::Riscv32 {
             let found = file.architecture();
@@ -155,9 +164,13 @@ impl<'a> Image<'a> {
             relocations,
             differences,
             jump_tables,
+            constants: Vec::new(),
             agreed: Addresses::default(),
             alignments,
         };
+        if parts_constants {
+            image.constants = constants::find(&image);
+        }
         for (address, relocation) in image.read_relocations()? {
             image.add(address, relocation);
         }
@@ -235,11 +248,42 @@ impl<'a> Image<'a> {
             (_, Some((_, section))) if section.is_code => {
                 Operand::Address(Base::Code(value as u32), 0)
             }
+            (_, Some((index, _))) if self.is_taken_apart(index) => {
+                let is_empty = symbol.kind() == SymbolKind::Data && symbol.size() == 0;
+                match self.constant_of(index, symbol.address() as u32).filter(|_| !is_empty) {
+                    Some(at) => {
+                        let offset = value.wrapping_sub(self.constants[at].address as i32);
+                        Operand::Address(Base::Constant(at), offset)
+                    }
+                    // Any address will do for no bytes, if it is aligned.
+                    None => Operand::Address(Base::Section(index), addend),
+                }
+            }
             (_, Some((index, section))) if section.memory.is_some() => {
                 Operand::Address(Base::Section(index), value.wrapping_sub(section.address as i32))
             }
             _ => Operand::Int(value),
         })
+    }
+
+    /// Whether a section's bytes are those of [`constants`](Self::constants).
+    pub fn is_taken_apart(&self, section: usize) -> bool {
+        self.constant_of(section, self.sections[section].address + self.sections[section].size)
+            .is_some()
+    }
+
+    /// The constant that holds `address`.
+    pub fn constant_at(&self, address: u32) -> Option<usize> {
+        let index = self.constants.partition_point(|it| it.address <= address).checked_sub(1)?;
+        self.constants[index].span().contains(&address).then_some(index)
+    }
+
+    /// The constant that a symbol in `section` belongs to. A label may lie at its very end.
+    pub fn constant_of(&self, section: usize, address: u32) -> Option<usize> {
+        let before = &self.constants[..self.constants.partition_point(|it| it.address <= address)];
+        // The next section may begin at that address.
+        let mut nearest = before.iter().enumerate().rev().take(2);
+        nearest.find(|(_, constant)| constant.section == section).map(|(index, _)| index)
     }
 
     /// The loaded section that holds `address`.
@@ -271,8 +315,14 @@ impl<'a> Image<'a> {
 
     /// The RV32 address of data.
     pub fn data_address(&self, operand: Operand) -> Option<u32> {
-        let Operand::Address(Base::Section(index), offset) = operand else { return None };
-        Some(self.sections[index].address.wrapping_add_signed(offset))
+        let (start, offset) = match operand {
+            Operand::Address(Base::Section(index), offset) => {
+                (self.sections[index].address, offset)
+            }
+            Operand::Address(Base::Constant(at), offset) => (self.constants[at].address, offset),
+            _ => return None,
+        };
+        Some(start.wrapping_add_signed(offset))
     }
 
     /// The relocations that patch loaded data.

@@ -31,6 +31,8 @@ pub enum Base {
     End(FunctionId),
     /// The start of a data section.
     Section(usize),
+    /// One of [`Image::constants`](crate::image::Image::constants).
+    Constant(usize),
     PeTable,
     StackLimit,
     DramFree,

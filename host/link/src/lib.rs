@@ -17,6 +17,7 @@ mod machine;
 mod optimise;
 mod output;
 mod pipeline;
+mod place;
 mod print;
 mod program;
 mod registers;
@@ -44,8 +45,10 @@ pub const KEEP_STATICS_APART: &str = "-riscv-enable-global-merge=false";
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Layout {
-    /// Everything is in SRAM.
+    /// What only panics need is in shared DRAM, and the rest in SRAM.
     #[default]
+    Auto,
+    /// Everything is in SRAM.
     Sram,
     /// Cold code and constants are in shared DRAM.
     ColdInDram,
@@ -81,7 +84,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// Fast code, all in SRAM.
+    /// Fast code, in the default layout.
     pub fn new(lld: impl Into<PathBuf>) -> Self {
         Self {
             lld: lld.into(),
@@ -95,6 +98,12 @@ impl Options {
             together: None,
             esdk: esdk::Options::default(),
         }
+    }
+
+    /// Whether blocks of code and single constants may leave the memory that the script gives them.
+    /// GDB's view needs functions and sections whole.
+    fn moves_parts(&self) -> bool {
+        self.layout != Layout::Sram && !self.for_debugging
     }
 }
 
@@ -121,7 +130,7 @@ pub fn link(arguments: &[OsString], options: &Options) -> Result<Report, LinkErr
     let mut agreement = together::agreement(options.together.as_deref())?;
     let lld::Linked { bytes, alignments, output, warnings, listing } =
         lld::run(arguments, options, &agreement.script)?;
-    let mut image = image::Image::read(&bytes, alignments)?;
+    let mut image = image::Image::read(&bytes, alignments, options.moves_parts())?;
     agreement.apply(&mut image);
     let llvm_ir = options.llvm_ir.as_deref().and_then(read_llvm_ir);
     let (output::Output { bytes, sram_bytes, dram_bytes, stack_bytes, .. }, notes) =

@@ -130,7 +130,7 @@ fn section_name(text: &str) -> Option<&str> {
 /// The layout's script as one text, so that lld need not search for its parts.
 fn script(layout: Layout) -> String {
     let top = match layout {
-        Layout::Sram => script!("sram.ld"),
+        Layout::Auto | Layout::Sram => script!("sram.ld"),
         Layout::ColdInDram => script!("cold-in-dram.ld"),
         Layout::AllInDram => script!("all-in-dram.ld"),
     };

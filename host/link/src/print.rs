@@ -85,6 +85,7 @@ impl Display for Operand {
             Self::Int(value) => write!(f, "{value:#x}"),
             Self::Address(Base::Code(address), offset) => write!(f, "@code{address:#x}{offset:+}"),
             Self::Address(Base::Section(index), offset) => write!(f, "@section{index}{offset:+}"),
+            Self::Address(Base::Constant(at), offset) => write!(f, "@constant{at}{offset:+}"),
             Self::Address(Base::Start(id), offset) => write!(f, "@start{id}{offset:+}"),
             Self::Address(Base::End(id), offset) => write!(f, "@end{id}{offset:+}"),
             Self::Address(base, offset) => write!(f, "@{}{offset:+}", lowercase(base)),

@@ -49,6 +49,8 @@ pub fn raise(comm: CommHandle, number: c_int, routine: &'static CStr) -> c_int {
 /// # Safety
 /// `routine` is a C string.
 #[cold]
+#[inline(never)]
+#[unsafe(link_section = ".text.eshmem.panic")]
 unsafe fn stop(number: c_int, routine: *const c_char) -> ! {
     // SAFETY: `routine` is a C string, and all of this crate's are ASCII.
     let routine = unsafe { str::from_utf8_unchecked(CStr::from_ptr(routine).to_bytes()) };

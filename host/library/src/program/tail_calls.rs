@@ -29,7 +29,9 @@ impl Program {
 
     /// The frames of the jumps that lead from the function at `entry` to the one at `goal`.
     fn frames_between(&self, entry: u32, goal: u32, jumps_left: usize) -> Option<Vec<Frame>> {
-        if entry == goal {
+        // A function may lie in several parts.
+        let name = |pc| Some(&self.source_map()?.function_at(pc)?.name);
+        if name(entry) == name(goal) {
             return Some(Vec::new());
         }
         let (map, jumps_left) = (self.source_map()?, jumps_left.checked_sub(1)?);

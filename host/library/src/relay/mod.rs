@@ -4,6 +4,7 @@ mod c_library;
 mod files;
 mod mailbox;
 mod newlib;
+mod panics;
 mod progress;
 mod shortage;
 mod waits;
@@ -13,6 +14,7 @@ use std::io::Read;
 use std::time::Instant;
 
 use eshmem_contract::mailbox::{TRAP, UNHANDLED_INTERRUPT_TRAP, UNREACHABLE_TRAP};
+use eshmem_contract::panic;
 use eshmem_isa::{Control, Instruction, Special};
 pub(crate) use files::Files;
 pub(crate) use progress::{Host, Limits};
@@ -55,6 +57,7 @@ pub(crate) struct Relay<'a> {
     start: u64,
     loaded_at: Instant,
     quiet: progress::Quiet,
+    panics: panics::Panics,
     is_shut_down: bool,
     /// What has ended the run and when, while the other PEs have their grace.
     ending: Option<(Ending, u64)>,
@@ -125,6 +128,7 @@ impl<'a> Relay<'a> {
             shortage: shortage::State::default(),
             limits,
             quiet: progress::Quiet::default(),
+            panics: panics::Panics::default(),
             is_shut_down: false,
             ending: None,
         }
@@ -202,6 +206,7 @@ impl<'a> Relay<'a> {
         let is_ours = self.pes[pe].program.image.runtime.is_some();
         let served = match bits.and_then(|bits| Instruction::decode(bits.into())) {
             Some(Instruction::Trap { number: TRAP }) if is_ours => self.serve_mailbox(pe),
+            Some(Instruction::Trap { number: panic::TRAP }) if is_ours => Ok(self.begin_panic(pe)?),
             Some(Instruction::Trap { number: UNHANDLED_INTERRUPT_TRAP }) if is_ours => {
                 let exception = self.unhandled_interrupt(pe, pc)?;
                 self.fault(pe, exception, 1);

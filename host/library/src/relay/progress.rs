@@ -18,6 +18,10 @@ const QUIET_CYCLES: u64 = 200_000;
 /// The longest that they go on for.
 const GRACE_CYCLES: u64 = 5_000_000;
 
+/// A panic's message is finished whatever the limit on cycles, unless no PE needs the host for this
+/// long. The code runs from DRAM, and all PEs may share the way there, so it counts for each.
+const FORMATTING_CYCLES: u64 = 1_000_000_000;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Limits {
     pub monitor: Monitor,
@@ -50,7 +54,9 @@ impl Relay<'_> {
         let slice = SLICE_CYCLES / self.pes.len() as u64;
         let ending = loop {
             let mut last_cycle = self.limits.cycles.unwrap_or(u64::MAX);
-            if let Some((_, ended)) = self.ending {
+            if self.panics.are_under_way() {
+                last_cycle = self.quiet.since + FORMATTING_CYCLES * self.pes.len() as u64;
+            } else if let Some((_, ended)) = self.ending {
                 last_cycle =
                     last_cycle.min(ended + GRACE_CYCLES).min(self.quiet.since + QUIET_CYCLES);
             }
@@ -88,6 +94,7 @@ impl Relay<'_> {
                 }
                 _ => {}
             }
+            self.follow_panics()?;
             if self.cycles() >= slice_end && self.cycles() > self.quiet.since {
                 self.quiet.slice_start = self.cycles();
                 self.quiet.slices += 1;

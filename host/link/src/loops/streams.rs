@@ -13,7 +13,7 @@ use super::{
     linear::{Linear, Term},
 };
 use crate::{
-    ir::{Base, Op, Reg},
+    ir::{Op, Reg},
     machine::Context,
 };
 
@@ -233,12 +233,13 @@ impl Stream {
     pub fn placement(&self, counted: &Counted, context: &Context) -> Placement {
         let start = counted.at_start.substitute(&self.start);
         let is_local = match start.only_term() {
-            Some(Term::Base(Base::Section(section))) => context.distances.contains_key(&section),
+            Some(Term::Base(base)) => context.distance(base).is_some(),
             term => term == Some(Term::Reg(Reg::SP)),
         };
         let is_aligned = |(&term, &factor): (&Term, &i32)| match term {
             _ if factor % 8 == 0 => true,
-            _ => matches!(term, Term::Base(Base::Section(_)) | Term::Reg(Reg::SP)),
+            Term::Base(base) => context.is_aligned_for_loops(base),
+            _ => term == Term::Reg(Reg::SP),
         };
         let is_remainder_known = start.terms.iter().all(is_aligned);
         Placement { is_local, likely_remainder: start.offset & 7, is_remainder_known }

@@ -25,7 +25,7 @@ use std::collections::BTreeMap;
 use eshmem_isa::Size;
 
 use crate::{
-    image::{Image, Memory},
+    image::{Constant, Image, Memory},
     ir::{Base, Call, Callee, Op, Operand, Summary},
     program,
     registers::Mask,
@@ -44,6 +44,9 @@ pub struct Context {
     pub anchor: Option<usize>,
     /// How far each section in SRAM lies from the anchor, in the RV32 link.
     pub distances: BTreeMap<usize, i32>,
+    pub constants: Vec<Constant>,
+    /// The anchor's address in the RV32 link.
+    pub anchor_address: u32,
     pub for_size: bool,
     pub source: Source,
     /// The loops to unroll, by their origins, each with whether it gets a form for aligned arrays.
@@ -64,8 +67,37 @@ impl Context {
                 Some((index, s.address.wrapping_sub(anchor?.1.address) as i32))
             })
             .collect();
-        let (anchor, summaries) = (anchor.map(|(at, _)| at), vec![Summary::UNKNOWN; functions]);
-        Self { anchor, distances, for_size, summaries, ..Self::default() }
+        Self {
+            anchor: anchor.map(|(index, _)| index),
+            distances,
+            constants: image.constants.clone(),
+            anchor_address: anchor.map_or(0, |(_, section)| section.address),
+            for_size,
+            summaries: vec![Summary::UNKNOWN; functions],
+            ..Self::default()
+        }
+    }
+
+    /// How far data lies from the anchor in the RV32 link, if that has it in SRAM.
+    pub fn distance(&self, base: Base) -> Option<i32> {
+        match base {
+            Base::Section(index) => self.distances.get(&index).copied(),
+            Base::Constant(index) => {
+                let Constant { section, address, .. } = self.constants[index];
+                self.distances
+                    .get(&section)
+                    .map(|_| address.wrapping_sub(self.anchor_address) as i32)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether this starts on a doubleword in a program with unrolled loops.
+    pub fn is_aligned_for_loops(&self, base: Base) -> bool {
+        match base {
+            Base::Constant(index) => self.constants[index].size >= 8,
+            _ => matches!(base, Base::Section(_)),
+        }
     }
 
     fn summary(&self, op: Op) -> Option<Summary> {
@@ -82,8 +114,8 @@ impl Context {
 
     /// Whether one instruction is likely to reach this address from the statics' register.
     fn is_near_anchor(&self, address: Operand, size: Size) -> bool {
-        let Operand::Address(Base::Section(section), offset) = address else { return false };
-        let distance = self.distances.get(&section).map(|start| start.wrapping_add(offset));
+        let Operand::Address(base, offset) = address else { return false };
+        let distance = self.distance(base).map(|start| start.wrapping_add(offset));
         distance.is_some_and(|distance| distance.unsigned_abs() < 2000 * size.bytes())
     }
 }

@@ -1,22 +1,25 @@
 //! The bytes and the symbols of the placed program.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 use eshmem_contract::{
     launch::{self, Launch},
-    mailbox,
+    mailbox, panic,
 };
 use eshmem_isa::{Condition, Encoded, Instruction, Width};
 
 use super::{
     elf::{Section, Symbol},
-    layout::{CODE_START, Chunk, Owner, Placed},
+    layout::{CODE_START, Chunk, Owner, Placed, Pool},
     startup,
 };
 use crate::{
     LinkError,
     image::{Image, Memory},
     ir::{Base, Operand},
+    place::Area,
     program::Program,
 };
 
@@ -29,12 +32,10 @@ pub fn sections<'a>(
     placed: &Placed,
 ) -> Result<Vec<Section<'a>>, LinkError> {
     let mut sections = vec![Section::code(".vectors", 0, vectors(program, placed))];
-    for (memory, name, start) in [
-        (Memory::Sram, ".text", CODE_START),
-        (Memory::Dram, ".dram.text", image.agreed.dram_start()),
-    ] {
+    for chunks in placed.chunks.chunk_by(|a, b| code_section(a.area) == code_section(b.area)) {
+        let (name, start) = (code_section(chunks[0].area), chunks[0].address);
         let mut bytes = Vec::new();
-        for chunk in placed.chunks.iter().filter(|chunk| chunk.memory == memory) {
+        for chunk in chunks {
             let padding = (chunk.address - start) as usize - bytes.len();
             bytes.extend(encode(Instruction::NOP, Width::Short).repeat(padding / 2));
             bytes.extend(code(program, placed, chunk)?);
@@ -43,6 +44,7 @@ pub fn sections<'a>(
         sections.push(Section::code(name, start, bytes));
     }
 
+    let mut taken_apart = BTreeMap::new();
     for (index, section) in
         image.sections.iter().enumerate().filter(|(_, section)| !section.is_code)
     {
@@ -68,6 +70,10 @@ pub fn sections<'a>(
             let place = |label| placed.address(Operand::Address(Base::Code(label), 0));
             patch(address, place(label).wrapping_sub(place(base)));
         }
+        if image.is_taken_apart(index) {
+            taken_apart.insert(index, bytes);
+            continue;
+        }
         sections.push(Section {
             name: section.name,
             address: placed.sections[index],
@@ -79,9 +85,47 @@ pub fn sections<'a>(
             is_writable: section.is_writable,
         });
     }
+    sections.extend(placed.pools.iter().map(|pool| constants(image, placed, pool, &taken_apart)));
+    sections.push(Section {
+        address: placed.panic_stack.start,
+        size: placed.panic_stack.len() as u32,
+        is_loaded: true,
+        is_writable: true,
+        ..Section::unloaded(panic::STACK_SECTION, Vec::new())
+    });
     sections.retain(|section| section.size > 0);
     sections.sort_by_key(|section| (!section.is_loaded, section.address));
     Ok(sections)
+}
+
+fn code_section(area: Area) -> &'static str {
+    match area {
+        Area::Panic => panic::CODE_SECTION,
+        _ if area.memory() == Memory::Dram => ".dram.text",
+        _ => ".text",
+    }
+}
+
+/// `patched` has the bytes of each section that the constants come from.
+fn constants<'a>(
+    image: &Image<'a>,
+    placed: &Placed,
+    pool: &Pool,
+    patched: &BTreeMap<usize, Cow<[u8]>>,
+) -> Section<'a> {
+    let mut bytes = Vec::new();
+    for &index in &pool.members {
+        let constant = image.constants[index];
+        let offset = (constant.address - image.sections[constant.section].address) as usize;
+        bytes.resize((placed.constants[index] - pool.span.start) as usize, 0);
+        bytes.extend(&patched[&constant.section][offset..][..constant.size as usize]);
+    }
+    let name = match pool.home {
+        Ok(section) => image.sections[section].name,
+        Err(Area::Panic) => panic::CONSTANTS_SECTION,
+        Err(_) => ".dram.rodata",
+    };
+    Section { address: pool.span.start, is_loaded: true, ..Section::unloaded(name, bytes) }
 }
 
 fn encode(instruction: Instruction, width: Width) -> Vec<u8> {
@@ -136,11 +180,19 @@ pub fn symbols<'a>(image: &Image<'a>, program: &'a Program, placed: &Placed) -> 
         mark(launch::STACK_LIMIT_SYMBOL, placed.stack_limit, 0),
         mark(launch::DRAM_FREE_SYMBOL, placed.dram_end as u32, 0),
     ];
+    if !placed.panic_stack.is_empty() {
+        let Range { start, end } = placed.panic_stack;
+        symbols.push(mark(panic::STACK_SYMBOL, start, end - start));
+    }
     for chunk in placed.chunks.iter().filter(|chunk| chunk.size > 0) {
         let (name, is_global) = match chunk.owner {
             Owner::Startup => (startup::SYMBOL, false),
             Owner::Veneer(_) => ("__eshmem_veneer", false),
-            Owner::Function(id) => (&*program.functions[id].name, program.functions[id].is_global),
+            Owner::Function(id) => {
+                let (function, is_entry) =
+                    (&program.functions[id], placed.function(id) == chunk.address);
+                (&*function.name, function.is_global && is_entry)
+            }
         };
         symbols.push(Symbol {
             name,
@@ -153,8 +205,11 @@ pub fn symbols<'a>(image: &Image<'a>, program: &'a Program, placed: &Placed) -> 
     for symbol in &image.symbols {
         let section = &image.sections[symbol.section];
         if section.memory.is_some() && !section.is_code {
-            let address = placed.sections[symbol.section]
-                .wrapping_add(symbol.address.wrapping_sub(section.address));
+            let (old, new) = match image.constant_of(symbol.section, symbol.address) {
+                Some(index) => (image.constants[index].address, placed.constants[index]),
+                None => (section.address, placed.sections[symbol.section]),
+            };
+            let address = new.wrapping_add(symbol.address.wrapping_sub(old));
             symbols.push(Symbol {
                 is_global: symbol.is_global,
                 ..mark(symbol.name, address, symbol.size)

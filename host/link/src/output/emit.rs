@@ -1,5 +1,7 @@
 //! Spells a function's instructions as the isa crate has them, in the order of its blocks.
 
+use std::collections::BTreeMap;
+
 use eshmem_contract::mailbox;
 use eshmem_isa::{
     Address, AluOp, Condition, Control, FpuUnaryOp, Instruction, Register, Shift, Size, Special,
@@ -9,12 +11,14 @@ use super::item::{Item, access};
 use crate::{
     flow,
     ir::{BlockId, Body, Call, Callee, Indexing, Inst, Op, Operand, Operand::Int, Reg, inverse},
+    place::Area,
 };
 
 /// An item, and the RV32 address that it comes from.
 pub type Code = Vec<(Item, u32)>;
 
-pub fn emit(body: &Body, for_size: bool) -> Code {
+/// The code of the blocks that `areas` puts in `area`.
+pub fn emit(body: &Body, areas: &[Area], area: Area, for_size: bool) -> Code {
     let is_empty = |id: BlockId| {
         let block = &body.blocks[id];
         let is_silent = |inst: &Inst| matches!(inst.op, Op::Jump | Op::Fence);
@@ -26,8 +30,13 @@ pub fn emit(body: &Body, for_size: bool) -> Code {
             std::iter::successors(Some(start), |&id| body.blocks[id].successors.first().copied());
         chain.take(8).find(|&id| !is_empty(id)).unwrap_or(start)
     };
-    let order: Vec<BlockId> =
-        body.order.iter().copied().filter(|&id| destination(id) == id).collect();
+    let order: Vec<BlockId> = body
+        .order
+        .iter()
+        .copied()
+        .filter(|&id| areas[id] == area && destination(id) == id)
+        .collect();
+    let is_far = |id: BlockId| areas[id].memory() != area.memory();
 
     let mut emitter = Emitter { code: Vec::new(), origin: 0 };
     for (position, &id) in order.iter().enumerate() {
@@ -58,8 +67,18 @@ pub fn emit(body: &Body, for_size: bool) -> Code {
                 emitter.origin = exit.origin;
                 emitter.inst(exit, false);
             }
+            _ if is_far(otherwise) => emitter.item(Item::Leap(otherwise)),
             _ => emitter.item(Item::Branch(Condition::Always, otherwise)),
         }
+    }
+
+    // No branch reaches the other memory, so a leap at the end stands in for each block there.
+    let far = emitter.code.iter().filter_map(|&(item, origin)| match item {
+        Item::Branch(_, block) if is_far(block) => Some((block, origin)),
+        _ => None,
+    });
+    for (block, origin) in far.collect::<BTreeMap<_, _>>() {
+        emitter.code.extend([(Item::Label(block), origin), (Item::Leap(block), origin)]);
     }
     emitter.code
 }

@@ -14,6 +14,8 @@ pub enum Item {
     /// A register or a constant, and a number to add to it.
     Value(Operand, i32),
     Branch(Condition, BlockId),
+    /// A jump to a block in the other memory. Its short forms end in [`Surroundings::last_leap`].
+    Leap(BlockId),
     /// A call, or else a jump, to a function.
     Transfer {
         function: FunctionId,
@@ -37,6 +39,9 @@ pub struct Surroundings {
     pub target: u32,
     /// The value of [`Reg::STATICS`].
     pub anchor: u32,
+    /// The address and the target of the chunk's last [`Item::Leap`], whose second and third
+    /// instructions serve the others too.
+    pub last_leap: Option<(u32, u32)>,
 }
 
 impl Item {
@@ -57,6 +62,7 @@ impl Item {
             },
             Self::Label(_) | Self::Probe(_) | Self::Value(..) => &[0],
             Self::Branch(..) => &[2, 4],
+            Self::Leap(_) => &[6, 8, 12],
             Self::Transfer { .. } => &[2, 4, 8, 12],
             Self::Address(..) => &[4, 8],
             Self::Static { .. } => &[4, 8, 12],
@@ -79,6 +85,14 @@ impl Item {
             (Self::Plain(instruction), _) => vec![instruction],
             (Self::Label(_) | Self::Probe(_) | Self::Value(..), _) => Vec::new(),
             (Self::Branch(condition, _), _) => vec![Instruction::Branch { condition, offset }],
+            (Self::Leap(_), 6 | 8) if at.target >> 16 != 0 => {
+                return at.leap_by_way_of_last(length);
+            }
+            (Self::Leap(_), 6) => return None,
+            (Self::Leap(_), _) => {
+                [load_address(scratch, length - 4)?, vec![Instruction::Jump { rn: scratch }]]
+                    .concat()
+            }
             (Self::Transfer { is_call: true, .. }, ..=4) => {
                 vec![Instruction::BranchAndLink { offset }]
             }
@@ -111,6 +125,18 @@ impl Item {
         };
         let width = if length == 2 { Width::Short } else { Width::Long };
         instructions.into_iter().map(|instruction| instruction.encode_as(width).ok()).collect()
+    }
+}
+
+impl Surroundings {
+    fn leap_by_way_of_last(&self, length: u32) -> Option<Vec<Encoded>> {
+        let (last, its_target) = self.last_leap.filter(|&(last, _)| last != self.pc)?;
+        let low = Instruction::MoveImmediate { rd: Reg::SCRATCH.into(), value: self.target as u16 };
+        let offset = last.wrapping_sub(self.pc) as i32;
+        let branch = Instruction::Branch { condition: Condition::Always, offset };
+        let width = if length == 6 { Width::Short } else { Width::Long };
+        let encoded = vec![low.encode_as(Width::Long).ok()?, branch.encode_as(width).ok()?];
+        (its_target >> 16 == self.target >> 16).then_some(encoded)
     }
 }
 

@@ -3,11 +3,14 @@
 //! Every item starts in its shortest form and only ever grows, so the search ends.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use eshmem_contract::{
     launch::{self, Launch},
     memory::{BANK_SIZE, SRAM_SIZE},
+    panic,
 };
+use eshmem_isa::Instruction;
 
 use super::{
     emit,
@@ -19,6 +22,7 @@ use crate::{
     image::{Image, Memory},
     ir::{Base, BlockId, FunctionId, Operand},
     machine::Context,
+    place::{Area, Placement},
     program::Program,
     together::is_block,
 };
@@ -42,29 +46,44 @@ pub struct Slot {
     pub length: u32,
 }
 
-/// A piece of code. A routine has no slots.
+/// The code that one owner has in one area. A routine has no slots.
 pub struct Chunk {
     pub owner: Owner,
-    pub memory: Memory,
+    pub area: Area,
     pub slots: Vec<Slot>,
     alignment: u32,
     pub address: u32,
     pub size: u32,
+    /// Its own blocks, and the leaps that stand in for others.
     labels: BTreeMap<BlockId, u32>,
+    /// The index of its last [`Item::Leap`].
+    last_leap: Option<usize>,
+}
+
+/// Constants that lie side by side.
+pub struct Pool {
+    /// The section that they stay in, or else the area that they have moved to.
+    pub home: Result<usize, Area>,
+    /// Indices into [`Image::constants`].
+    pub members: Vec<usize>,
+    pub span: Range<u32>,
 }
 
 pub struct Placed<'a> {
     program: &'a Program,
-    anchor: Option<usize>,
-    /// Unrolled loops rely on every section starting on a doubleword.
-    aligns_sections: bool,
-    kept_free: Option<u32>,
+    context: &'a Context,
+    pub placement: &'a Placement,
     /// The SRAM that is left unused between code and data.
     pub gap: u32,
     pub chunks: Vec<Chunk>,
-    chunk_of: BTreeMap<Owner, usize>,
+    chunk_of: BTreeMap<(Owner, Area), usize>,
     /// The address of each of the image's data sections.
     pub sections: Vec<u32>,
+    /// The address of each of its constants.
+    pub constants: Vec<u32>,
+    pub pools: Vec<Pool>,
+    /// Where a panic runs if SRAM has no room.
+    pub panic_stack: Range<u32>,
     pub sram_end: u32,
     pub dram_end: u64,
     pub stack_limit: u32,
@@ -73,19 +92,22 @@ pub struct Placed<'a> {
 pub fn place<'a>(
     image: &Image,
     program: &'a Program,
-    context: &Context,
+    context: &'a Context,
+    placement: &'a Placement,
     stack: &Stack,
 ) -> Placed<'a> {
-    let chunks = chunks(program, context);
+    let chunks = chunks(program, context, placement);
     let mut placed = Placed {
         program,
-        anchor: context.anchor,
-        kept_free: context.kept_free,
+        context,
+        placement,
         gap: 0,
-        aligns_sections: !context.unrolled.is_empty(),
-        chunk_of: chunks.iter().enumerate().map(|(index, chunk)| (chunk.owner, index)).collect(),
+        chunk_of: chunks.iter().enumerate().map(|(at, it)| ((it.owner, it.area), at)).collect(),
         chunks,
         sections: vec![0; image.sections.len()],
+        constants: vec![0; image.constants.len()],
+        pools: pools(image, placement),
+        panic_stack: 0..0,
         sram_end: 0,
         dram_end: 0,
         stack_limit: 0,
@@ -98,9 +120,19 @@ pub fn place<'a>(
     placed
 }
 
-/// Callees lie just before their first callers, so that many calls are short.
-fn chunks(program: &Program, context: &Context) -> Vec<Chunk> {
-    let chunk = |owner, memory, code: emit::Code| {
+fn pools(image: &Image, placement: &Placement) -> Vec<Pool> {
+    let mut pools = BTreeMap::<_, Vec<usize>>::new();
+    for (index, (constant, &area)) in image.constants.iter().zip(&placement.constants).enumerate() {
+        let stays = image.sections[constant.section].memory.map(Area::from) == Some(area);
+        pools.entry(if stays { Ok(constant.section) } else { Err(area) }).or_default().push(index);
+    }
+    pools.into_iter().map(|(home, members)| Pool { home, members, span: 0..0 }).collect()
+}
+
+/// Within an area, callees lie just before their first callers, so that many calls are short.
+fn chunks(program: &Program, context: &Context, placement: &Placement) -> Vec<Chunk> {
+    let chunk = |owner, area, code: emit::Code| {
+        let last_leap = code.iter().rposition(|(item, _)| matches!(item, Item::Leap(_)));
         let slot = |(item, origin): (Item, u32)| Slot {
             item,
             origin,
@@ -108,8 +140,8 @@ fn chunks(program: &Program, context: &Context) -> Vec<Chunk> {
             form: 0,
             length: item.lengths()[0],
         };
-        let slots = code.into_iter().map(slot).collect();
-        Chunk { owner, memory, slots, alignment: 2, address: 0, size: 0, labels: BTreeMap::new() }
+        let (slots, labels) = (code.into_iter().map(slot).collect(), BTreeMap::new());
+        Chunk { owner, area, slots, alignment: 2, address: 0, size: 0, labels, last_leap }
     };
     let entry = program.vectors[0].expect("lifting found the entry");
     let mut order = program.reachable();
@@ -117,21 +149,32 @@ fn chunks(program: &Program, context: &Context) -> Vec<Chunk> {
     let (mut chunks, address_taken) = (Vec::new(), program.address_taken());
     for id in order {
         let function = &program.functions[id];
-        let code =
-            function.body().map(|body| emit::emit(body, context.for_size)).unwrap_or_default();
         // All RV32 code is aligned to 4 bytes, which a program can rely on only through a pointer.
         let is_kept = function.alignment > 4 || address_taken.contains(&id);
         let least = function.routine().map_or(2, |routine| routine.alignment);
         let alignment = if is_kept { function.alignment.max(least) } else { least };
-        chunks.push(Chunk { alignment, ..chunk(Owner::Function(id), function.memory, code) });
+        let areas = &placement.blocks[id];
+        for area in BTreeSet::from_iter(areas.iter().copied()) {
+            let code = function.body().map(|body| emit::emit(body, areas, area, context.for_size));
+            let mut code = code.unwrap_or_default();
+            if placement.announcers.contains(&id) {
+                let trap = Instruction::Trap { number: panic::TRAP };
+                code.insert(0, (Item::Plain(trap), function.span.start));
+            }
+            if area == placement.of_function(id) {
+                chunks.push(Chunk { alignment, ..chunk(Owner::Function(id), area, code) });
+            } else if !code.is_empty() {
+                chunks.push(chunk(Owner::Function(id), area, code));
+            }
+        }
         for function in program.callees(id).into_iter().filter(|_| function.routine().is_some()) {
             let owner = Owner::Veneer(function);
-            if program.functions[function].memory == Memory::Dram
+            if placement.of_function(id).memory() != placement.of_function(function).memory()
                 && chunks.iter().all(|c| c.owner != owner)
             {
                 chunks.push(chunk(
                     owner,
-                    Memory::Sram,
+                    Area::Sram,
                     vec![(Item::Transfer { function, is_call: false }, 0)],
                 ));
             }
@@ -146,9 +189,19 @@ fn chunks(program: &Program, context: &Context) -> Vec<Chunk> {
     }
     chunks.insert(
         0,
-        chunk(Owner::Startup, Memory::Sram, startup.into_iter().map(|item| (item, 0)).collect()),
+        chunk(Owner::Startup, Area::Sram, startup.into_iter().map(|item| (item, 0)).collect()),
     );
+    chunks.sort_by_key(|chunk| chunk.area);
     chunks
+}
+
+impl Chunk {
+    /// The address of the instruction that ends a leap.
+    pub fn end_of_leap(&self, leap: &Slot, target: u32) -> u32 {
+        let is_whole = leap.length == 12 || target >> 16 == 0;
+        let whole = self.last_leap.filter(|_| !is_whole).map_or(leap, |at| &self.slots[at]);
+        whole.address + whole.length - 4
+    }
 }
 
 impl Slot {
@@ -188,7 +241,7 @@ impl Placed<'_> {
     /// with one, an instruction before it takes its long form.
     fn align_loops(&mut self) {
         let mut next = CODE_START;
-        for chunk in self.chunks.iter_mut().filter(|chunk| chunk.memory == Memory::Sram) {
+        for chunk in self.chunks.iter_mut().filter(|chunk| chunk.area.memory() == Memory::Sram) {
             next = next.next_multiple_of(chunk.alignment);
             if chunk.slots.is_empty() {
                 next += chunk.size;
@@ -196,7 +249,7 @@ impl Placed<'_> {
             }
             let heads: BTreeSet<BlockId> = (chunk.slots.iter())
                 .filter_map(|slot| match slot.item {
-                    Item::Branch(_, to) if chunk.labels[&to] <= slot.address => Some(to),
+                    Item::Branch(_, to) if *chunk.labels.get(&to)? <= slot.address => Some(to),
                     _ => None,
                 })
                 .collect();
@@ -220,12 +273,18 @@ impl Placed<'_> {
     /// An access to the code's own bank takes a cycle from the fetching of instructions, and an
     /// unrolled loop has none to spare. So statics that reach the next bank anyway start there.
     fn gap_after_code(&self, code_end: u32, image: &Image, stack: &Stack) -> u32 {
-        let sections = image.sections.iter().filter(|section| section.is_data_in(Memory::Sram));
-        let data: u64 = sections.map(|it| u64::from(it.size) + u64::from(it.alignment) + 8).sum();
+        let sections = (image.sections.iter().enumerate())
+            .filter(|&(index, it)| it.is_data_in(Memory::Sram) && !image.is_taken_apart(index))
+            .map(|(_, it)| (it.size, it.alignment));
+        let constants = (image.constants.iter().zip(&self.placement.constants))
+            .filter(|(_, area)| area.memory() == Memory::Sram)
+            .map(|(it, _)| (it.size, it.alignment));
+        let padded = |(size, alignment)| u64::from(size) + u64::from(alignment) + 8;
+        let data: u64 = sections.chain(constants).map(padded).sum();
         let next_bank = code_end.next_multiple_of(BANK_SIZE);
         let fits = |kept| u64::from(next_bank + stack.wanted() + kept) + data <= SRAM_SIZE.into();
         let gap = next_bank - code_end;
-        if u64::from(gap) < data && self.kept_free.is_some_and(fits) { gap } else { 0 }
+        if u64::from(gap) < data && self.context.kept_free.is_some_and(fits) { gap } else { 0 }
     }
 
     fn assign_addresses(&mut self, image: &Image, stack: &Stack) {
@@ -233,7 +292,7 @@ impl Placed<'_> {
             [(Memory::Sram, CODE_START), (Memory::Dram, image.agreed.dram_start())]
         {
             let mut next = start;
-            for chunk in self.chunks.iter_mut().filter(|chunk| chunk.memory == memory) {
+            for chunk in self.chunks.iter_mut().filter(|chunk| chunk.area.memory() == memory) {
                 let routine = match chunk.owner {
                     Owner::Function(id) => self.program.functions[id].routine(),
                     _ => None,
@@ -255,6 +314,15 @@ impl Placed<'_> {
                 next += self.gap;
             }
             let mut next = u64::from(next);
+            if memory == Memory::Dram {
+                next = self.assign_pool(image, Err(Area::Dram), next);
+                next = self.assign_pool(image, Err(Area::Panic), next);
+                if stack.for_panics > 0 {
+                    let start = next.next_multiple_of(16);
+                    next = start + u64::from(stack.for_panics);
+                    self.panic_stack = start as u32..next as u32;
+                }
+            }
             let data = image.sections.iter().enumerate().filter(|(_, s)| s.is_data_in(memory));
             let (blocks, own): (Vec<_>, Vec<_>) = data.partition(|(_, s)| is_block(s.name));
             for (index, section) in own.into_iter().chain(blocks) {
@@ -262,10 +330,14 @@ impl Placed<'_> {
                     next = next.max(image.agreed.block(memory).into());
                 }
                 // Offsets from the anchor count whole elements, of up to 8 bytes.
-                let least = if self.anchor == Some(index) || self.aligns_sections { 8 } else { 1 };
+                let is_anchor = self.context.anchor == Some(index);
+                let least = if is_anchor { 8 } else { self.least_alignment(Base::Section(index)) };
                 next = next.next_multiple_of(section.alignment.max(least).into());
                 self.sections[index] = next as u32;
-                next += u64::from(section.size);
+                next = match image.is_taken_apart(index) {
+                    true => self.assign_pool(image, Ok(index), next),
+                    false => next + u64::from(section.size),
+                };
             }
             match memory {
                 Memory::Sram => self.sram_end = next.next_multiple_of(8) as u32,
@@ -274,11 +346,61 @@ impl Placed<'_> {
         }
         // Spare stack takes at most half of what is free.
         let spare = SRAM_SIZE.saturating_sub(self.sram_end + stack.least()) / 2;
-        self.stack_limit = SRAM_SIZE.saturating_sub(stack.wanted().min(stack.least() + spare)) & !7;
+        self.stack_limit =
+            SRAM_SIZE.saturating_sub(stack.reserve().min(stack.least() + spare)) & !7;
     }
 
+    /// Lays a pool out from `next` on, and returns where it ends.
+    fn assign_pool(&mut self, image: &Image, home: Result<usize, Area>, mut next: u64) -> u64 {
+        let Some(pool) = self.pools.iter().position(|pool| pool.home == home) else { return next };
+        for &index in &self.pools[pool].members {
+            let constant = image.constants[index];
+            let least = self.least_alignment(Base::Constant(index));
+            next = next.next_multiple_of(constant.alignment.max(least).into());
+            self.constants[index] = next as u32;
+            next += u64::from(constant.size);
+        }
+        self.pools[pool].span = self.constants[self.pools[pool].members[0]]..next as u32;
+        next
+    }
+
+    fn least_alignment(&self, data: Base) -> u32 {
+        if !self.context.unrolled.is_empty() && self.context.is_aligned_for_loops(data) {
+            8
+        } else {
+            1
+        }
+    }
+
+    /// The chunk in which an owner is entered.
     pub fn chunk(&self, owner: Owner) -> Option<&Chunk> {
-        self.chunk_of.get(&owner).map(|&index| &self.chunks[index])
+        let area = match owner {
+            Owner::Function(id) => self.placement.of_function(id),
+            _ => Area::Sram,
+        };
+        self.chunk_of.get(&(owner, area)).map(|&index| &self.chunks[index])
+    }
+
+    /// Where a block of a function lies, unless it has no code.
+    fn block(&self, owner: Owner, block: BlockId) -> Option<u32> {
+        let Owner::Function(id) = owner else { return None };
+        let chunk = *self.chunk_of.get(&(owner, self.placement.blocks[id][block]))?;
+        self.chunks[chunk].labels.get(&block).copied()
+    }
+
+    /// The address of each branch or leap that lands on a block in `chunk`.
+    pub fn jumps_to(&self, chunk: &Chunk, block: BlockId) -> Vec<u32> {
+        let target = chunk.labels[&block];
+        let parts = self.chunks.iter().filter(|other| other.owner == chunk.owner);
+        let slots = parts.flat_map(|part| part.slots.iter().map(move |slot| (part, slot)));
+        let jump = |(part, slot): (&Chunk, &Slot)| match slot.item {
+            Item::Branch(_, to) if to == block && self.target(part, slot) == target => {
+                Some(slot.address)
+            }
+            Item::Leap(to) if to == block => Some(part.end_of_leap(slot, target)),
+            _ => None,
+        };
+        slots.filter_map(jump).collect()
     }
 
     /// A function that nothing can reach is at 0.
@@ -291,8 +413,8 @@ impl Placed<'_> {
         let block = || {
             self.program.functions[id].body()?.blocks.iter().position(|b| b.label == Some(label))
         };
-        let address = || self.chunk(Owner::Function(id))?.labels.get(&block()?).copied();
-        address().unwrap_or_else(|| self.function(id))
+        let address = block().and_then(|block| self.block(Owner::Function(id), block));
+        address.unwrap_or_else(|| self.function(id))
     }
 
     pub fn address(&self, operand: Operand) -> u32 {
@@ -310,6 +432,7 @@ impl Placed<'_> {
             Base::Start(id) => self.function(id),
             Base::End(id) => self.chunk(Owner::Function(id)).map_or(0, |c| c.address + c.size),
             Base::Section(index) => self.sections[index],
+            Base::Constant(index) => self.constants[index],
             Base::PeTable => self.sram_end,
             Base::StackLimit => self.stack_limit,
             Base::DramFree => self.dram_end as u32,
@@ -317,17 +440,28 @@ impl Placed<'_> {
         base.wrapping_add_signed(offset)
     }
 
-    pub fn surroundings(&self, chunk: &Chunk, slot: &Slot) -> Surroundings {
-        let target = match slot.item {
+    /// The address of what a slot names.
+    fn target(&self, chunk: &Chunk, slot: &Slot) -> u32 {
+        let itself = |block| self.block(chunk.owner, block).expect("a jump's target has code");
+        match slot.item {
             Item::Plain(_) | Item::Label(_) | Item::Probe(_) | Item::Value(..) => 0,
-            Item::Branch(_, block) => chunk.labels[&block],
+            Item::Branch(_, block) => {
+                chunk.labels.get(&block).copied().unwrap_or_else(|| itself(block))
+            }
+            Item::Leap(block) => itself(block),
             Item::Transfer { function, .. } => self.function(function),
             Item::Address(_, address) | Item::Static { address, .. } => self.address(address),
-        };
+        }
+    }
+
+    pub fn surroundings(&self, chunk: &Chunk, slot: &Slot) -> Surroundings {
+        let last_leap = chunk.last_leap.filter(|_| matches!(slot.item, Item::Leap(_)));
+        let last_leap = last_leap.map(|at| &chunk.slots[at]);
         Surroundings {
             pc: slot.address,
-            target,
-            anchor: self.anchor.map_or(0, |index| self.sections[index]),
+            target: self.target(chunk, slot),
+            anchor: self.context.anchor.map_or(0, |index| self.sections[index]),
+            last_leap: last_leap.map(|last| (last.address, self.target(chunk, last))),
         }
     }
 }

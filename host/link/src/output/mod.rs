@@ -24,6 +24,7 @@ use crate::{
     Layout, LinkError, Options, Overflow, debug, flow,
     image::{Image, Memory, demangle},
     machine::Context,
+    place::{Placement, panics},
     program::Program,
 };
 
@@ -57,8 +58,12 @@ pub fn write(
     if layout == Layout::ColdInDram {
         move_what_only_cold_code_uses(program);
     }
-    let stack = stack::analyse(program);
-    let placed = layout::place(image, program, context, &stack);
+    let mut placement = Placement::as_linked(image, program);
+    if options.moves_parts() {
+        panics::set_apart(image, program, &mut placement);
+    }
+    let stack = stack::analyse(program, &placement);
+    let placed = layout::place(image, program, context, &placement, &stack);
 
     let dram_bytes = placed.dram_end - u64::from(DRAM_BASE);
     if dram_bytes > DRAM_SIZE.into() {

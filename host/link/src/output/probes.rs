@@ -24,10 +24,9 @@ pub fn of(chunk: &Chunk, placed: &Placed) -> Vec<(Probe, u32)> {
             _ => None,
         });
         // A block that begins just after the probe has its address.
-        let is_later = |block| here.clone().any(|next| next.item == Item::Label(block));
-        let bypasses = chunk.slots.iter().filter_map(|other| match other.item {
-            Item::Branch(_, block) if is_later(block) => Some(other.address),
-            _ => None,
+        let bypasses = here.clone().flat_map(|next| match next.item {
+            Item::Label(block) => placed.jumps_to(chunk, block),
+            _ => Vec::new(),
         });
         let probe = Probe {
             pc: slot.address,

@@ -1,11 +1,15 @@
 //! Bounds the stack by the deepest chain of calls.
 //!
 //! A call through a pointer may reach any function whose address is taken. Each interrupt
-//! handler may run on top of the deepest chain, and of the other handlers.
+//! handler may run on top of the deepest chain, and of the other handlers. A chain ends where a panic
+//! is announced, since the host then finds the core another stack.
+
+use std::collections::BTreeSet;
 
 use crate::{
     flow,
     ir::{Callee, FunctionId},
+    place::{self, Placement},
     program::{Code, Program},
 };
 
@@ -23,11 +27,20 @@ pub struct Stack {
     pub chain: Vec<FunctionId>,
     /// A function that may call itself, or whose frame has no fixed size.
     pub unbounded_by: Option<FunctionId>,
+    /// The bytes of the stack on which an announced panic runs.
+    pub for_panics: u32,
+    /// Whether a heap lies under the reserve. Otherwise the stack has all that is free anyway.
+    has_neighbour: bool,
 }
 
 impl Stack {
     pub fn least(&self) -> u32 {
         self.bytes + self.unbounded_by.map_or(0, |_| UNBOUNDED_LEAST_EXTRA)
+    }
+
+    /// What to reserve if there is room.
+    pub fn reserve(&self) -> u32 {
+        if self.has_neighbour { self.wanted() } else { self.least() }
     }
 
     pub fn wanted(&self) -> u32 {
@@ -43,8 +56,29 @@ pub fn frame_size(code: &Code) -> u32 {
     }
 }
 
-pub fn analyse(program: &Program) -> Stack {
-    let address_taken = program.address_taken();
+pub fn analyse(program: &Program, placement: &Placement) -> Stack {
+    let Placement { announcers, pointed_to, .. } = placement;
+    let (start, handlers) = program.vectors.split_at(1);
+    let handlers = Vec::from_iter(handlers.iter().flatten().copied());
+    let start = Vec::from_iter(start.iter().flatten().copied());
+    let mut stack = bound(program, &start, &handlers, pointed_to, announcers);
+    if !announcers.is_empty() {
+        let (starts, anywhere) =
+            (Vec::from_iter(announcers.iter().copied()), program.address_taken());
+        let panic = bound(program, &starts, &handlers, &anywhere, &BTreeSet::new());
+        stack.for_panics = panic.wanted().next_multiple_of(16);
+    }
+    stack
+}
+
+/// The worst case from any of `starts`, if no call of the functions in `left_out` counts.
+fn bound(
+    program: &Program,
+    starts: &[FunctionId],
+    handlers: &[FunctionId],
+    pointed_to: &BTreeSet<FunctionId>,
+    left_out: &BTreeSet<FunctionId>,
+) -> Stack {
     let callees = |id: FunctionId| {
         let is_indirect = match &program.functions[id].code {
             Code::Compiled(body) => body
@@ -53,15 +87,15 @@ pub fn analyse(program: &Program) -> Stack {
             code => matches!(code, Code::Routine(routine) if routine.calls_through_pointer),
         };
         let mut callees = program.callees(id);
-        callees.extend(address_taken.iter().filter(|_| is_indirect));
+        callees.extend(pointed_to.iter().filter(|_| is_indirect));
+        callees.retain(|callee| !left_out.contains(callee));
         callees
     };
 
-    let roots = || program.vectors.iter().flatten().copied();
     // For each function, the bytes that it and its callees take, and its deepest callee.
     let mut depths: Vec<Option<(u32, Option<FunctionId>)>> = vec![None; program.functions.len()];
     let mut unbounded_by = None;
-    let order = flow::postorder(depths.len(), roots(), callees);
+    let order = flow::postorder(depths.len(), [starts, handlers].concat(), callees);
     for &id in &order {
         let (function, callees) = (&program.functions[id], callees(id));
         let is_recursive = callees.iter().any(|&callee| depths[callee].is_none());
@@ -74,11 +108,16 @@ pub fn analyse(program: &Program) -> Stack {
         depths[id] = Some((bytes, deepest.map(|(_, callee)| callee)));
     }
     let ceilings = ceilings(program, &order, callees);
+    let worst = |bytes: &dyn Fn(&FunctionId) -> u32| {
+        starts.iter().map(bytes).max().unwrap_or(0) + handlers.iter().map(bytes).sum::<u32>()
+    };
     Stack {
-        bytes: roots().filter_map(|id| Some(depths[id]?.0)).sum(),
-        ceiling: roots().map(|id| ceilings[id]).sum(),
-        chain: std::iter::successors(program.vectors[0], |&id| depths[id]?.1).collect(),
+        bytes: worst(&|&id| depths[id].map_or(0, |(bytes, _)| bytes)),
+        ceiling: worst(&|&id| ceilings[id]),
+        chain: std::iter::successors(starts.first().copied(), |&id| depths[id]?.1).collect(),
         unbounded_by,
+        for_panics: 0,
+        has_neighbour: place::has_heap(program),
     }
 }
 

@@ -108,10 +108,20 @@ fn the_stack_is_the_deepest_chain_and_must_fit() {
     assert_eq!(stack(&interrupted), 32 + 128 + 24);
 
     let recursive = Program::new(vec![caller(".text", "main", 32, &["main"])]);
-    assert_eq!(stack(&recursive), 32 + 2048);
+    assert_eq!(stack(&recursive), 32 + 256);
+
+    // Only a heap can be in the way of a deep stack.
+    let with_heap = |main: &str| {
+        let mut heap = Part::function("heap");
+        heap.address(A0, STACK_LIMIT_SYMBOL, 0);
+        heap.load(2, A0, A0, 0);
+        heap.ret();
+        Program::new(vec![caller(".text", "main", 32, &["heap", main]), heap])
+    };
+    assert_eq!(stack(&with_heap("main")), 32 + 2048);
 
     // A chain may go right round a cycle before it leaves for the deepest callee.
-    let mut cycle = Program::new(vec![caller(".text", "main", 32, &["first"])]);
+    let mut cycle = with_heap("first");
     cycle.0.push(caller(".text", "first", 1024, &["leaf", "second"]));
     cycle.0.push(caller(".text", "second", 2032, &["third"]));
     cycle.0.push(caller(".text", "third", 2032, &["first"]));

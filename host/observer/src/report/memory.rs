@@ -4,6 +4,7 @@ use std::fmt::{self, Formatter};
 use std::ops::Range;
 
 use eshmem_contract::memory::{BANK_SIZE, SRAM_SIZE};
+use eshmem_host::Ending;
 
 use super::{Run, count, legend, text};
 use crate::timeline::shorten;
@@ -56,7 +57,9 @@ pub fn banks(f: &mut Formatter, run: &Run) -> fmt::Result {
         let [symmetric, private] = [run.heap_peaks[0].saturating_sub(floor), run.heap_peaks[1]];
         block(f, "heap", floor..floor.saturating_add(symmetric), "symmetric heap")?;
         block(f, "heap", ceiling.saturating_sub(private)..ceiling, "private heap")?;
-        let lowest = lowest.min(SRAM_SIZE);
+        // A panic runs on a stack of its own.
+        let has_panicked = matches!(run.outcome.ending, Ending::Panic { .. });
+        let lowest = lowest.clamp(if has_panicked { ceiling } else { 0 }, SRAM_SIZE);
         block(f, "stack", lowest..SRAM_SIZE, "stack")?;
         let (x, y) = position(lowest.min(SRAM_SIZE - 1));
         writeln!(
