@@ -19,6 +19,9 @@ __eshmem_dram_free = 0;
 
 SECTIONS
 {
+  /* With --symmetric-dram, the link stage names here the statics that go to each PE's share. */
+  INCLUDE moved.ld
+
   /* The functions that begin a panic. The link stage finds from them what only panics need. */
   .text.panic : { *(.text.eshmem.panic) } > COLD_CODE
   .text.cold : { *(.text.unlikely .text.unlikely.*) } > COLD_CODE

@@ -4,7 +4,7 @@ use core::ffi::c_int;
 
 use eshmem::__private::{SHMEM, address_of, copy, fail, module_role};
 use eshmem::Sym;
-use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
 use eshmem_contract::probe;
 
 use crate::team::{Handle, team};
@@ -13,10 +13,15 @@ use crate::{Address, cells};
 
 module_role!(Collective, Internal);
 
+#[inline(always)]
+fn may_lie_in_dram(address: Address) -> bool {
+    cfg!(symmetric_dram) && address_of(address).in_dram().is_some()
+}
+
 /// A collective's destination, which other PEs write.
 ///
 /// # Safety
-/// If `address` is in SRAM, `count` elements lie there.
+/// If a destination may lie at `address`, `count` elements do.
 #[inline(always)]
 pub unsafe fn destination<'a, T: eshmem::Pod>(address: Address, count: usize) -> &'a [Sym<T>] {
     #[cold]
@@ -30,10 +35,10 @@ pub unsafe fn destination<'a, T: eshmem::Pod>(address: Address, count: usize) ->
 
     // Taking 1 from null sets the high bits too. A range would take twice the instructions.
     let bits = address.addr() | address.addr().wrapping_sub(1);
-    if bits >= SRAM_SIZE as usize {
+    if bits >= SRAM_SIZE as usize && !may_lie_in_dram(address) {
         not_symmetric(address.addr())
     }
-    // SAFETY: the address is in SRAM and not null, so `count` elements lie there.
+    // SAFETY: a destination may lie there, and not at null, so `count` elements lie there.
     unsafe { cells(address, count) }
 }
 
@@ -77,7 +82,8 @@ entries! {
         unsafe {
             probe::Collect(to, from, bytes);
             let source = if bytes == 0 { &[] } else { cells::<u8>(from, bytes) };
-            let room = (SRAM_SIZE as usize).wrapping_sub(to.addr());
+            let end = if may_lie_in_dram(to) { DRAM_BASE + DRAM_SIZE } else { SRAM_SIZE };
+            let room = (end as usize).wrapping_sub(to.addr());
             let team = team(handle);
             team.collect(if to.is_null() { &[] } else { destination::<u8>(to, room) }, source);
         }

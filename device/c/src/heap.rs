@@ -15,6 +15,8 @@ use eshmem_contract::probe;
 
 use crate::Address;
 use crate::errno::out_of_memory;
+#[cfg(symmetric_dram)]
+use crate::share;
 
 module_role!(Internal);
 
@@ -83,12 +85,18 @@ fn allocate_symmetric(bytes: usize, alignment: usize) -> Address {
     if bytes == 0 || !alignment.is_power_of_two() {
         return null();
     }
+    #[cfg(symmetric_dram)]
+    share::trim();
     let placement = Placement::ANYWHERE.aligned(alignment);
     let spare = record_at(UNUSED.into());
     let needed = if spare.is_some() { 0 } else { size_of::<Record>() };
     let Ok(start) = allocate_symmetric_bytes(bytes, placement, 0, needed) else {
         return refuse();
     };
+    #[cfg(symmetric_dram)]
+    if !start.is_in_sram() {
+        return share::hand_out(start, bytes);
+    }
     // SAFETY: the allocation has left room for a record, whose bytes are its own for good.
     let record = spare.unwrap_or_else(|| unsafe {
         let record = with_exposed_provenance_mut::<Record>(take_private_bytes(size_of::<Record>()));
@@ -103,6 +111,10 @@ fn allocate_symmetric(bytes: usize, alignment: usize) -> Address {
 fn free(block: Address) {
     if !block.is_null() {
         probe::Free(block);
+        #[cfg(symmetric_dram)]
+        if let Some(block) = share::block_at(block) {
+            return block.free();
+        }
         let record = find(block);
         record.block().free();
         record.start.set(UNUSED);
@@ -115,6 +127,11 @@ fn free(block: Address) {
 /// Every PE calls it after one barrier, and none uses a block again.
 #[inline(always)]
 pub unsafe fn free_all() {
+    #[cfg(symmetric_dram)]
+    // SAFETY: the barrier has passed, and no block is used again.
+    unsafe {
+        free_symmetric_heap();
+    }
     let mut next = RECORDS.get();
     while let Some(record) = next {
         probe::Free(record.start.replace(UNUSED));
@@ -139,12 +156,27 @@ entries! {
             free(block);
             return allocate_symmetric(bytes, 1);
         }
+        #[cfg(symmetric_dram)]
+        {
+            share::trim();
+            if let Some(mut in_dram) = share::block_at(block) {
+                probe::Reallocate(block, bytes);
+                let Ok(()) = in_dram.resize(bytes) else { return refuse() };
+                probe::Allocated(in_dram.as_ptr());
+                return in_dram.as_ptr().cast();
+            }
+        }
         let record = find(block);
         probe::Reallocate(block, bytes);
         let mut block = record.block();
         match block.resize(bytes) {
             Ok(()) => {
                 probe::Allocated(block.as_ptr());
+                #[cfg(symmetric_dram)]
+                if !address_of(block.as_ptr()).is_in_sram() {
+                    record.start.set(UNUSED);
+                    return share::hand_out(address_of(block.as_ptr()), bytes);
+                }
                 record.keep(address_of(block.as_ptr()), bytes)
             }
             Err(_) => refuse(),

@@ -49,6 +49,8 @@ mod process;
 mod queue;
 mod reduce;
 mod setup;
+#[cfg(symmetric_dram)]
+mod share;
 mod signal;
 mod team;
 mod text;

@@ -5,8 +5,7 @@ use core::ffi::c_int;
 use core::ptr::{null_mut, with_exposed_provenance_mut};
 
 use eshmem::__private::{
-    LongFreeList, PerCore, SHMEM, confirm_dram, fail, request_with, role, take_dram_share,
-    tell_no_room, tell_returns_null,
+    PerCore, SHMEM, confirm_dram, fail, request_with, role, tell_no_room, tell_returns_null,
 };
 use eshmem_contract::mailbox::Request;
 use eshmem_contract::memory::{DRAM_SIZE, SRAM_SIZE};
@@ -14,6 +13,8 @@ use eshmem_contract::probe;
 use eshmem_contract::shortage::Heap;
 
 use crate::errno::{EINVAL, ENOMEM, out_of_memory};
+#[cfg(symmetric_dram)]
+use crate::share::{HOLES as DRAM_HOLES, take_private};
 
 const GRAIN: usize = 8;
 /// Up to this size, a block takes SRAM however little is left.
@@ -26,7 +27,8 @@ unsafe extern "C" {
     safe fn __eshmem_malloc_avoids_sram() -> bool;
 }
 
-static DRAM_HOLES: LongFreeList = LongFreeList::new();
+#[cfg(not(symmetric_dram))]
+static DRAM_HOLES: eshmem::__private::LongFreeList = eshmem::__private::LongFreeList::new();
 static HAS_DRAM_SHARE: PerCore<bool> = PerCore::new(false);
 
 /// Parts writes to the block at `address` from reads of it: in DRAM a read can pass a write. For
@@ -96,12 +98,19 @@ fn take_sram(size: usize) -> Option<usize> {
 /// The program has asked for `bytes` of the `size`.
 fn take_dram(size: usize, bytes: usize) -> Option<usize> {
     if !HAS_DRAM_SHARE.replace(true) {
+        #[cfg(not(symmetric_dram))]
         // SAFETY: the share is this PE's alone, and is taken once.
-        unsafe { DRAM_HOLES.give(take_dram_share()) };
+        unsafe {
+            DRAM_HOLES.give(eshmem::__private::take_dram_share());
+        }
         confirm_dram();
         request_with(Request::BlockInDram, bytes as u32);
     }
-    DRAM_HOLES.take(size.min(DRAM_SIZE as usize))
+    let size = size.min(DRAM_SIZE as usize);
+    #[cfg(symmetric_dram)]
+    return take_private(size);
+    #[cfg(not(symmetric_dram))]
+    DRAM_HOLES.take(size)
 }
 
 /// # Safety

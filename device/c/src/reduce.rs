@@ -43,7 +43,8 @@ unsafe fn reduce<T: Pod>(
     unsafe {
         match count {
             0 => {}
-            1 => {
+            // In DRAM, the operand and the result need the care that a run gets.
+            1 if !cfg!(symmetric_dram) => {
                 // Operators share this code. In a program that uses one, the pointer folds away.
                 let result = team(handle).reduce(object::<Sym<T>>(from).load(), as_pointer);
                 object::<Sym<T>>(to).store(result);

@@ -13,6 +13,10 @@ static DEPTH: PerCore<c_int> = PerCore::new(0);
 static THREAD_LEVEL: PerCore<c_int> = PerCore::new(0);
 
 fn is_symmetric(address: Address) -> bool {
+    #[cfg(symmetric_dram)]
+    if eshmem::__private::is_symmetric_in_dram(eshmem::__private::address_of(address)) {
+        return true;
+    }
     (1..symmetric_top()).contains(&address.addr())
 }
 

@@ -27,7 +27,8 @@ pub fn is_constant_in_dram(address: Address) -> bool {
 #[inline(always)]
 fn holder(source: Address, number: c_int) -> eshmem::Pe {
     let pe = pe(number);
-    if is_constant_in_dram(source) { SHMEM.my_pe() } else { pe }
+    // The transport of `--symmetric-dram` tells constants from the statics beside them.
+    if !cfg!(symmetric_dram) && is_constant_in_dram(source) { SHMEM.my_pe() } else { pe }
 }
 
 /// The shape of a strided transfer, in elements.

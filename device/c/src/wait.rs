@@ -5,6 +5,7 @@ use core::ffi::c_int;
 use eshmem::__private::{fail, module_role, ordering_point, role};
 use eshmem::{Number, Sym, WaitSet};
 
+use crate::malloc::settle;
 use crate::{Address, cells, object};
 
 module_role!(Synchronising);
@@ -27,6 +28,14 @@ fn compare<T: Number>(a: T, comparison: c_int, b: T) -> bool {
 #[inline(never)]
 fn no_such_comparison(comparison: c_int) -> ! {
     fail!("{comparison} is no comparison: use SHMEM_CMP_EQ, _NE, _GT, _GE, _LT or _LE")
+}
+
+/// Lets the loads that follow see what the program has stored at `address`.
+#[inline(always)]
+fn after_own_stores(address: Address) {
+    if cfg!(symmetric_dram) {
+        settle(address.addr());
+    }
 }
 
 /// What is asked of a set of values, as `names.c` numbers it.
@@ -66,6 +75,7 @@ unsafe fn watch<T: Number>(quantity: Quantity, mut waits: bool, set: &Set) -> us
     let values: &[Sym<T>] =
         // SAFETY: the set has that many values.
         if set.count == 0 { &[] } else { unsafe { cells(set.values, set.count) } };
+    after_own_stores(set.values);
     waits &= (0..set.count).any(is_in);
     match quantity {
         Quantity::All => {
@@ -103,9 +113,20 @@ macro_rules! waits {
 
         fn test(at: Address, comparison: c_int, wanted: $type) -> c_int {
             // SAFETY: the program passes a symmetric variable of this type.
-            let value = unsafe { object::<Sym<$type>>(at) }.load();
-            ordering_point();
-            compare(value, comparison, wanted).into()
+            let cell = unsafe { object::<Sym<$type>>(at) };
+            let is_met = || {
+                let value = cell.load();
+                ordering_point();
+                compare(value, comparison, wanted)
+            };
+            // A stale "not yet" does no harm, and a loop that only reads is seen to be a deadlock.
+            if cfg!(symmetric_dram) {
+                if !is_met() {
+                    return 0;
+                }
+                after_own_stores(at);
+            }
+            is_met().into()
         }
 
         fn watch(quantity: Quantity, waits: bool, set: &Set) -> usize {
@@ -119,6 +140,7 @@ waits!(i8 u8 i16 u16 i32 u32 i64 u64);
 
 entries! {
     fn signal_fetch(signal: Address) -> u64 {
+        after_own_stores(signal);
         // SAFETY: the program passes a symmetric `uint64_t`.
         unsafe { object::<eshmem::Signal>(signal).fetch() }
     }

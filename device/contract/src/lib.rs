@@ -16,6 +16,7 @@ pub mod piece;
 pub mod probe;
 pub mod queue;
 pub mod role;
+pub mod share;
 pub mod shortage;
 pub mod size;
 pub mod spec;

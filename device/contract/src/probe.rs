@@ -128,6 +128,8 @@ calls! {
     19: BeginRegion();
     /// The latest one that is still open ends.
     20: EndRegion();
+    /// This PE takes its share of DRAM, in which symmetric blocks lie at the same offsets in all.
+    32: DramShare(start, bytes);
 
     /// `MPI_Init`, with the world's handle. `MPI_COMM_SELF`'s is the one that is never told.
     64: MpiInit(world);

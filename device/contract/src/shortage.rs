@@ -15,5 +15,8 @@ wire_enum! {
         /// The PE's own share of DRAM. r3 is the address of its first hole, or 0. A hole starts
         /// with two words: the address of the next, and its own end.
         DramShare = 3,
+        /// The symmetric heap in SRAM and in the PE's share of DRAM. r3 is what is free at the
+        /// share's top, or all ones if no place there has the alignment on every PE.
+        SymmetricDram = 4,
     }
 }

@@ -5,6 +5,8 @@
 //! locks, heap or messages supplies a module with the same exports.
 
 pub mod collective;
+#[cfg(symmetric_dram)]
+pub mod dram_lock;
 pub mod heap;
 pub mod lock;
 pub mod message;

@@ -111,9 +111,19 @@ impl<S: Symmetric> Shared<S> {
 
 impl<T: Pod> Shared<Sym<T>> {
     /// Ends remote access on every PE, once all puts have arrived. It is also a barrier.
+    ///
+    /// # Panics
+    /// If `--symmetric-dram` has put the block in DRAM, where a plain read can pass a write.
     #[inline]
     #[track_caller]
     pub fn into_local(self) -> Local<T> {
+        #[cfg(symmetric_dram)]
+        if !self.extent().0.is_in_sram() {
+            crate::chip::panic::fail!(
+                "this block lies in DRAM, which gives no plain slice: copy parts of it with `get` \
+                 and `put`, or ask for SRAM with `Placement::in_bank`"
+            )
+        }
         self.change_phase(Change::MakeLocal);
         Local(self)
     }

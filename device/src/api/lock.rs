@@ -3,6 +3,9 @@
 use core::convert::Infallible;
 
 use super::symmetric::Symmetric;
+#[cfg(symmetric_dram)]
+use crate::algorithm::dram_lock::RawLock;
+#[cfg(not(symmetric_dram))]
 use crate::algorithm::lock::RawLock;
 
 module_role!(Synchronising, Lock);

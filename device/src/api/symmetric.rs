@@ -12,7 +12,8 @@ use crate::transport::{Backend, Transport};
 ///
 /// The type is a [`Sym`], an [`Atomic`](crate::Atomic), a [`Signal`](crate::Signal), a
 /// [`Lock`](crate::Lock), or an array of one. It starts as zeros unless it is given a value, and
-/// lies on an 8-byte boundary. The host reaches it by name, with `--set` and `--collect`.
+/// lies on an 8-byte boundary. The host reaches it by name, with `--set` and `--collect`. With
+/// `--symmetric-dram`, large ones lie in DRAM.
 ///
 /// ```
 /// # #![no_std]
@@ -114,14 +115,14 @@ impl<T: Pod> Sym<T> {
     #[inline(always)]
     #[role(Accessor)]
     pub fn load(&self) -> T {
-        self.0.load()
+        Backend::load(&self.0)
     }
 
     /// Writes this PE's copy.
     #[inline(always)]
     #[role(Accessor)]
     pub fn store(&self, value: T) {
-        self.0.store(value);
+        Backend::store(&self.0, value);
     }
 
     /// Reads `pe`'s copy (`shmem_g`).

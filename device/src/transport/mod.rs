@@ -8,8 +8,14 @@ pub mod mesh;
 pub mod number;
 pub mod pe;
 pub mod seam;
+#[cfg(symmetric_dram)]
+pub mod share;
 
 pub use seam::Transport;
 
 /// The transport that this build uses.
+#[cfg(not(symmetric_dram))]
 pub type Backend = mesh::Mesh;
+/// The transport that this build uses.
+#[cfg(symmetric_dram)]
+pub type Backend = share::Shares;

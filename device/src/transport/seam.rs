@@ -38,6 +38,18 @@ pub unsafe trait Transport {
     /// How many PEs run the program. It is at least 1.
     fn pe_count() -> usize;
 
+    /// Reads this PE's copy of `cell`.
+    #[inline(always)]
+    fn load<T: Pod>(cell: &SymmetricCell<T>) -> T {
+        cell.load()
+    }
+
+    /// Writes this PE's copy of `cell`.
+    #[inline(always)]
+    fn store<T: Pod>(cell: &SymmetricCell<T>, value: T) {
+        cell.store(value);
+    }
+
     /// Writes `pe`'s copy of `cell`. It has arrived after the next [`quiet`](Self::quiet).
     fn put_value<T: Pod>(cell: &SymmetricCell<T>, value: T, pe: Pe);
 

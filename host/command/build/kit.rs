@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
+use super::link_options::SYMMETRIC_DRAM_CFG;
 use super::sysroot::{self, Sysroot};
 use super::toolchain::Toolchain;
 use super::{cache, diagnostics};
@@ -40,9 +41,14 @@ pub fn touch(source: &Path) -> Result<()> {
 }
 
 /// A folder with the `eshmem` crate and all that it depends on, built for the device.
-pub fn libraries(toolchain: &Toolchain, sysroot: &Sysroot) -> Result<PathBuf> {
-    cache::entry("libraries", (HASH, sysroot), |folder| {
-        eprintln!("eshmem: building the runtime, once");
+pub fn libraries(
+    toolchain: &Toolchain,
+    sysroot: &Sysroot,
+    has_symmetric_dram: bool,
+) -> Result<PathBuf> {
+    cache::entry("libraries", (HASH, sysroot, has_symmetric_dram), |folder| {
+        let purpose = if has_symmetric_dram { " for --symmetric-dram" } else { "" };
+        eprintln!("eshmem: building the runtime{purpose}, once");
         let source = source()?;
         // Releases share this folder, so an upgrade does not build the macros' dependencies again.
         let target = cache::folder("target", sysroot)?;
@@ -52,6 +58,7 @@ pub fn libraries(toolchain: &Toolchain, sysroot: &Sysroot) -> Result<PathBuf> {
         flags.push("-Cembed-bitcode=yes".into());
         // A build for size does not inline MIR by itself, and then `cold_path` has no effect.
         flags.push("-Zinline-mir=yes".into());
+        flags.extend(has_symmetric_dram.then(|| SYMMETRIC_DRAM_CFG.into()));
         let mut cargo = sysroot::cargo_with_flags(toolchain, &flags)?;
         cargo.current_dir(&source).args(["build", "--release", "--locked", "--quiet"]);
         let built = diagnostics::run_cargo(cargo.arg("--target-dir").arg(&target), &[]);

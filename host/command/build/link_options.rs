@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use eshmem_contract::memory::SRAM_SIZE;
-use eshmem_link::Dump;
+use eshmem_link::{Dump, SymmetricDram};
 use serde::{Deserialize, Serialize};
 
 #[derive(clap::Args, Clone, Debug, Default, Hash, Serialize, Deserialize)]
@@ -15,6 +15,10 @@ pub struct LinkOptions {
     /// SRAM to leave for the heaps. The build may spend the rest on unrolling loops [default: all of it, if the program has a heap]
     #[arg(long, value_name = "BYTES", value_parser = bytes)]
     pub heap: Option<u32>,
+    /// Let symmetric statics and blocks that SRAM has no room for lie in DRAM, and with =BYTES all of at least that size
+    #[arg(long, value_name = "BYTES", value_parser = in_dram)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = WHAT_DOES_NOT_FIT)]
+    pub symmetric_dram: Option<InDram>,
     /// Build for `eshmem debug`: without optimising, and with what GDB needs
     #[arg(long)]
     pub debug: bool,
@@ -26,6 +30,16 @@ pub struct LinkOptions {
     verify_ir: bool,
     #[arg(skip)]
     pub together: Option<Together>,
+}
+
+/// What rustc builds the runtime of `--symmetric-dram` with.
+pub const SYMMETRIC_DRAM_CFG: &str = "--cfg=symmetric_dram";
+const WHAT_DOES_NOT_FIT: &str = "auto";
+
+/// Which symmetric data lies in DRAM.
+#[derive(Clone, Copy, Debug, Hash, Serialize, Deserialize)]
+pub struct InDram {
+    least_bytes: Option<u32>,
 }
 
 /// A program's place among several that are built together.
@@ -48,6 +62,14 @@ fn bytes(text: &str) -> Result<u32> {
     bytes.with_context(|| format!("--heap takes a number of bytes up to {SRAM_SIZE}, not `{text}`"))
 }
 
+fn in_dram(text: &str) -> Result<InDram> {
+    let least_bytes = (text != WHAT_DOES_NOT_FIT).then(|| text.parse()).transpose().ok();
+    let least_bytes = least_bytes.with_context(|| {
+        format!("--symmetric-dram takes nothing, or `=` and a number of bytes, not `{text}`")
+    })?;
+    Ok(InDram { least_bytes })
+}
+
 fn dump(text: &str) -> Result<String> {
     text.parse::<Dump>().map(|_| text.into()).map_err(|reason| anyhow!(reason))
 }
@@ -62,6 +84,9 @@ impl LinkOptions {
         };
         match name {
             "--heap" => self.heap = Some(bytes(&value()?)?),
+            "--symmetric-dram" => {
+                self.symmetric_dram = Some(in_dram(joined.unwrap_or(WHAT_DOES_NOT_FIT))?);
+            }
             "--dump-ir" => self.dump_ir = Some(dump(&value()?)?),
             "--verify-ir" => self.verify_ir = true,
             _ => return Ok(false),
@@ -78,6 +103,8 @@ impl LinkOptions {
         options.dump = self.dump_ir.as_ref().and_then(|text| text.parse().ok());
         options.together = self.together.as_ref().map(|it| it.agreement.clone());
         options.heap = self.heap;
+        options.symmetric_dram = (self.symmetric_dram)
+            .map(|InDram { least_bytes }| SymmetricDram { least_bytes, includes_c: false });
         options.for_debugging = self.debug;
         options.optimise_for_size |= self.debug;
         options.verifies |= self.verify_ir;

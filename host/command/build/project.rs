@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::MetadataCommand;
 
+use super::link_options::SYMMETRIC_DRAM_CFG;
 use super::toolchain::Toolchain;
 use super::wrapper::CARGO_TARGET;
 use super::{BuildOptions, cache, diagnostics, kit, linker, runtime_copy};
@@ -80,6 +81,15 @@ fn release_build(
     if wants_packed_runtime(toolchain, &manifest)? {
         let source = serde_json::to_string(&kit::source()?)?;
         cargo.arg("--config").arg(format!("patch.crates-io.eshmem.path={source}"));
+    }
+    if options.link.symmetric_dram.is_some() {
+        // With RUSTFLAGS set, cargo reads no flags from its configuration.
+        match env::var("RUSTFLAGS") {
+            Ok(flags) => cargo.env("RUSTFLAGS", format!("{flags} {SYMMETRIC_DRAM_CFG}")),
+            Err(_) => cargo.arg(format!(
+                "--config=target.{CARGO_TARGET}.rustflags=[\"{SYMMETRIC_DRAM_CFG}\"]"
+            )),
+        };
     }
     cargo.args(options.bin.iter().flat_map(|name| ["--bin", name]));
     // Whatever the project says, a program fits in SRAM only when it is optimised as a whole.

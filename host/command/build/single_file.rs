@@ -25,7 +25,7 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
     );
     let toolchain = Toolchain::find()?;
     let sysroot = Sysroot::ensure(&toolchain)?;
-    let libraries = kit::libraries(&toolchain, &sysroot)?;
+    let libraries = kit::libraries(&toolchain, &sysroot, options.link.symmetric_dram.is_some())?;
     let folder = cache::folder("programs", (fs::canonicalize(source)?, options))?;
     let work = tempfile::tempdir_in(&folder)?;
     let stem = source.file_stem().unwrap_or_default();

@@ -32,6 +32,13 @@ pub enum Error {
          use fewer PEs or a smaller program"
     )]
     NoRoomForPeTable { pes: usize, needed: usize, free: u32 },
+    #[error(
+        "{name} has {bytes} bytes of static variables in DRAM for each PE, and the 32 MiB have room \
+         for {most} such copies, not {pes}; use fewer PEs or smaller variables"
+    )]
+    NoRoomForStatics { name: String, bytes: usize, pes: usize, most: usize },
+    #[error("{name} keeps symmetric data in DRAM, and so cannot share a job with another program")]
+    SymmetricDramNotAlone { name: String },
     #[error("the program's arguments do not fit the shared DRAM that it leaves free")]
     NoRoomForArguments,
     #[error("{name} was not built by eshmem, and its start-up code takes no arguments")]

@@ -282,7 +282,11 @@ impl Job {
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
         let collected = self.collected.iter().map(|name| {
             let look_up = |program| loader::place(program, mesh, name, None);
-            Ok((name.clone(), find(&programs, None, look_up)?))
+            let mut places = find(&programs, None, look_up)?;
+            for (pe, symbol) in &mut places {
+                symbol.address = programs[*pe].address_on(*pe, symbol.address);
+            }
+            Ok((name.clone(), places))
         });
         let collected = collected.collect::<Result<_, Error>>()?;
         let files = Files::new(self.folder.as_deref())?;
@@ -292,6 +296,7 @@ impl Job {
         log::debug!("loading {} into {} PEs", self.program.name(), programs.len());
         plan.load_all(&mut chip)?;
         for (input, mut places) in self.inputs.iter().zip(inputs) {
+            places.iter_mut().for_each(|(pe, at)| *at = programs[*pe].address_on(*pe, *at));
             places.dedup_by(|a, b| a.1 == b.1 && Region::of(a.1) != Region::Local);
             for (index, address) in places {
                 Core { chip: &mut chip, index }.write(address, &input.bytes)?;

@@ -22,6 +22,7 @@ mod print;
 mod program;
 mod registers;
 mod routine;
+mod share;
 mod source;
 #[cfg(test)]
 mod text_tests;
@@ -36,6 +37,7 @@ use std::{
 
 pub use error::{LinkError, Overflow};
 pub use pipeline::Dump;
+pub use share::SymmetricDram;
 pub use together::build_together;
 
 /// The option of LLVM's that programs need if they are built together.
@@ -79,6 +81,8 @@ pub struct Options {
     pub dump: Option<Dump>,
     /// The path that [`build_together`] has given, if the program is one of several.
     pub together: Option<PathBuf>,
+    /// Which statics go to each PE's share of DRAM. The runtime must have been built for that.
+    pub symmetric_dram: Option<SymmetricDram>,
     /// What the program asks of the eSDK's linker scripts.
     pub esdk: esdk::Options,
 }
@@ -96,6 +100,7 @@ impl Options {
             verifies: cfg!(debug_assertions),
             dump: None,
             together: None,
+            symmetric_dram: None,
             esdk: esdk::Options::default(),
         }
     }
@@ -129,7 +134,7 @@ pub struct Report {
 pub fn link(arguments: &[OsString], options: &Options) -> Result<Report, LinkError> {
     let mut agreement = together::agreement(options.together.as_deref())?;
     let lld::Linked { bytes, alignments, output, warnings, listing } =
-        lld::run(arguments, options, &agreement.script)?;
+        share::run_lld(arguments, options, &agreement.script)?;
     let mut image = image::Image::read(&bytes, alignments, options.moves_parts())?;
     agreement.apply(&mut image);
     let llvm_ir = options.llvm_ir.as_deref().and_then(read_llvm_ir);

@@ -30,15 +30,24 @@ pub struct Linked {
     pub listing: String,
 }
 
-/// `shared` is what an [agreement](crate::together) adds to the linker script.
-pub fn run(arguments: &[OsString], options: &Options, shared: &str) -> Result<Linked, LinkError> {
+/// `shared` is what an [agreement](crate::together) adds to the linker script, and `moved` what
+/// [`share`](crate::share) does.
+pub fn run(
+    arguments: &[OsString],
+    options: &Options,
+    shared: &str,
+    moved: &str,
+) -> Result<Linked, LinkError> {
     let directory =
         tempfile::tempdir().map_err(LinkError::io("make a directory in", std::env::temp_dir()))?;
     let (script_path, rv32_path) =
         (directory.path().join("link.ld"), directory.path().join("rv32"));
     let script = options.esdk.around(&script(options.layout));
-    fs::write(&script_path, script.replace("INCLUDE shared.ld", shared))
-        .map_err(LinkError::io("write", &script_path))?;
+    fs::write(
+        &script_path,
+        script.replace("INCLUDE shared.ld", shared).replace("INCLUDE moved.ld", moved),
+    )
+    .map_err(LinkError::io("write", &script_path))?;
 
     let mut output = PathBuf::from("a.out");
     let mut command = Command::new(&options.lld);
@@ -62,7 +71,10 @@ pub fn run(arguments: &[OsString], options: &Options, shared: &str) -> Result<Li
     // A map file among the arguments takes the place of this.
     command.arg("--print-map");
     if options.together.is_some() {
-        command.args(["--print-gc-sections", "-mllvm", crate::KEEP_STATICS_APART]);
+        command.arg("--print-gc-sections");
+    }
+    if options.together.is_some() || options.symmetric_dram.is_some() {
+        command.args(["-mllvm", crate::KEEP_STATICS_APART]);
     }
     // By default the debug data of discarded code lies at 0, on top of the code that stays.
     command.args(["-z", "dead-reloc-in-nonalloc=.debug_*=0xfffffffe"]);

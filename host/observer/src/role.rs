@@ -44,6 +44,8 @@ pub struct Role {
     pub is_eager: bool,
     /// It is part of one of the library's accesses to DRAM, which a quiet completes.
     pub is_dram_call: bool,
+    /// The first and last doubleword of its DMA transfers may hold bytes that it ignores.
+    pub reads_around: bool,
     /// It is in a routine of assembly, such as a copy loop.
     pub is_bulk: bool,
     /// The source asks for this very value. Compilers load undefined padding and payloads freely.
@@ -96,6 +98,7 @@ impl Role {
             is_collective: roles.has(Marked::Rendezvous),
             is_eager: roles.has(Marked::Eager),
             is_dram_call: roles.has(Marked::Dram),
+            reads_around: roles.has(Marked::ReadsAround),
             is_bulk,
             is_internal: roles.has(Marked::Internal),
             is_lock: roles.has(Marked::Lock),

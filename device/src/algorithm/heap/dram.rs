@@ -1,6 +1,7 @@
 //! The DRAM that the program does not take up. Nothing in it is ever freed.
 
 use core::hint::black_box;
+use core::ops::Range;
 
 use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE};
 use eshmem_contract::shortage::Heap;
@@ -37,12 +38,18 @@ pub fn allocate_dram<T: 'static>(length: usize) -> Result<DramAddress, OutOfMemo
     Ok(Address::new(start))
 }
 
-/// This PE's equal share of the DRAM that is left, for C's `malloc`. Once any PE has taken its
-/// share, [`Shmem::alloc_dram`](crate::Shmem::alloc_dram) finds no room.
-pub fn take_dram_share() -> core::ops::Range<usize> {
+/// The DRAM that is left, for the PEs to divide. Once any PE has taken it,
+/// [`Shmem::alloc_dram`](crate::Shmem::alloc_dram) finds no room.
+#[inline(always)]
+pub fn take_all_that_is_left() -> Range<usize> {
     HAS_TAKEN_SHARE.set(true);
-    let first = (first_free().get() + ALLOCATED.get()).next_multiple_of(8);
-    let (mut left, mut size) = (((DRAM_BASE + DRAM_SIZE) as usize).saturating_sub(first), 0);
+    (first_free().get() + ALLOCATED.get()).next_multiple_of(8)..(DRAM_BASE + DRAM_SIZE) as usize
+}
+
+/// This PE's equal share of the DRAM that is left, for C's `malloc`.
+pub fn take_dram_share() -> Range<usize> {
+    let all = take_all_that_is_left();
+    let (first, mut left, mut size) = (all.start, all.end.saturating_sub(all.start), 0);
     // Long division, in a quarter of the code that `/` would add to every program with `malloc`.
     let mut bit = black_box(DRAM_SIZE.ilog2());
     while bit >= 3 {

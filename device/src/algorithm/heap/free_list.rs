@@ -180,6 +180,15 @@ impl LongFreeList {
         self.holes.0.get().map_or(0, Hole::start)
     }
 
+    /// Takes the whole first hole if it starts at `start`, and returns its end.
+    #[cfg(symmetric_dram)]
+    pub fn take_first_at(&self, start: usize) -> Option<usize> {
+        let hole = self.holes.0.get().filter(|hole| hole.start() == start)?;
+        self.last_given.set(None);
+        self.holes.0.set(hole.next.get());
+        Some(hole.end.get())
+    }
+
     /// Takes `size` bytes from the first hole that has them.
     #[inline(always)]
     pub fn take(&self, size: usize) -> Option<usize> {

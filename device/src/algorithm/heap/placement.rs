@@ -1,13 +1,20 @@
 //! Alignments and banks.
 
-use eshmem_contract::memory::{BANK_SIZE, SRAM_SIZE};
+use eshmem_contract::memory::{BANK_SIZE, DRAM_SIZE, SRAM_SIZE};
 
 use crate::chip::panic::fail;
+
+/// It holds every alignment that some place has, and one that none has.
+#[cfg(not(symmetric_dram))]
+type Mask = u16;
+#[cfg(symmetric_dram)]
+type Mask = u32;
+const MOST_ALIGNMENT: u32 = if cfg!(symmetric_dram) { DRAM_SIZE } else { SRAM_SIZE };
 
 /// Where a block of the symmetric heap should lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Placement {
-    alignment_mask: u16,
+    alignment_mask: Mask,
     /// The hinted bank's start.
     lowest: u16,
 }
@@ -27,7 +34,7 @@ impl Placement {
         if !bytes.is_power_of_two() {
             fail!("an alignment must be a power of two, and {bytes} is not")
         }
-        let mask = (bytes.min(SRAM_SIZE as usize) - 1) as u16;
+        let mask = (bytes.min(MOST_ALIGNMENT as usize) - 1) as Mask;
         Self { alignment_mask: self.alignment_mask | mask, ..self }
     }
 
@@ -50,7 +57,18 @@ impl Placement {
 
     /// All of it in one word, for PEs to compare.
     pub(super) fn word(self) -> usize {
-        (usize::from(self.lowest) << 16) | usize::from(self.alignment_mask)
+        (usize::from(self.lowest) << 16) | self.alignment_mask as usize
+    }
+
+    #[cfg(symmetric_dram)]
+    pub(super) fn alignment(self) -> usize {
+        self.alignment_mask as usize + 1
+    }
+
+    /// Bank 0 is no different from none.
+    #[cfg(symmetric_dram)]
+    pub(super) fn has_bank(self) -> bool {
+        self.lowest != 0
     }
 
     /// Forgets the bank, and tells whether there was one.
@@ -62,7 +80,7 @@ impl Placement {
     /// The first address from `address` on that suits.
     #[inline(always)]
     pub(super) fn first_from(self, address: usize) -> usize {
-        let mask = usize::from(self.alignment_mask);
+        let mask = self.alignment_mask as usize;
         (address.max(self.lowest.into()) + mask) & !mask
     }
 }

@@ -58,7 +58,10 @@ pub fn allocate(
 
 #[inline(always)]
 fn refuse(bytes: usize, placement: Placement) -> OutOfMemory {
-    tell_no_room(Heap::Symmetric, bytes, placement.word());
+    // DRAM may yet have room.
+    if !cfg!(symmetric_dram) {
+        tell_no_room(Heap::Symmetric, bytes, placement.word());
+    }
     OutOfMemory
 }
 

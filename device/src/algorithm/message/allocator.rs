@@ -30,16 +30,17 @@ pub unsafe fn use_c_memory(allocator: Allocator) {
     C_MEMORY.set(Some(allocator));
 }
 
-/// Whether the program is C's, whose buffers and records may lie in DRAM.
+/// Whether buffers may lie in DRAM, as C's may with its records, and symmetric ones with
+/// `--symmetric-dram`.
 #[inline(always)]
 pub fn may_use_dram() -> bool {
-    C_MEMORY.get().is_some()
+    cfg!(symmetric_dram) || C_MEMORY.get().is_some()
 }
 
 /// Whether early messages may take up `bytes` in all.
 #[inline(always)]
 pub fn may_hold(bytes: usize) -> bool {
-    bytes < if may_use_dram() { MOST_HELD_IN_C } else { heap::free_bytes() }
+    bytes < if C_MEMORY.get().is_some() { MOST_HELD_IN_C } else { heap::free_bytes() }
 }
 
 /// A block on an 8-byte boundary, or null. `bytes` is from 1 up to a few thousands.

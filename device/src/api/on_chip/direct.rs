@@ -11,6 +11,8 @@ use crate::chip::access::{self, store_last};
 use crate::chip::address::{RemoteAddress, address_of};
 use crate::transport::mesh::route::{Route, global_base};
 use crate::transport::pe::Pe;
+#[cfg(symmetric_dram)]
+use crate::transport::share;
 
 impl Shmem {
     /// Direct access to `pe`'s copy of `slice` (`shmem_ptr`).
@@ -27,6 +29,10 @@ impl<T: Pod> Sym<T> {
     /// The address at which any core reaches `pe`'s copy.
     #[inline]
     pub fn global_address(&self, pe: Pe) -> usize {
+        #[cfg(symmetric_dram)]
+        if let Some(copy) = share::pin(address_of(self), pe) {
+            return copy.get();
+        }
         (global_base(pe) + address_of(self)).get()
     }
 }
@@ -45,6 +51,10 @@ pub struct Direct<'a, T: Pod> {
 impl<'a, T: Pod> Direct<'a, T> {
     #[inline]
     fn new(slice: &'a [Sym<T>], pe: Pe) -> Self {
+        #[cfg(symmetric_dram)]
+        if let Some(address) = share::pin(address_of(slice), pe) {
+            return Self { address, length: slice.len(), slice: PhantomData };
+        }
         let address = Route::to(pe).pin() + address_of(slice);
         Self { address, length: slice.len(), slice: PhantomData }
     }
@@ -63,6 +73,10 @@ impl<'a, T: Pod> Direct<'a, T> {
     #[track_caller]
     #[role(Accessor)]
     pub fn store(self, index: usize, value: T) {
+        #[cfg(symmetric_dram)]
+        if self.address.in_dram().is_some() {
+            crate::transport::mesh::dram::before_write(size_of::<T>());
+        }
         // SAFETY: the element is inside a `Sym` slice that every PE has.
         unsafe { store_last(self.element(index), value) }
     }

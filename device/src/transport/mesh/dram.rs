@@ -12,7 +12,13 @@ module_role!(Dram);
 pub const SYMMETRIC_DRAM: bool = cfg!(symmetric_dram);
 
 static WRITTEN: PerCore<bool> = PerCore::new(false);
-static HAS_PLAIN_STORES: PerCore<bool> = PerCore::new(false);
+/// The host fills it in, which `#[used]` makes the optimiser allow for.
+#[cfg(symmetric_dram)]
+#[used]
+#[unsafe(export_name = "__eshmem_share")]
+#[unsafe(link_section = ".sbss.eshmem.share")]
+// SAFETY: the block is all integers.
+pub static SHARE: PerCore<eshmem_contract::share::Block> = unsafe { core::mem::zeroed() };
 /// It spares a read, which is worth its bytes only where every barrier confirms.
 static LAST_TOKEN: PerCore<Option<u32>> = PerCore::new(None);
 
@@ -48,7 +54,7 @@ pub fn before_write(bytes: usize) {
 #[cfg(symmetric_dram)]
 #[inline(always)]
 pub fn expect_plain_stores() {
-    HAS_PLAIN_STORES.set(true);
+    SHARE.update(|block| eshmem_contract::share::Block { has_plain_stores: 1, ..block });
 }
 
 /// Waits until what this PE has written through this module has arrived, and any plain stores that
@@ -56,7 +62,9 @@ pub fn expect_plain_stores() {
 #[inline(always)]
 #[role(Internal)]
 pub fn confirm_writes() {
-    if WRITTEN.get() || (SYMMETRIC_DRAM && HAS_PLAIN_STORES.get()) {
+    #[cfg(symmetric_dram)]
+    WRITTEN.update(|is_written| is_written || SHARE.get().has_plain_stores != 0);
+    if WRITTEN.get() {
         confirm_dram();
     }
 }

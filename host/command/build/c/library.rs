@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use super::clang::Clang;
+use crate::build::link_options::SYMMETRIC_DRAM_CFG;
 use crate::build::paths::{self, Names};
 use crate::build::sysroot::{self, Sysroot};
 use crate::build::toolchain::Toolchain;
@@ -29,19 +30,27 @@ const MALLOC_AVOIDS_SRAM: &str = "_Bool __eshmem_malloc_avoids_sram(void) { retu
 
 pub struct Library {
     pub toolchain: Toolchain,
+    /// Whether it has the runtime of `--symmetric-dram`.
+    pub has_symmetric_dram: bool,
     sysroot: Sysroot,
     rust_libraries: PathBuf,
     folder: PathBuf,
 }
 
 impl Library {
-    pub fn ensure(clang: &Clang) -> Result<Self> {
+    pub fn ensure(clang: &Clang, has_symmetric_dram: bool) -> Result<Self> {
         let toolchain = Toolchain::find()?;
         let sysroot = Sysroot::ensure(&toolchain)?;
-        let rust_libraries = kit::libraries(&toolchain, &sysroot)?;
+        let rust_libraries = kit::libraries(&toolchain, &sysroot, has_symmetric_dram)?;
         let key = ("c-library", (&rust_libraries, clang, include_str!("library.rs")));
         let (kind, folder) = (key.0, cache::folder(key.0, key.1)?);
-        let library = Self { toolchain, sysroot, rust_libraries: rust_libraries.clone(), folder };
+        let library = Self {
+            toolchain,
+            has_symmetric_dram,
+            sysroot,
+            rust_libraries: rust_libraries.clone(),
+            folder,
+        };
         cache::entry(kind, key.1, |_| library.fill(clang))?;
         Ok(library)
     }
@@ -114,6 +123,7 @@ impl Library {
             let mut rustc = self.rustc(crates);
             // A place in this library would take up SRAM, and tell a C programmer nothing.
             rustc.args(["-Copt-level=s", "-Zlocation-detail=none"]).args(flags);
+            rustc.args(self.has_symmetric_dram.then_some(SYMMETRIC_DRAM_CFG));
             rustc.args(Names::here()?.with(&source, paths::RUNTIME).for_rustc());
             diagnostics::run_rustc(
                 rustc.arg("-o").arg(self.folder.join(output)),

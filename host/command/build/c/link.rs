@@ -75,10 +75,6 @@ pub fn link(
         None => first_that_fits(asked, arguments.link.heap.is_some(), attempt)?,
     };
     let report = result.map_err(|error| match error {
-        LinkError::SramOverflow(overflow) if plan == LAST_RESORT && script.is_none() => anyhow!(
-            "{overflow}\nin C, global and static variables are symmetric, so they stay in SRAM; \
-             a large block from malloc goes to DRAM"
-        ),
         LinkError::Lld(messages) => anyhow!(explain(&messages)),
         error => error.into(),
     })?;
@@ -90,6 +86,17 @@ pub fn link(
     }
     if is_special { fs::write(output, fs::read(linked)?) } else { fs::rename(linked, output) }
         .with_context(cannot_write)
+}
+
+/// Whether a link has failed for its statics, which `--symmetric-dram` could move.
+pub fn needs_symmetric_dram(error: &anyhow::Error, arguments: &Arguments, notes: &Notes) -> bool {
+    let may_move = arguments.link.symmetric_dram.is_none()
+        && arguments.link.together.is_none()
+        && arguments.layout.is_none_or(|layout| Layout::from(layout) != Layout::Sram)
+        && script(arguments, notes).is_none();
+    // The statics keep half of SRAM in any case.
+    may_move
+        && matches!(error.downcast_ref(), Some(LinkError::SramOverflow(it)) if it.used > SRAM_SIZE / 2)
 }
 
 /// The eSDK's linker script that the program goes by, if it is one of the eSDK's.
@@ -180,6 +187,9 @@ fn attempt(
     let mut options = Options::new(library.toolchain.lld());
     (options.layout, options.optimise_for_size) = (plan.layout, plan.is_small);
     asked.link.apply(&mut options);
+    if library.has_symmetric_dram {
+        options.symmetric_dram.get_or_insert_default().includes_c = true;
+    }
     options.esdk = esdk::Options { script: script(asked, notes), tags: notes.tags.clone() };
     let llvm_ir = output.with_extension("ir");
     if asked.unrolls(spares_sram(asked, notes)) && !plan.is_small {

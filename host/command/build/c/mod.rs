@@ -92,7 +92,7 @@ pub fn build(source: &Path, options: &BuildOptions) -> Result<PathBuf> {
 /// of a link without it.
 pub fn libraries(messages: &str) -> Result<Vec<OsString>> {
     let clang = Clang::find()?;
-    let mut arguments = vec![library::Library::ensure(&clang)?.libc().into()];
+    let mut arguments = vec![library::Library::ensure(&clang, false)?.libc().into()];
     if cxx::is_missed_in(messages) && clang.has_libcxx() {
         arguments.extend(cxx::archive(&clang)?);
     }
@@ -129,21 +129,34 @@ fn build_program(clang: &Clang, arguments: &Arguments, names: &Names) -> Result<
 
     let files = for_linker.iter().map(PathBuf::from).filter(|path| path.is_file());
     let notes = Notes::of(files.chain(arguments.archives()))?;
-    let library = library::Library::ensure(clang)?;
-    let runtime = match rust_sources[..] {
-        [] => library.runtime(),
-        _ => rust::with_runtime(&library, &rust_sources, work.path())?,
-    };
-    for_linker.push(runtime.into());
-    let link = |more: &[OsString]| {
-        link::link(&library, [&for_linker[..], more].concat(), arguments, &notes, output)
-    };
-    // Only a link can tell whether objects and archives hold C++.
-    if !(arguments.has_cxx_source() && clang.has_libcxx()) {
-        match link(&[]) {
-            Err(error) if cxx::is_missed_in(&error.to_string()) && clang.has_libcxx() => {}
-            result => return result,
+    let link_with_runtime = |has_symmetric_dram| {
+        let library = library::Library::ensure(clang, has_symmetric_dram)?;
+        let runtime = match rust_sources[..] {
+            [] => library.runtime(),
+            _ => rust::with_runtime(&library, &rust_sources, work.path())?,
+        };
+        let link = |more: &[OsString]| {
+            let inputs = [&for_linker[..], &[runtime.clone().into()], more].concat();
+            link::link(&library, inputs, arguments, &notes, output)
+        };
+        // Only a link can tell whether objects and archives hold C++.
+        if !(arguments.has_cxx_source() && clang.has_libcxx()) {
+            match link(&[]) {
+                Err(error) if cxx::is_missed_in(&error.to_string()) && clang.has_libcxx() => {}
+                result => return result,
+            }
         }
+        link(&cxx::archive(clang)?)
+    };
+    match link_with_runtime(arguments.link.symmetric_dram.is_some()) {
+        Err(error) if link::needs_symmetric_dram(&error, arguments, &notes) => {
+            link_with_runtime(true)?;
+            eprintln!(
+                "eshmem: the global and static variables do not fit SRAM, so the biggest lie in \
+                 DRAM, as with --symmetric-dram; a read there takes over 500 cycles"
+            );
+            Ok(())
+        }
+        result => result,
     }
-    link(&cxx::archive(clang)?)
 }

@@ -3,6 +3,7 @@
 
 mod agreement;
 mod queue;
+mod shares;
 mod workgroup;
 
 use std::mem::offset_of;
@@ -48,7 +49,7 @@ impl<'a> Plan<'a> {
             return Err(Error::ArgumentsNotTaken { name: program.name().to_owned() });
         }
 
-        let mut free = u64::from(end_of_dram_image(&distinct).next_multiple_of(8));
+        let mut free = u64::from(end_of_dram_image(&distinct, pes.len())?.next_multiple_of(8));
         let argv = pes.iter().map(|&(program, arguments)| Argv::new(program, arguments, &mut free));
         let argv = argv.collect::<Result<_, _>>()?;
         let plan = Self::with_queues(programs, argv, free, Workgroup::around(mesh, pes.len()))?;
@@ -63,7 +64,7 @@ impl<'a> Plan<'a> {
     ) -> Result<Self, Error> {
         let pes = group.cores(mesh)?.len();
         check(program, mesh, pes)?;
-        let free = end_of_dram_image(&[program]).next_multiple_of(8).max(ESDK_HEAP);
+        let free = end_of_dram_image(&[program], pes)?.next_multiple_of(8).max(ESDK_HEAP);
         Self::with_queues(vec![program; pes], vec![Argv::default(); pes], free.into(), group)
     }
 
@@ -105,7 +106,7 @@ impl<'a> Plan<'a> {
         load_shared_segments(chip, &distinct(&self.programs))
     }
 
-    /// Loads one PE's own core.
+    /// Loads one PE's own core, and its copy of any statics in DRAM.
     pub fn load_member(&self, chip: &mut dyn Chip, pe: usize) -> Result<(), ChipError> {
         let (program, index) = (self.programs[pe], self.core(chip.mesh(), pe));
         let core = &mut Core { chip, index };
@@ -115,6 +116,7 @@ impl<'a> Plan<'a> {
             // The eSDK's loader and Adapteva's simulator do this, and programs count on it.
             None => core.write(Register::new(0).offset(), &[0; 4 * 64])?,
         }
+        shares::load(core, pe, program)?;
         self.group.describe(core, pe, program)
     }
 
@@ -151,12 +153,13 @@ fn distinct<'a>(programs: &[&'a Program]) -> Vec<&'a Program> {
     distinct
 }
 
-fn end_of_dram_image(programs: &[&Program]) -> u32 {
+fn end_of_dram_image(programs: &[&Program], pes: usize) -> Result<u32, Error> {
+    let copies = shares::end(programs, pes)?;
     let runtimes = programs.iter().filter_map(|program| program.image.runtime.as_ref());
     let segments = programs.iter().flat_map(|program| &program.image.segments);
     let in_dram = segments.filter(|segment| Region::of(segment.address) == Region::Dram);
     let ends = in_dram.map(|segment| segment.address + segment.size);
-    ends.chain(runtimes.map(|runtime| runtime.dram_free)).fold(DRAM_BASE, u32::max)
+    Ok(ends.chain(runtimes.map(|it| it.dram_free)).chain(copies).fold(DRAM_BASE, u32::max))
 }
 
 fn check(program: &Program, mesh: Mesh, pes: usize) -> Result<(), Error> {
@@ -231,7 +234,8 @@ pub(crate) fn input_address(
 fn load_shared_segments(chip: &mut dyn Chip, programs: &[&Program]) -> Result<(), Error> {
     let segments = || {
         programs.iter().flat_map(|program| {
-            program.image.segments.iter().filter(|s| !s.is_local()).map(move |segment| {
+            let is_shared = |s: &&Segment| !s.is_local() && program.copy_at(1, s.address).is_none();
+            program.image.segments.iter().filter(is_shared).map(move |segment| {
                 let mut bytes = program.image.file[segment.bytes.clone()].to_vec();
                 bytes.resize(segment.size as usize, 0);
                 (program, segment.address, bytes)

@@ -9,6 +9,7 @@ use goblin::elf::section_header::{SHN_ABS, SHN_UNDEF, SHT_NOBITS};
 use goblin::elf::sym::{STT_FUNC, STT_NOTYPE, STT_OBJECT};
 use goblin::elf::{Elf, header, program_header::PT_LOAD};
 
+use super::shares::Shares;
 use super::{Contents, Image, Runtime, Section, Segment, Symbol, first_release};
 use crate::ProgramError;
 use crate::memory::Region;
@@ -40,12 +41,15 @@ pub(super) fn read(file: Vec<u8>) -> Result<Image, ProgramError> {
         }
     }
     let debug_section = reader.unloaded(eshmem_source_map::debug::SECTION)?;
+    let shares = reader.unloaded(eshmem_contract::share::SECTION)?;
+    let shares = shares.map(|range| Shares::read(&file[range])).transpose()?;
     Ok(Image {
         file,
         segments,
         sections,
         symbols,
         runtime,
+        shares,
         source,
         debug_section,
         has_long_time,

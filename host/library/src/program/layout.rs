@@ -21,6 +21,7 @@ pub struct SramMap {
     pub symmetric_heap_word: Option<u32>,
     /// Likewise for the private heap's size.
     pub private_heap_word: Option<u32>,
+    pes: usize,
 }
 
 impl SramMap {
@@ -48,6 +49,7 @@ impl Program {
             stack: runtime.stack_limit..SRAM_SIZE,
             symmetric_heap_word: word(Role::SymmetricHeapEnd),
             private_heap_word: word(Role::PrivateHeapSize),
+            pes,
         })
     }
 
@@ -66,6 +68,8 @@ impl Program {
 
     /// Names a local or DRAM address, as in ``byte 8 of `HALO` ``.
     pub fn describe_address(&self, layout: Option<&SramMap>, address: u32) -> String {
+        let copy = layout.and_then(|layout| self.copy_at(layout.pes, address));
+        let address = copy.map_or(address, |(_, first)| first);
         let region = match (self.symbol_at(address), layout) {
             (Some(symbol), _) if symbol.address == address => return format!("`{}`", symbol.name),
             (Some(symbol), _) => {

@@ -4,6 +4,7 @@ mod elf;
 mod first_release;
 mod footprint;
 mod layout;
+mod shares;
 mod source;
 mod srec;
 mod symbols;
@@ -56,6 +57,8 @@ pub(crate) struct Image {
     symbols: Vec<Symbol>,
     /// Only programs built by eshmem have it.
     pub runtime: Option<Runtime>,
+    /// Only those built with `--symmetric-dram` have it.
+    pub shares: Option<shares::Shares>,
     source: Option<eshmem_source_map::SourceMap>,
     debug_section: Option<Range<usize>>,
     /// Whether its C library has a 64-bit `time_t`.

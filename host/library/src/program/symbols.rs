@@ -39,7 +39,8 @@ impl Symbol {
         self.roles.has(Role::Runtime)
     }
 
-    /// Whether it lies in shared DRAM, where all PEs share one copy.
+    /// Whether it lies in shared DRAM, where all PEs share one copy unless it is among
+    /// [`Program::symmetric_dram`].
     pub fn is_in_dram(&self) -> bool {
         Region::of(self.address) == Region::Dram
     }

@@ -88,6 +88,18 @@ impl Relay<'_> {
                     DRAM_SIZE.saturating_sub(free + program),
                 )
             }
+            Heap::SymmetricDram => {
+                let statics = self.program(pe).symmetric_dram().map_or(0, |copy| copy.len());
+                let lack = match detail {
+                    u32::MAX => "no place in DRAM has their alignment on every PE".to_owned(),
+                    free => format!("{free} are free in PE {pe}'s share of DRAM"),
+                };
+                format!(
+                    "{bytes} bytes of the symmetric heap, and {lack}\n  the {} PEs share \
+                     {DRAM_SIZE} bytes equally, and each has {statics} of statics there",
+                    self.pes.len(),
+                )
+            }
             Heap::DramShare => {
                 let holes = self.holes(pe, detail)?;
                 format!(
@@ -120,6 +132,15 @@ impl Relay<'_> {
                 "build with --symmetric-dram, which puts large blocks in DRAM",
             ),
             Heap::Symmetric if returns_null => ("shmem_malloc returns NULL", "ask for less"),
+            Heap::Symmetric if fits_dram => (
+                "an allocation failed",
+                "build with --symmetric-dram, which puts large blocks in DRAM; or keep the data \
+                 there with `dram!` or `alloc_dram`, and work on it in parts",
+            ),
+            Heap::SymmetricDram => (
+                if returns_null { "shmem_malloc returns NULL" } else { "an allocation failed" },
+                "ask for less, or give each PE a larger share by running on fewer",
+            ),
             Heap::Symmetric | Heap::Private => (
                 "an allocation failed",
                 "keep the data in DRAM with `dram!` or `alloc_dram`, and work on it in parts",

@@ -5,8 +5,10 @@ use eshmem_contract::memory::CORE_ID_SHIFT;
 use eshmem_contract::opcode::VECTOR_SYMBOL_PREFIX;
 use eshmem_contract::probe::FIRST_OF_MPI;
 use eshmem_contract::role::Role;
+use eshmem_contract::share::LOCK_HOLDER_BITS;
 
 use super::Relay;
+use crate::memory::Region;
 use crate::outcome::{Polled, Wait};
 use crate::{Author, Backtrace, Contents, Ending, Frame, Probe};
 
@@ -133,10 +135,14 @@ impl Relay<'_> {
     /// What a PE in an endless loop waits for. Its own variables tell more than the runtime's.
     fn wait(&mut self, pe: usize, polls: &[Poll]) -> (Option<Backtrace>, Wait) {
         let (program, mesh) = (self.pes[pe].program.clone(), self.chip.mesh());
-        let layout = program.layout(self.pes.len());
+        let pes = self.pes.len();
+        let layout = program.layout(pes);
         let split = |poll: &Poll| match mesh.index_of(poll.address >> CORE_ID_SHIFT) {
             Some(owner) => (Some(owner), poll.address % (1 << CORE_ID_SHIFT)),
-            None => (None, poll.address),
+            None => match program.copy_at(pes, poll.address) {
+                Some((owner, first)) => (Some(owner), first),
+                None => (None, poll.address),
+            },
         };
         let rank = |poll: &&Poll| {
             let (owner, address) = split(poll);
@@ -149,9 +155,13 @@ impl Relay<'_> {
         let ((owner, address), (_, is_internal, _)) = (split(poll), rank(&poll));
         let backtrace = program.backtrace(poll.backtrace.iter().copied());
         let is_lock = backtrace.roles().has(Role::Lock);
-        let holder = (self.chip.inspect())
-            .filter(|_| is_lock && poll.value != 0)
-            .and_then(|inside| inside.last_setter(poll.address).or(owner));
+        let holder =
+            (self.chip.inspect()).filter(|_| is_lock && poll.value != 0).and_then(|inside| {
+                match Region::of(poll.address) {
+                    Region::Dram => Some(poll.value as usize % (1 << LOCK_HOLDER_BITS)),
+                    _ => inside.last_setter(poll.address).or(owner),
+                }
+            });
         if is_internal {
             return (Some(backtrace), Wait::default());
         }

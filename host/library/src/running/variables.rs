@@ -10,7 +10,7 @@ use crate::{Error, loader};
 
 impl RunningJob<'_> {
     /// Reads PE `pe`'s [variable](crate::Program::variable) `name`, which is one `T`. A variable in
-    /// DRAM is the same for every PE. This works after the job has ended, too.
+    /// DRAM is the same for every PE, unless it is symmetric. This works after the job has ended, too.
     pub fn read<T: Pod>(&mut self, pe: usize, name: &str) -> Result<T, Error> {
         let (address, mut value) = (self.whole::<T>(pe, name)?, T::zeroed());
         self.read_bytes(address, bytemuck::bytes_of_mut(&mut value)).map(|()| value)
@@ -78,7 +78,7 @@ impl RunningJob<'_> {
     fn locate(&mut self, pe: usize, name: &str) -> Result<(u32, u32), Error> {
         self.ensure_pe(pe)?;
         let symbol = loader::variable(self.relay.program(pe), self.mesh(), name)?;
-        let (address, size) = (symbol.address, symbol.size);
+        let (address, size) = (self.relay.program(pe).address_on(pe, symbol.address), symbol.size);
         Ok((self.relay.core(pe).global(address), size))
     }
 

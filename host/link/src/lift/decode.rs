@@ -11,6 +11,7 @@ use crate::{
     builtins::Builtin,
     image::Image,
     ir::{Base, Builder, Indexing::Offset, Mode, Op, Operand, Operand::Int, Reg},
+    share,
 };
 
 /// Where control goes after an instruction. `link` is the number of an RV32 register.
@@ -116,6 +117,7 @@ pub fn decode(image: &Image, builder: &mut Builder, pc: u32) -> Result<(u32, Tra
         _ => "it has compressed instructions; compile it for rv32imf_zicond".to_owned(),
     };
     let address = relocated_address(image, pc)?;
+    let address = address.map(|address| share::own_copy(image, builder, address)).transpose()?;
     let transfer = match word.opcode() {
         JAL => {
             let target = pc.wrapping_add_signed(word.jump_offset());

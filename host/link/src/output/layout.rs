@@ -24,6 +24,7 @@ use crate::{
     machine::Context,
     place::{Area, Placement},
     program::Program,
+    share,
     together::is_block,
 };
 
@@ -324,8 +325,10 @@ impl Placed<'_> {
                 }
             }
             let data = image.sections.iter().enumerate().filter(|(_, s)| s.is_data_in(memory));
-            let (blocks, own): (Vec<_>, Vec<_>) = data.partition(|(_, s)| is_block(s.name));
-            for (index, section) in own.into_iter().chain(blocks) {
+            // What lies at an agreed address, or is followed by other PEs' copies, comes last.
+            let (last, own): (Vec<_>, Vec<_>) =
+                data.partition(|(_, s)| is_block(s.name) || share::is_share(s.name));
+            for (index, section) in own.into_iter().chain(last) {
                 if is_block(section.name) {
                     next = next.max(image.agreed.block(memory).into());
                 }

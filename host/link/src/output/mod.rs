@@ -26,6 +26,7 @@ use crate::{
     machine::Context,
     place::{Placement, panics},
     program::Program,
+    share,
 };
 
 /// How many symbols an overflow's message names.
@@ -89,6 +90,10 @@ pub fn write(
     let mut map = source_map::build(image, program, &placed, &stack);
     roles::assign(&mut map, image, &symbols);
     sections.push(elf::Section::unloaded(eshmem_source_map::SECTION, map.encode()));
+    if let Some(wish) = options.symmetric_dram {
+        let table = share::describe(image, &placed, wish)?;
+        sections.push(elf::Section::unloaded(eshmem_contract::share::SECTION, table));
+    }
     let slots = placed.chunks.iter().flat_map(|chunk| &chunk.slots);
     if options.for_debugging {
         let view = debug::view(image, program, &placed, &symbols)?;

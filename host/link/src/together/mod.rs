@@ -23,6 +23,7 @@ use crate::LinkError;
 use crate::image::{Image, Memory};
 pub use block::is_block;
 use statics::Static;
+pub use statics::{Kind, kind_of_section};
 
 /// Addresses only ever rise, and each rise lengthens a few instructions at most.
 const MOST_ROUNDS: usize = 12;

@@ -54,6 +54,11 @@ pub fn read(image: &Image, listing: &str) -> Vec<Static> {
     placed.chain(lld::unused_sections(listing).filter_map(Static::named)).collect()
 }
 
+/// What kind of static an input section holds, if any.
+pub fn kind_of_section(section: &str) -> Option<Kind> {
+    Static::named(section).map(|it| it.kind)
+}
+
 impl Static {
     fn named(section: &str) -> Option<Self> {
         let (name, kind) = PREFIXES

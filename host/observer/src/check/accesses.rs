@@ -151,7 +151,7 @@ impl Checker {
             Purpose::Data if !role.is_in_library && self.objects.is_in_window(place) => {
                 Effect::Plain
             }
-            _ if writes && place.owner != Some(pe) => Effect::Posted,
+            _ if writes && self.objects.holder(place) != Some(pe) => Effect::Posted,
             Purpose::NonBlocking if is_copy => Effect::Deferred,
             _ => Effect::Plain,
         }
@@ -166,6 +166,13 @@ impl Checker {
         sweep: &mut Sweep,
     ) -> bool {
         let (pe, role) = (usize::from(party.0.pe), self.sites.role(party.0.site));
+        // Only C's allocators tell of their blocks in DRAM. The rest goes by the caller's own copy.
+        let place = match self.objects.holder(place) {
+            owner if place.owner.is_none() && role.is_c && role.is_in_library => {
+                Place { owner, address: self.objects.shares.copy_of(place.address, pe) }
+            }
+            _ => place,
+        };
         if place.owner.is_none_or(|owner| owner == pe)
             || role.is_internal
             || self.objects.is_in_window(place)
@@ -205,6 +212,13 @@ impl Checker {
         }
     }
 
+    /// The doubleword before the one at `address`, once it is known to lie inside a row.
+    fn inner_doubleword(&mut self, core: usize, address: u32) -> Option<u32> {
+        let before = self.pes[core].read_around.filter(|&(last, _)| last + 8 == address);
+        self.pes[core].read_around = Some((address, before.is_none()));
+        before.and_then(|(last, began_row)| (!began_row).then_some(last))
+    }
+
     pub(super) fn dma_move(
         &mut self,
         core: usize,
@@ -214,7 +228,8 @@ impl Checker {
     ) {
         let (start, mut sweep) = std::mem::take(&mut self.pes[core].channels[channel]);
         let (pe, role) = (usize::from(start.pe), self.sites.role(start.site));
-        for (address, writes) in [(from, false), (to, true)] {
+        let from = if role.reads_around { self.inner_doubleword(core, from) } else { Some(from) };
+        for (address, writes) in from.map(|from| (from, false)).into_iter().chain([(to, true)]) {
             let place = self.place(core, address);
             let stamp = Stamp { effect: self.effect(pe, place, role, true, writes), ..start };
             let place =

@@ -88,6 +88,8 @@ impl Checker {
         if place.owner.is_some_and(|holder| holder != owner) {
             return true;
         }
+        // Symmetric data in DRAM is named by the caller's own copy.
+        let place = Place { owner: self.objects.holder(place).map(|_| owner), ..place };
         let is_in_stack =
             (caller.stack_pointer..self.objects.images[pe].layout.stack.end).contains(&start);
         let (name, object) = if is_in_stack {
@@ -156,7 +158,7 @@ impl Checker {
                 .program
                 .sections()
                 .iter()
-                .any(|section| section.contains(address)),
+                .any(|section| section.contains(self.objects.shares.in_program(address))),
             _ => match self.objects.class(Place { owner: Some(pe), address }) {
                 Class::Code => false,
                 Class::Dynamic => address < self.objects.heap_ends[pe],

@@ -118,6 +118,11 @@ impl Checker {
             Call::AllocateSymmetric { block, bytes } => {
                 _ = self.objects.blocks[pe].add(block, bytes, true)
             }
+            Call::DramShare { start, bytes } => {
+                if let Some(heap) = self.objects.shares.heaps.get_mut(pe) {
+                    *heap = start..start.saturating_add(bytes);
+                }
+            }
             Call::AllocatePrivate { bytes } => self.objects.blocks[pe].wanted = Some((bytes, None)),
             Call::Reallocate { block, bytes } => {
                 self.objects.blocks[pe].wanted = Some((bytes, Some(block)))
@@ -191,6 +196,7 @@ impl Checker {
         let block = self.objects.blocks[caller.pe].free(start, caller.site);
         if let Some((block, place)) = block.zip(self.place(caller.pe, start)) {
             self.check_not_in_use(caller.pe, caller.site, block.range(), true);
+            self.land_all_in(caller.pe, block.range());
             let mark = self.clocks.stamp(caller.pe, caller.site, Effect::Freed);
             self.shadow.reset(place, block.size, mark);
         }

@@ -17,6 +17,7 @@ mod objects;
 mod posted;
 mod races;
 mod shadow;
+mod shares;
 mod stack;
 mod wording;
 
@@ -62,6 +63,8 @@ struct Pe {
     /// The transfer on each DMA channel. It acts for the PE that started it.
     channels: [(Stamp, Sweep); 2],
     sweep: Sweep,
+    /// What a channel that reads around its source has last read, and whether that began a row.
+    read_around: Option<(u32, bool)>,
     /// A plain write that an atomic update has read, and that it races with if it writes too.
     suspect: Option<(u32, Stamp)>,
     /// For each PE, the epoch of the latest of its puts that this one has waited on or tested.
@@ -160,6 +163,7 @@ impl Checker {
                 let site = self.sites.at(pe, pc).0;
                 self.pes[pe].channels[usize::from(channel)] =
                     (self.clocks.stamp(pe, site, Effect::Deferred), Sweep::default());
+                self.pes[pe].read_around = None;
                 self.clocks.tick(pe);
             }
             Event::DmaMove { channel, bytes, from, to } => {

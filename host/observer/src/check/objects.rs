@@ -11,6 +11,7 @@ use eshmem_isa::{AluOp, Instruction, IssueClass};
 
 use super::blocks::Blocks;
 use super::shadow::Place;
+use super::shares::Shares;
 use super::stack::Stack;
 use crate::role::Clearing;
 
@@ -51,6 +52,7 @@ pub struct Objects {
     pub windows: Vec<BTreeMap<u32, u32>>,
     /// What the host has loaded into DRAM.
     pub loaded: Vec<Range<u32>>,
+    pub shares: Shares,
 }
 
 impl Image {
@@ -90,6 +92,7 @@ impl Objects {
             growing: None,
             windows: vec![BTreeMap::new(); pes],
             loaded: Vec::new(),
+            shares: Shares::new(programs.first()?, pes),
         })
     }
 
@@ -106,6 +109,12 @@ impl Objects {
     pub fn class(&self, place: Place) -> Class {
         let class = |owner: usize| self.images[owner].classes.get(place.address as usize).copied();
         place.owner.and_then(class).unwrap_or(Class::Dynamic)
+    }
+
+    /// The PE in whose SRAM, or in whose share of DRAM, a place lies.
+    #[inline]
+    pub fn holder(&self, place: Place) -> Option<usize> {
+        place.owner.or_else(|| self.shares.holder(place.address))
     }
 
     /// Whether a place has a value before any core writes it.
@@ -139,10 +148,12 @@ impl Objects {
 
     /// The variable or block that holds an address of `pe`'s, if that is known.
     pub fn extent(&self, pe: usize, address: u32) -> Option<Range<u32>> {
-        match self.images[pe].program.symbol_at(address) {
+        let program = &self.images[pe].program;
+        match program.symbol_at(self.shares.in_program(address)) {
             // Names that start so are the compiler's, for a run of variables or constants.
             Some(symbol) => (!symbol.name.starts_with(".L"))
-                .then(|| symbol.address..symbol.address + symbol.size),
+                .then(|| program.address_on(pe, symbol.address))
+                .map(|start| start..start + symbol.size),
             None if let Some(block) = self.blocks[pe].at(address) => {
                 block.freed_at.is_none().then(|| block.range())
             }
@@ -159,7 +170,7 @@ impl Objects {
     pub fn describe(&self, place: Place) -> String {
         let Image { program, layout, .. } = &*self.images[place.owner.unwrap_or(0)];
         let name = program.describe_address(Some(layout), place.address);
-        place.owner.map_or(name.clone(), |owner| format!("{name} on PE {owner}"))
+        self.holder(place).map_or(name.clone(), |owner| format!("{name} on PE {owner}"))
     }
 }
 

@@ -83,6 +83,13 @@ impl Checker {
         }
     }
 
+    /// A write that is still on its way to a block of DRAM came before the block was freed.
+    pub(super) fn land_all_in(&mut self, core: usize, range: std::ops::Range<u32>) {
+        while let Some(write) = self.pes[core].posted.iter().find(|it| range.contains(&it.0)) {
+            self.land(core, write.0);
+        }
+    }
+
     /// The library confirms the writes that it makes to DRAM itself.
     fn is_programs_own(&self, site: SiteId) -> bool {
         let role = self.sites.role(site);
@@ -101,8 +108,10 @@ impl Checker {
             }
             return;
         };
+        if let Some(holder) = self.objects.holder(place) {
+            self.clocks.note_landing(stamp, holder);
+        }
         if let Some(owner) = place.owner {
-            self.clocks.note_landing(stamp, owner);
             // A collective writes into a buffer only once its owner has called it too.
             if stamp.effect == Effect::Plain {
                 self.compare_collectives(stamp, owner, self.pes[owner].site);

@@ -10,7 +10,7 @@ impl Checker {
     /// A read that learns from the write that it sees, and races with nothing.
     pub(super) fn synchronise(&mut self, place: Place, bytes: u8, read: Stamp, role: Role) {
         let (pe, mut partners_write, mut is_freed) = (usize::from(read.pe), None, false);
-        let is_flag = place.owner == Some(pe)
+        let is_flag = self.objects.holder(place) == Some(pe)
             && role.purpose != Purpose::Internal
             && self.objects.class(place) != Class::Runtime;
         if role.is_lock
@@ -149,7 +149,7 @@ impl Checker {
                 return;
             }
         }
-        if let Some(gap) = self.clocks.gap(first.0, second.0, place.owner)
+        if let Some(gap) = self.clocks.gap(first.0, second.0, self.objects.holder(place))
             && [first, second]
                 .iter()
                 .any(|party| self.sites.role(party.0.site).purpose != Purpose::Internal)

@@ -28,7 +28,7 @@ impl Checker {
                 if first.0.effect == Effect::Deferred { Gap::Incomplete } else { Gap::Undelivered };
         }
         let (pe, other) = (first.0.pe, second.0.pe);
-        let is_to_reader = place.owner == Some(other.into());
+        let is_to_reader = self.objects.holder(place) == Some(other.into());
         let is_in_order_here = gap == Gap::Undelivered
             && is_to_reader
             && self.sites.role(first.0.site).purpose == Purpose::Data
@@ -109,7 +109,7 @@ impl Checker {
         end: Option<u64>,
     ) {
         self.report(FindingKind::Overrun, [party.0.site; 2], |this| {
-            let is_variable = local.is_some() || this.sites.program(party.0.site).symbol_at(object.start).is_some();
+            let is_variable = local.is_some() || this.sites.program(party.0.site).symbol_at(this.objects.shares.in_program(object.start)).is_some();
             let name = match local {
                 Some(name) => format!("`{name}` on PE {}", party.0.pe),
                 None => this.objects.describe(Place { address: object.start, ..place }),

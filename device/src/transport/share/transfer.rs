@@ -1,0 +1,86 @@
+//! Puts, gets and local copies with an end in DRAM.
+
+use super::order::{for_read, for_write, goes_to_sram};
+use crate::chip::access::ordering_point;
+use crate::chip::address::{Address, LocalAddress};
+use crate::chip::rows::Rows;
+use crate::transport::mesh::dram::{confirm_library_writes, confirm_writes};
+use crate::transport::mesh::dram_copy::copy_rows;
+use crate::transport::mesh::dram_session::{start_read, start_write};
+use crate::transport::mesh::route::Route;
+use crate::transport::pe::Pe;
+
+module_role!(Dram);
+
+/// # Safety
+/// The rows at the destination are symmetric, and those at the source may be read. Unless it
+/// `blocks`, that holds until the next fence or quiet.
+#[inline(always)]
+pub unsafe fn put(mut rows: Rows, pe: Pe, blocks: bool) {
+    if rows.is_empty() {
+        return;
+    }
+    let is_to_sram = prepare_put(&mut rows, pe);
+    // SAFETY: the destination is now `pe`'s copy.
+    unsafe { if blocks || is_to_sram { copy_rows(&rows) } else { start_write(&rows) } }
+}
+
+/// Aims `rows` at `pe`, and returns whether that leads to its SRAM.
+#[inline(never)]
+fn prepare_put(rows: &mut Rows, pe: Pe) -> bool {
+    before_reading(rows.from);
+    let is_to_sram = goes_to_sram(rows.to);
+    rows.to = match is_to_sram {
+        true => (Route::to(pe).for_put() + rows.to).as_local(),
+        false => for_write(rows.to, pe),
+    };
+    is_to_sram
+}
+
+/// What it writes to DRAM has arrived on return, since the program may read it at once.
+///
+/// # Safety
+/// The rows at the source are symmetric, and those at the destination may be written. Unless it
+/// `blocks`, that holds until the next fence or quiet.
+#[inline(always)]
+pub unsafe fn get(mut rows: Rows, pe: Pe, blocks: bool) {
+    if rows.is_empty() {
+        return;
+    }
+    let is_from_sram = prepare_get(&mut rows, pe);
+    // SAFETY: the source is now `pe`'s copy.
+    unsafe { if blocks || is_from_sram { copy_rows(&rows) } else { start_read(&rows) } }
+    confirm_library_writes();
+    ordering_point();
+}
+
+/// Aims `rows` at `pe`, and returns whether that leads to its SRAM.
+#[inline(never)]
+fn prepare_get(rows: &mut Rows, pe: Pe) -> bool {
+    let is_from_sram = goes_to_sram(rows.from);
+    rows.from = match is_from_sram {
+        true => (Route::to(pe).for_get() + rows.from).as_local(),
+        false => for_read(rows.from, pe),
+    };
+    is_from_sram
+}
+
+/// A copy within this PE's own memory, which sees its earlier writes and has arrived on return.
+///
+/// # Safety
+/// Both ends are valid.
+#[inline(never)]
+pub unsafe fn copy_own<To, From>(to: Address<To>, from: Address<From>, length: usize) {
+    let rows = Rows::one(Address::new(to.get()), Address::new(from.get()), length);
+    before_reading(rows.from);
+    // SAFETY: both ends are valid.
+    unsafe { copy_rows(&rows) };
+    confirm_library_writes();
+}
+
+#[inline(always)]
+fn before_reading(source: LocalAddress) {
+    if !source.is_in_sram() {
+        confirm_writes();
+    }
+}
