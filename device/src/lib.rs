@@ -32,6 +32,7 @@
 //! | allocate | [`Shmem::alloc`], Rust's `alloc` crate, [`Dram`] |
 //! | stream to and from the host | [`queues!`] |
 //! | measure | [`timer`] |
+//! | drive DMA, timers and interrupts yourself | `chip` |
 //!
 //! Whatever moves between PEs is [`Pod`]: it has no padding, pointers or invalid values. A race
 //! can therefore give a wrong number, but never undefined behaviour.
@@ -56,7 +57,10 @@ extern crate std;
 #[cfg_attr(feature = "cluster", path = "cluster/algorithm/mod.rs")]
 mod algorithm;
 mod api;
-#[cfg_attr(feature = "cluster", path = "cluster/chip/mod.rs")]
+#[cfg(not(feature = "cluster"))]
+pub mod chip;
+#[cfg(feature = "cluster")]
+#[path = "cluster/chip/mod.rs"]
 mod chip;
 #[cfg_attr(feature = "cluster", path = "cluster/transport/mod.rs")]
 mod transport;
@@ -126,21 +130,25 @@ pub mod __private {
         take_dram_share, take_private_bytes, top as symmetric_top,
     };
     pub use crate::api::on_chip::dram::{InDram, zeroed_in_dram};
+    pub use crate::api::on_chip::hardware::channel::RawChannel;
     pub use crate::api::on_chip::queue::RawQueue;
     pub use crate::api::session::unscoped_session;
     pub use crate::api::shmem::SHMEM;
     pub use crate::api::start::ExitStatus;
     pub use crate::api::symmetric::{symmetric_from, symmetric_zeroed};
     pub use crate::chip::access::ordering_point;
-    pub use crate::chip::address::{LocalAddress, address_of};
+    pub use crate::chip::address::{LocalAddress, RemoteAddress, address_of};
     pub use crate::chip::copy::copy;
+    pub use crate::chip::countdown::{set_count as set_timer_count, set_mode as set_timer_mode};
+    pub use crate::chip::instruction::test_and_set;
+    pub use crate::chip::interrupt::allow_interrupts;
     pub use crate::chip::mailbox::{LAUNCH, request_with, tell_no_room, tell_returns_null};
     pub use crate::chip::panic::stop_at;
     pub use crate::chip::per_core::PerCore;
     pub use crate::chip::print::piece::Piece;
     pub use crate::chip::print::value::{FormatOnDevice, FormatOnHost, Printed};
     pub use crate::chip::print::{printf, write_formatted};
-    pub use crate::chip::wall_clock::sleep_nanoseconds;
+    pub use crate::chip::wall_clock::{is_wall_clock_running, sleep_nanoseconds};
     pub use crate::transport::mesh::dram::confirm_dram;
     pub use crate::transport::mesh::route::base_of;
     pub use crate::transport::{Backend, Transport};

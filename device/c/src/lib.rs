@@ -41,6 +41,7 @@ macro_rules! c_functions {
 mod atomic;
 mod collective;
 mod cxx;
+mod elib;
 mod environment;
 mod errno;
 mod heap;

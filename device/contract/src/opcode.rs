@@ -28,6 +28,9 @@
 //! [`VECTOR_SYMBOL_PREFIX`] followed by *n*, if anything in the program refers to it. Any other
 //! vector holds [`UNHANDLED_INTERRUPT_TRAP`](crate::mailbox::UNHANDLED_INTERRUPT_TRAP).
 //! Handlers may use the stack below r13, and must keep every register and STATUS.
+//!
+//! A compiled function is a handler if it lies in [`HANDLER_SECTION`]. Its address is then that of
+//! an entry in SRAM, which keeps those, and to which a program may point any vector.
 
 use crate::mailbox::wire_enum;
 
@@ -42,6 +45,13 @@ pub const ENTRY_SYMBOL: &str = "__eshmem_start";
 
 /// The start of an interrupt handler's name.
 pub const VECTOR_SYMBOL_PREFIX: &str = "__eshmem_vector_";
+
+/// The section of compiled interrupt handlers. More words may follow its name, each after a dot:
+/// [`EXCLUSIVE_HANDLER`], and the numbers of the vectors that lead to the handler from the start.
+pub const HANDLER_SECTION: &str = ".interrupt";
+
+/// No other interrupt is taken while such a handler runs.
+pub const EXCLUSIVE_HANDLER: &str = "exclusive";
 
 wire_enum! {
     /// The `funct3` of a [`CUSTOM`] instruction.

@@ -8,17 +8,17 @@ use super::address::{Address, Base, DramAddress, LocalAddress, RemoteAddress, ad
 use super::instruction::{read_special, register, write_special};
 use super::rows::Rows;
 
-const ENABLE: u32 = 1 << 0;
-const MASTER: u32 = 1 << 1;
-const CHAIN: u32 = 1 << 2;
+pub(super) const ENABLE: u32 = 1 << 0;
+pub(super) const MASTER: u32 = 1 << 1;
+pub(super) const CHAIN: u32 = 1 << 2;
 const START_UP: u32 = 1 << 3;
 /// Where the logarithm of the unit's size lies.
-const SIZE_SHIFT: u32 = 5;
+pub(super) const SIZE_SHIFT: u32 = 5;
 const WORDS: u32 = 2 << SIZE_SHIFT;
 /// Keeps a read's channel busy until the last reply is in.
-const MESSAGE_MODE: u32 = 1 << 10;
+pub(super) const MESSAGE_MODE: u32 = 1 << 10;
 /// Where the address of the next descriptor lies.
-const NEXT_SHIFT: u32 = 16;
+pub(super) const NEXT_SHIFT: u32 = 16;
 const ONE_ROW: u32 = 1 << 16;
 /// A stride of one byte at both ends.
 const BYTE_STRIDES: u32 = 0x0001_0001;
@@ -175,7 +175,7 @@ impl Channel {
     /// # Safety
     /// The channel is idle and this core's, and `descriptor` describes a copy with valid ends.
     #[inline(always)]
-    unsafe fn start_on(self, descriptor: LocalAddress) {
+    pub unsafe fn start_on(self, descriptor: LocalAddress) {
         // SAFETY: the channel is idle and this core's, and the copy's ends are valid.
         unsafe {
             match self {

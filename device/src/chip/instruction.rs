@@ -73,14 +73,20 @@ pub unsafe fn write_special<const REGISTER: u32>(value: u32) {
     }
 }
 
+/// The instruction of the [`Control`] with this number.
+#[inline(always)]
+pub fn control<const CONTROL: u8>() {
+    // SAFETY: each only waits or sets a bit of STATUS, and a handler may run at any time.
+    unsafe {
+        asm!(".insn i {}, {}, x0, x0, {}", const CUSTOM, const Operation::Control as u8,
+            const CONTROL, options(nostack));
+    }
+}
+
 /// Sleeps until an interrupt has been served.
 #[inline(always)]
 pub fn idle() {
-    // SAFETY: IDLE only waits.
-    unsafe {
-        asm!(".insn i {}, {}, x0, x0, {}", const CUSTOM, const Operation::Control as u8,
-            const Control::Idle as u8, options(nostack));
-    }
+    control::<{ Control::Idle as u8 }>();
 }
 
 /// Stores `value` at `address` if the word there is 0, and returns the old word.

@@ -128,7 +128,7 @@ impl Timer {
 
     /// Where this timer's event lies in CONFIG.
     #[inline(always)]
-    fn mode_shift(self) -> u32 {
+    pub(super) fn mode_shift(self) -> u32 {
         4 + 4 * self as u32
     }
 

@@ -4,6 +4,7 @@ use core::sync::atomic::{AtomicU32, Ordering};
 
 use super::access::ordering_point;
 use super::instruction::{idle, read_special, register, routine, write_special};
+use super::panic::fail;
 use super::per_core::PerCore;
 use super::timer::{Cycles, Event, Timer};
 
@@ -16,6 +17,8 @@ const LEAST_IDLE_CYCLES: u32 = 20_000;
 
 /// IMASK tells this too, but is slow to read.
 static IS_RUNNING: PerCore<bool> = PerCore::new(false);
+/// Whether a `Countdown` has timer 1.
+pub(super) static IS_TIMER_TAKEN: PerCore<bool> = PerCore::new(false);
 static LAPS: AtomicU32 = AtomicU32::new(0);
 /// The nanoseconds by which sleeps have cut laps short.
 static SKIPPED: PerCore<u64> = PerCore::new(0);
@@ -83,8 +86,17 @@ pub fn sleep_nanoseconds(duration: u64) {
     }
 }
 
+/// Whether it has taken [`Timer::One`].
+#[inline(always)]
+pub fn is_wall_clock_running() -> bool {
+    IS_RUNNING.get()
+}
+
 fn read() -> (u32, u32) {
     if !IS_RUNNING.get() {
+        if IS_TIMER_TAKEN.get() {
+            fail!("the wall clock needs timer 1, and a `Countdown` has it");
+        }
         IS_RUNNING.set(true);
         let masked = read_special::<{ register::IMASK }>();
         // Naming the handler is what puts it in the program and in the vector table.

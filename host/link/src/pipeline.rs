@@ -109,7 +109,13 @@ pub fn compile(
                 let since_fpu = if id < Builtin::ALL.len() { BEFORE_SWITCH } else { 1 };
                 Summary { clobbers, mode: ModeEffect::Keeps, since_fpu }
             }
-            Code::Routine(_) | Code::Unread => Summary::UNKNOWN,
+            Code::Routine(routine) => {
+                if let Some(handler) = routine.handler {
+                    *routine = handler.entry(compiler.context.summaries[handler.body]);
+                }
+                Summary::UNKNOWN
+            }
+            Code::Unread => Summary::UNKNOWN,
             Code::Compiled(body) => {
                 let mut result = compiler.lower(id, body, true).map(|()| std::mem::take(body));
                 if let Err(Stop::NoRoom) = result {

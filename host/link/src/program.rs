@@ -111,7 +111,18 @@ impl Program {
         let compiled =
             self.reachable().into_iter().filter(|&id| self.functions[id].body().is_some());
         let in_code = compiled.flat_map(|id| self.addresses_taken_by(id));
-        in_code.chain(self.in_data.iter().copied()).collect()
+        in_code.chain(self.in_data.iter().copied()).filter(|&id| !self.is_handler(id)).collect()
+    }
+
+    /// What an interrupt other than the start may enter, from its vector or once it is attached.
+    pub fn handlers(&self) -> Vec<FunctionId> {
+        let is_entered =
+            |&id: &FunctionId| self.vectors[1..].contains(&Some(id)) || self.is_handler(id);
+        self.reachable().into_iter().filter(is_entered).collect()
+    }
+
+    fn is_handler(&self, id: FunctionId) -> bool {
+        self.functions[id].routine().is_some_and(|routine| routine.handler.is_some())
     }
 }
 

@@ -1,5 +1,7 @@
 //! Functions written in Epiphany assembly, and what their callers must know of them.
 
+pub mod handler;
+
 use std::ffi::CStr;
 
 use eshmem_isa::{
@@ -32,6 +34,8 @@ pub struct Routine {
     pub calls_through_pointer: bool,
     /// Bytes of stack that its own instructions take.
     pub stack: u32,
+    /// The interrupt handler whose entry it is.
+    pub handler: Option<handler::Handler>,
 }
 
 impl Routine {
@@ -70,6 +74,7 @@ impl Routine {
             calls_out,
             calls_through_pointer: false,
             stack: 0,
+            handler: None,
         };
         routine.survey();
         routine.size = routine.assemble(0, |_| 0, 0)?.len() as u32;

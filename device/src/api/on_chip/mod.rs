@@ -3,6 +3,7 @@
 mod arguments;
 pub mod direct;
 pub mod dram;
+pub mod hardware;
 mod place;
 pub mod queue;
 mod reset;

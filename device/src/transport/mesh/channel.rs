@@ -1,4 +1,4 @@
-//! Who may use each DMA channel. Both belong to the runtime.
+//! Who may use each DMA channel. Both are the runtime's, unless the program has taken one.
 //!
 //! Channel 0 is the core's own. Channel 1 goes to whichever core takes it with a TESTSET. Another
 //! core does so for a large get: it has the channel write the data to it, which is four times as
@@ -26,6 +26,8 @@ static ARRIVED: AtomicU32 = AtomicU32::new(0);
 static HAS_CHANNEL_ONE: PerCore<u32> = PerCore::new(0);
 /// Whether a channel has started a put, or a copy to or from DRAM, that may not have arrived.
 pub static IS_PUTTING: PerCore<bool> = PerCore::new(false);
+/// Whether the program may have left channel 0 busy.
+static PROGRAM_HAS_ZERO: PerCore<bool> = PerCore::new(false);
 
 #[inline(always)]
 fn holder_word() -> LocalAddress {
@@ -54,8 +56,8 @@ pub fn next_idle() -> Channel {
 /// [`next_idle`], for a transfer that is awaited at once.
 #[inline(always)]
 pub fn idle_channel() -> Channel {
-    // Only a put leaves a channel busy, and asking one takes a slow MOVFS.
-    if IS_PUTTING.get() { next_idle() } else { Channel::Zero }
+    // Nothing else leaves a channel busy, and asking one takes a slow MOVFS.
+    if IS_PUTTING.get() || PROGRAM_HAS_ZERO.get() { next_idle() } else { Channel::Zero }
 }
 
 /// Waits until this core's transfer on the channel is over, and gives the channel up, unless
@@ -78,6 +80,28 @@ pub fn give_back_channel_one() {
         Channel::One.drain();
         // SAFETY: the holder word is an atomic.
         unsafe { store_last(holder_word(), 0u32) };
+    }
+}
+
+/// Hands a channel to the program, once any other core has finished with it. None of this core's
+/// own transfers is under way.
+#[inline(always)]
+#[role(Wait)]
+pub fn lend(channel: Channel) {
+    match channel {
+        Channel::Zero => PROGRAM_HAS_ZERO.set(true),
+        // SAFETY: the base is global, and the holder word is an atomic.
+        Channel::One => while unsafe { test_and_set(own_base() + holder_word(), 1) } != 0 {},
+    }
+}
+
+/// Undoes [`lend`]. None of the program's transfers is under way.
+#[inline(always)]
+pub fn take_back(channel: Channel) {
+    match channel {
+        Channel::Zero => PROGRAM_HAS_ZERO.set(false),
+        // SAFETY: the holder word is an atomic.
+        Channel::One => unsafe { store_last(holder_word(), 0u32) },
     }
 }
 

@@ -7,6 +7,7 @@
 //! |---|---|
 //! | A function's extent | Told by its symbol; aliases are one function. A branch out of it, or a call into its middle, is refused. Running off its end traps |
 //! | A function's alignment | Told by lld's map. One in C or C++ whose address is taken keeps RV32's 4 bytes at least |
+//! | That a function is an interrupt handler | Told by its section |
 //! | Which words are addresses | Told by relocations. Any kind that is not absolute, and reading the PC, are refused |
 //! | A jump table's extent | Told: it runs from its `.LJTI` symbol to the next symbol. Without that symbol its entries are labels like any other |
 //! | Where a jump through a register goes | Proved if its value comes from jump tables on every path, or from labels. Else the worst: any table that can flow there, any label whose address is taken and, with the frame closed, any function. A test at run time then tells a `goto` from a tail call |
@@ -27,6 +28,7 @@ mod blocks;
 mod decode;
 mod frame;
 mod functions;
+mod handlers;
 mod jumps;
 mod provenance;
 mod returns;
@@ -53,6 +55,7 @@ use crate::{
 /// For debugging, variables stay in their frames, and results that no caller reads are kept.
 pub fn lift(image: &Image, for_debugging: bool) -> Result<Program, LinkError> {
     let mut program = functions::find(image)?;
+    handlers::fill_vectors(image, &mut program)?;
     let tables = tables::find(image, &mut program)?;
     let mut labels = BTreeMap::new();
     let mut pending = program.roots();
@@ -82,6 +85,7 @@ pub fn lift(image: &Image, for_debugging: bool) -> Result<Program, LinkError> {
         }
         program.label_differences.extend(differences.map_err(|reason| function.error(reason))?);
     }
+    handlers::add_entries(image, &mut program);
     signatures::infer(&mut program, if for_debugging { rv32::RESULTS } else { 0 });
 
     Ok(program)

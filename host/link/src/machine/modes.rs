@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The bits of CONFIG that a mode decides.
-const MODE_BITS: i32 = 0x000e_0001;
+pub const MODE_BITS: i32 = 0x000e_0001;
 
 impl Mode {
     /// Integer mode truncates too, since that makes the FPU's pipeline a stage shorter.

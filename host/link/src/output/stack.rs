@@ -58,9 +58,7 @@ pub fn frame_size(code: &Code) -> u32 {
 
 pub fn analyse(program: &Program, placement: &Placement) -> Stack {
     let Placement { announcers, pointed_to, .. } = placement;
-    let (start, handlers) = program.vectors.split_at(1);
-    let handlers = Vec::from_iter(handlers.iter().flatten().copied());
-    let start = Vec::from_iter(start.iter().flatten().copied());
+    let (start, handlers) = (Vec::from_iter(program.vectors[0]), program.handlers());
     let mut stack = bound(program, &start, &handlers, pointed_to, announcers);
     if !announcers.is_empty() {
         let (starts, anywhere) =

@@ -6,6 +6,8 @@
 
 pub mod addresses;
 pub mod flags;
+mod interrupts;
+mod layout;
 pub mod notes;
 pub mod script;
 mod sections;
@@ -67,6 +69,10 @@ impl Unit<'_> {
             }
         }
         rewrite(&mut source, &mut notes)?;
+        // All files of a program must agree, so it is not enough that this one includes e-lib.
+        if self.is_esdk {
+            layout::rewrite(&mut source, |text| self.probe_layouts(text, language))?;
+        }
         // A pipe cannot be read twice.
         if !source.is_changed() && self.path.is_file() {
             return self.compile_file(self.path, self.language);
@@ -115,6 +121,20 @@ impl Unit<'_> {
         Ok(status.success().then(|| (source(stdout), stderr)))
     }
 
+    /// The layouts of the structs in `text`. Its errors are left for the real compilation to report.
+    fn probe_layouts(&self, text: &[u8], language: &str) -> Result<String> {
+        let probe = tempfile::NamedTempFile::new()?;
+        fs::write(&probe, text)?;
+        let mut flags = self.flags.clone();
+        // Only the language and its dialect count, and nothing is to be written.
+        flags
+            .retain(|flag| ["-std=", "-f"].iter().any(|it| flag.to_string_lossy().starts_with(it)));
+        flags.extend(layout::PROBE_FLAGS.map(OsString::from));
+        flags.extend(file(probe.path(), Some(language.as_ref())));
+        let output = self.clang.command(&flags, self.names.clone()).output()?;
+        Ok(String::from_utf8_lossy(&output.stdout).into())
+    }
+
     fn compile_file(&self, path: &Path, language: Option<&OsStr>) -> Result<bool> {
         let mut flags = self.flags.clone();
         flags.extend(self.object.iter().flat_map(|object| ["-o".into(), object.into()]));
@@ -135,6 +155,7 @@ fn rewrite(source: &mut Source, notes: &mut Notes) -> Result<()> {
     unsupported::check_offload(source, notes.is_esdk)?;
     notes.fixed_addresses = addresses::find(source);
     sections::rewrite(source, notes);
+    interrupts::rewrite(source)?;
     if let Some(symbol) = notes.symbol() {
         source.append(&format!("__attribute__((__weak__)) void {symbol}(void) {{}}"));
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use anyhow::{Error, anyhow};
 
+#[derive(Clone)]
 struct Token {
     span: Range<usize>,
     /// An index into [`Source::files`].
@@ -13,6 +14,7 @@ struct Token {
 }
 
 /// One translation unit. Tokens go by their index, and those of eshmem's own headers are left out.
+#[derive(Clone)]
 pub struct Source {
     bytes: Vec<u8>,
     tokens: Vec<Token>,

@@ -1,0 +1,27 @@
+//! e-lib, the eSDK's library for the cores, over `eshmem::chip`. `include/e_lib.h` declares it.
+//!
+//! Each function's safety contract is that of the eSDK's reference.
+
+/// Defines functions of e-lib. Programs were written for a library that the compiler could not see
+/// into, and poll plain variables between its calls. So no access moves into or past one.
+macro_rules! elib_functions {
+    ($($(#[$attribute:meta])* fn $name:ident($($parameters:tt)*) $(-> $result:ty)? $body:block)*) => {
+        c_functions! {$(
+            $(#[$attribute])*
+            fn $name($($parameters)*) $(-> $result)? {
+                let _opaque = crate::elib::common::Opaque::new();
+                $body
+            }
+        )*}
+    };
+}
+
+mod common;
+mod dma;
+mod group;
+mod interrupt;
+mod memory;
+mod mutex;
+mod register;
+mod timer;
+mod trace;
