@@ -86,7 +86,7 @@ fn the_example_counts_every_sample() {
 fn what_does_not_fit_moves_to_dram() {
     let folder = tempfile::tempdir().unwrap();
     let said = cc_succeeds(folder.path(), repository("tests/c/big.c").to_str().unwrap());
-    assert!(said.contains("cold code and constants moved to DRAM"), "{said}");
+    assert!(said.contains("of constants moved to DRAM") && said.contains("`table`"), "{said}");
     succeed(&job(&open(&folder.path().join("a.out"))), "big.c");
 }
 

@@ -216,8 +216,10 @@ SRAM, 32768 bytes in each core
   data           15360   46.9%
   zeroed data        0    0.0%
   padding            0    0.0%
-  heap           12288   37.5%
+  PE tables         64    0.2%
+  heap           12224   37.3%
   stack           4096   12.5%
+The tables and the heap are those of a run with -n 16
 
 Shared DRAM, 33554432 bytes
   code               0    0.0%
@@ -227,7 +229,7 @@ Shared DRAM, 33554432 bytes
 By bank     code    data    free   stack
   bank 0    1024    7168       0       0
   bank 1       0    8192       0       0
-  bank 2       0       0    8192       0
+  bank 2       0      64    8128       0
   bank 3       0       0    4096    4096
 
 Biggest symbols

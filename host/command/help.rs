@@ -55,7 +55,8 @@ Examples:
 pub const SIZE: &str = "\
 Examples:
   eshmem size hello.rs
-  eshmem size --symbols 30 ring.elf";
+  eshmem size --symbols 30 ring.elf
+  eshmem size -n 64 ring.elf";
 
 pub const DISASM: &str = "\
 Examples:

@@ -88,6 +88,9 @@ enum Command {
         /// How many of the biggest symbols to list
         #[arg(long, value_name = "COUNT", default_value_t = 10)]
         symbols: usize,
+        /// How many PEs will run it, since each takes some of every core's heap for the runtime's tables
+        #[arg(short = 'n', long, value_name = "PES", default_value = "16", value_parser = run::parse_pes)]
+        pes: std::num::NonZeroUsize,
         #[command(flatten)]
         program: ProgramOptions,
     },
@@ -163,9 +166,9 @@ fn execute(arguments: Vec<OsString>) -> Result<ExitCode> {
         }
         Command::EsdkTool { tool, arguments } => tool.run(&arguments),
         Command::EHalServer => esdk::serve(),
-        Command::Size { symbols, program } => {
+        Command::Size { symbols, pes, program } => {
             let program = program.open()?;
-            print(|out| size::write(out, &program, symbols))
+            print(|out| size::write(out, &program, pes.get(), symbols))
         }
         Command::Disasm(options) => {
             let listing = disasm::Listing::new(&options)?;

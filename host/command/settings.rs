@@ -20,7 +20,7 @@ pub struct Settings {
     #[arg(long, value_name = "RxC", default_value = "4x4", value_parser = parse_mesh)]
     pub mesh: Mesh,
     /// Use this machine's Epiphany chip instead of the emulator
-    #[arg(long, conflicts_with_all = ["mesh", "chaos", "max_cycles", "check", "trace", "report", "profile"])]
+    #[arg(long, conflicts_with_all = ["mesh", "chaos", "max_cycles", "check", "trace", "report", "profile", "record_heat"])]
     pub board: bool,
     /// Add delays and reorderings that the hardware allows, drawn from this seed
     #[arg(long, value_name = "SEED")]
@@ -40,6 +40,9 @@ pub struct Settings {
     /// Write the cycles and stalls of each source line and function here; - is standard error
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
+    /// Write how often each source line runs here, for a later build's --heat
+    #[arg(long, value_name = "FILE")]
+    record_heat: Option<PathBuf>,
     /// Stop after this many seconds, and say where each PE is
     #[arg(long, value_name = "SECS", value_parser = parse_seconds)]
     pub timeout: Option<Duration>,
@@ -123,6 +126,7 @@ impl Settings {
             .and(save(limit, &self.trace, |out| observer.write_trace(out, outcome)))
             .and(save(limit, &self.report, |out| observer.write_report(out, outcome)))
             .and(save(limit, &self.profile_file(), |out| observer.write_profile(out)))
+            .and(save(limit, &self.record_heat, |out| observer.write_heat(out)))
     }
 
     /// There is none if the profile goes to standard error.
@@ -136,6 +140,7 @@ impl Settings {
             ("--trace", &self.trace),
             ("--report", &self.report),
             ("--profile", &self.profile_file()),
+            ("--record-heat", &self.record_heat),
         ];
         let outputs = outputs.iter().filter_map(|&(option, path)| Some((option, path.as_deref()?)));
         overwrite::ensure_safe(&outputs.collect::<Vec<_>>(), inputs)
@@ -146,12 +151,14 @@ impl Settings {
     }
 
     pub fn watch(&self) -> Watch {
-        Watch::default().check(self.check).record(self.records()).profile(self.profile.is_some())
+        let watch = Watch::default().check(self.check).record(self.records());
+        watch.profile(self.profile.is_some()).heat(self.record_heat.is_some())
     }
 
     /// There is none unless something is to be watched.
     pub fn observer(&self, job: &Job) -> Option<Observer> {
-        let is_watched = self.check || self.records() || self.profile.is_some();
+        let is_watched =
+            self.check || self.records() || self.profile.is_some() || self.record_heat.is_some();
         is_watched.then(|| Observer::new(job, self.watch()))
     }
 }

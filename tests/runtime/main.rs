@@ -13,5 +13,6 @@ mod loops;
 mod mismatches;
 mod misuse;
 mod pins;
+mod placement;
 mod printing;
 mod shortage;

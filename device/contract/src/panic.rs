@@ -14,9 +14,11 @@ pub const CODE_SECTION: &str = ".panic.text";
 /// The section of the constants that only they read.
 pub const CONSTANTS_SECTION: &str = ".panic.rodata";
 
-/// The section whose size is the stack that a panic needs. PEs whose SRAM has no such room take
-/// turns on this one.
+/// The section of the stack on which PEs take turns if their SRAM has no room for a panic.
 pub const STACK_SECTION: &str = ".panic.stack";
+
+/// That section has this many bytes more than a panic needs, in case of deep recursion.
+pub const STACK_SPARE: u32 = 8192;
 
 /// The symbol that covers it.
 pub const STACK_SYMBOL: &str = "__eshmem_panic_stack";

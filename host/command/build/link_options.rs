@@ -1,12 +1,13 @@
 //! The options that go to the link stage, in the same way from Rust and from C.
 
 use std::ffi::OsString;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_link::{Dump, SymmetricDram};
+use eshmem_source_map::heat::Record;
 use serde::{Deserialize, Serialize};
 
 #[derive(clap::Args, Clone, Debug, Default, Hash, Serialize, Deserialize)]
@@ -15,6 +16,9 @@ pub struct LinkOptions {
     /// SRAM to leave for the heaps. The build may spend the rest on unrolling loops [default: all of it, if the program has a heap]
     #[arg(long, value_name = "BYTES", value_parser = bytes)]
     pub heap: Option<u32>,
+    /// Keep in SRAM what was hot in the run that --record-heat wrote here, if the program is too big [default: an estimate]
+    #[arg(long, value_name = "FILE", value_parser = heat)]
+    pub heat: Option<HeatFile>,
     /// Let symmetric statics and blocks that SRAM has no room for lie in DRAM, and with =BYTES all of at least that size
     #[arg(long, value_name = "BYTES", value_parser = in_dram)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = WHAT_DOES_NOT_FIT)]
@@ -42,6 +46,14 @@ pub struct InDram {
     least_bytes: Option<u32>,
 }
 
+/// The record of a run.
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct HeatFile {
+    path: PathBuf,
+    /// cargo links again only when a flag changes.
+    hash: u64,
+}
+
 /// A program's place among several that are built together.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Together {
@@ -60,6 +72,14 @@ impl Hash for Together {
 fn bytes(text: &str) -> Result<u32> {
     let bytes = text.parse().ok().filter(|&bytes| bytes <= SRAM_SIZE);
     bytes.with_context(|| format!("--heap takes a number of bytes up to {SRAM_SIZE}, not `{text}`"))
+}
+
+fn heat(name: &str) -> Result<HeatFile> {
+    let bytes = crate::run::read_input(name.as_ref()).map_err(|error| anyhow!("{error:#}"))?;
+    let text = String::from_utf8_lossy(&bytes);
+    text.parse::<Record>().map_err(|error| anyhow!("cannot use {name}: {error}"))?;
+    let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(text);
+    Ok(HeatFile { path: std::path::absolute(name)?, hash })
 }
 
 fn in_dram(text: &str) -> Result<InDram> {
@@ -84,6 +104,7 @@ impl LinkOptions {
         };
         match name {
             "--heap" => self.heap = Some(bytes(&value()?)?),
+            "--heat" => self.heat = Some(heat(&value()?)?),
             "--symmetric-dram" => {
                 self.symmetric_dram = Some(in_dram(joined.unwrap_or(WHAT_DOES_NOT_FIT))?);
             }
@@ -94,15 +115,11 @@ impl LinkOptions {
         Ok(true)
     }
 
-    /// Whether the link stage may have something to say when it succeeds.
-    pub fn prints(&self) -> bool {
-        self.dump_ir.is_some() || log::log_enabled!(log::Level::Debug)
-    }
-
     pub fn apply(&self, options: &mut eshmem_link::Options) {
         options.dump = self.dump_ir.as_ref().and_then(|text| text.parse().ok());
         options.together = self.together.as_ref().map(|it| it.agreement.clone());
         options.heap = self.heap;
+        options.heat = self.heat.as_ref().map(|file| file.path.clone());
         options.symmetric_dram = (self.symmetric_dram)
             .map(|InDram { least_bytes }| SymmetricDram { least_bytes, includes_c: false });
         options.for_debugging = self.debug;

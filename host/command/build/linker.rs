@@ -55,7 +55,7 @@ pub fn flags(toolchain: &Toolchain, options: &BuildOptions) -> Result<Vec<OsStri
     settings.push(format!("built={:?}", fs::metadata(env::current_exe()?)?.modified()?));
     let flags = settings.iter().map(|text| format!("-Clink-arg={OPTION_PREFIX}{text}").into());
     // Otherwise rustc hides what a linker says when it succeeds.
-    let relay = options.link.prints().then(|| format!("--force-warn={LINKER_LINT}").into());
+    let relay = [format!("--force-warn={LINKER_LINT}").into()];
     let apart =
         options.link.together.iter().map(|_| format!("-Cllvm-args={KEEP_STATICS_APART}").into());
     Ok(flags.chain(relay).chain(apart).collect())
@@ -116,9 +116,11 @@ fn link(arguments: &[OsString]) -> Result<()> {
         options.layout = Layout::AllInDram.into();
         report = eshmem_link::link(&for_lld, &options);
     }
-    for note in report?.notes.iter().filter(|_| setting(VERBOSE).is_some()) {
+    let report = report?;
+    for note in report.notes.iter().filter(|_| setting(VERBOSE).is_some()) {
         eprintln!("eshmem: {note}");
     }
+    report.moved.iter().for_each(|moved| eprintln!("eshmem: {moved}"));
     Ok(())
 }
 

@@ -2,30 +2,31 @@
 //!
 //! The program is first translated with none unrolled. That shows what is free, and what each loop
 //! would win. The loops that win most for their bytes are then taken, and fewer if they prove bigger
-//! than was reckoned.
+//! than was reckoned. In a program that is too big for SRAM anyway, they take the room of colder code.
 
-use std::collections::BTreeMap;
+use std::{cell::OnceCell, collections::BTreeMap};
 
 use eshmem_contract::{memory::SRAM_SIZE, role::Role};
+use eshmem_source_map::heat::Record;
 
 use crate::{
     Layout, LinkError, Options, debug,
     flow::Loops,
+    heat::{Heat, REPEATED},
     image::{Image, Memory},
     ir::{Callee, FunctionId},
     lift,
     loops::{Estimate, Offer},
     machine::Context,
     output::{self, Output},
-    pipeline, place,
+    pipeline,
+    place::{self, fit},
     program::Program,
     source::Source,
 };
 
 /// The most that unrolling adds to a program, stack included.
 const MOST_BYTES: u32 = 4096;
-/// What a program with no heap keeps free, for the runtime's tables on a big mesh.
-const MARGIN: u32 = 1024;
 /// How often a program is translated with unrolled loops before it goes without.
 const ATTEMPTS: usize = 4;
 
@@ -51,6 +52,8 @@ pub fn translate(
         llvm_ir.filter(|_| !options.optimise_for_size && options.layout != Layout::AllInDram);
     let source = llvm_ir.map(|text| Source::read(text, image, &program)).unwrap_or_default();
     let kept = kept_free(&program, options);
+    // It is known only of a program that must leave part of itself in DRAM.
+    let heat = OnceCell::new();
     let finish = |program: &mut Program, unrolled: &BTreeMap<u32, bool>, options: &Options| {
         let context = Context {
             source: source.clone(),
@@ -59,7 +62,14 @@ pub fn translate(
             ..Context::new(image, program.functions.len(), options.optimise_for_size)
         };
         let (context, offers) = pipeline::compile(program, context, options)?;
-        Ok::<_, LinkError>((output::write(image, program, &context, options)?, offers))
+        let mut output = output::write(image, program, &context, options, heat.get());
+        let is_first = unrolled.is_empty() && heat.get().is_none();
+        if is_first && output::is_crowded(output.as_ref(), image, program, options) {
+            let found = find_heat(image, options)?;
+            output =
+                output::write(image, program, &context, options, Some(heat.get_or_init(|| found)));
+        }
+        Ok::<_, LinkError>((output?, offers))
     };
     let again =
         |unrolled: &_, options: &_| finish(&mut lift::lift(image, false)?, unrolled, options);
@@ -74,8 +84,12 @@ pub fn translate(
         Err(_) if options.dump.is_some() => again(&unrolled, options)?,
         result => result?,
     };
-    let candidates = candidates(offers, &program, &output);
-    let (allowance, reason) = match SRAM_SIZE.saturating_sub(output.taken + kept.bytes) {
+    let candidates = candidates(offers, &program, &output, heat.get());
+    let free = match &output.moved {
+        Some(moved) if kept.bytes < SRAM_SIZE => moved.room / 3,
+        _ => SRAM_SIZE.saturating_sub(output.taken + kept.bytes),
+    };
+    let (allowance, reason) = match free {
         MOST_BYTES.. => (MOST_BYTES, "other loops make better use of the budget"),
         free => (free, kept.reason),
     };
@@ -86,7 +100,7 @@ pub fn translate(
             break;
         }
         let excess = match again(&chosen, &quiet) {
-            Ok((grown, _)) if grown.taken <= rolled_bytes + allowance => {
+            Ok((grown, _)) if grown.moved.is_some() || grown.taken <= rolled_bytes + allowance => {
                 (output, unrolled) = (grown, chosen);
                 break;
             }
@@ -98,11 +112,26 @@ pub fn translate(
     }
 
     let mut notes: Vec<_> = candidates.iter().map(|it| it.note(&unrolled, reason)).collect();
-    if !candidates.is_empty() {
+    if !candidates.is_empty() && output.moved.is_none() {
         let spent = output.taken.saturating_sub(rolled_bytes);
         notes.push(format!("unrolling takes {spent} bytes, of {allowance} that it may"));
     }
     Ok((if options.dump.is_some() { again(&unrolled, options)?.0 } else { output }, notes))
+}
+
+/// Heat is read from the code as it is before selection, which compiling has used up.
+fn find_heat(image: &Image, options: &Options) -> Result<Heat, LinkError> {
+    let read = |path: &std::path::PathBuf| {
+        let text = std::fs::read_to_string(path).map_err(LinkError::io("read", path))?;
+        let refuse = |error| LinkError::Input(format!("{}: {error}", path.display()));
+        text.parse::<Record>().map_err(refuse)
+    };
+    let record = options.heat.as_ref().map(read).transpose()?;
+    let mut program = lift::lift(image, false)?;
+    // For size, loops keep the plainest form.
+    let context = Context::new(image, program.functions.len(), true);
+    pipeline::optimise(&mut program, context, &Options { dump: None, ..options.clone() })?;
+    Ok(Heat::of(image, &program, record.as_ref()))
 }
 
 /// The SRAM that unrolling must leave free, and what to say where that holds it back.
@@ -116,11 +145,11 @@ fn kept_free(program: &Program, options: &Options) -> Kept {
         _ if options.together.is_some() => {
             (SRAM_SIZE, "it would move what the job's other programs share with it")
         }
-        Some(_) => (output::reserved(options), "`--heap` leaves no more room"),
+        Some(_) => (fit::reserved(options), "`--heap` leaves no more room"),
         None if place::has_heap(program) => {
             (SRAM_SIZE, "the heap may need every byte; `--heap BYTES` says what it needs")
         }
-        None => (MARGIN, "SRAM has no more room"),
+        None => (fit::MARGIN, "SRAM has no more room"),
     };
     Kept { bytes, reason }
 }
@@ -129,6 +158,7 @@ fn candidates(
     offers: Vec<(FunctionId, Offer)>,
     program: &Program,
     output: &Output,
+    heat: Option<&Heat>,
 ) -> Vec<Candidate> {
     let calls = calls(program);
     let mut candidates = Vec::new();
@@ -141,15 +171,20 @@ fn candidates(
         let lines: Vec<_> = [offer.origin].iter().chain(&offer.origins).filter_map(line).collect();
         let own = lines.iter().find(|it| !it.roles.has(Role::Runtime));
         let entries = calls[id].saturating_mul(offer.entries);
+        let runs = heat.map(|heat| heat.at(offer.origin));
+        let has_moved = output.addresses.get(&offer.origin).is_some_and(|&it| it >= SRAM_SIZE);
         // A loop that runs once and reads nothing only sets an array up.
         if (own.is_some() || lines.is_empty() || offer.splits_sums)
             && (offer.loads || entries > 1)
             && program.functions[id].memory == Memory::Sram
+            && !has_moved
+            && runs.is_none_or(|runs| runs >= REPEATED)
         {
             let place = match own {
                 Some(own) => format!("{}:{}", own.file, own.line),
                 None => format!("`{}`", crate::image::demangle(&program.functions[id].name)),
             };
+            let entries = runs.map_or(entries, |runs| runs as u64);
             candidates.push(Candidate { offer, entries, place });
         }
     }

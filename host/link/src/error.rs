@@ -68,11 +68,36 @@ pub struct Overflow {
     pub layout: Layout,
     /// The names and sizes of the biggest functions and statics in SRAM, biggest first.
     pub biggest: Vec<(String, u32)>,
+    pub(crate) frames: Vec<BigFrame>,
+}
+
+/// A big frame in the deepest chain of calls.
+#[derive(Clone, Debug)]
+pub(crate) struct BigFrame {
+    pub function: String,
+    pub bytes: u32,
+    /// The name of its biggest variable, and a place that uses it.
+    pub variable: Option<String>,
+    pub used_at: Option<String>,
+}
+
+impl fmt::Display for BigFrame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the frame of `{}` takes {} bytes", self.function, self.bytes)?;
+        match (&self.variable, &self.used_at) {
+            (Some(name), Some(place)) => {
+                write!(f, "; its biggest variable is `{name}`, used {place}")
+            }
+            (Some(name), None) => write!(f, "; its biggest variable is `{name}`"),
+            (None, Some(place)) => write!(f, "; its biggest variable is used {place}"),
+            (None, None) => Ok(()),
+        }
+    }
 }
 
 impl fmt::Display for Overflow {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { used, stack, heap, layout, biggest } = self;
+        let Self { used, stack, heap, layout, biggest, frames } = self;
         let size = eshmem_contract::memory::SRAM_SIZE;
         writeln!(
             f,
@@ -82,20 +107,30 @@ impl fmt::Display for Overflow {
         if *heap > 0 {
             writeln!(f, "`--heap` asks for {heap} more, with the runtime's tables")?;
         }
+        frames.iter().try_for_each(|frame| writeln!(f, "{frame}"))?;
         writeln!(f, "its biggest symbols are:")?;
         for (name, size) in biggest {
             writeln!(f, "{size:>9}  {name}")?;
         }
         f.write_str(match layout {
-            Layout::Auto | Layout::Sram => {
+            _ if *stack > size / 2 && *stack > *used => {
+                "the stack must lie in SRAM: make the big local variables smaller, or keep their \
+                 data in DRAM, with `malloc` in C and `dram!` in Rust"
+            }
+            Layout::Sram => {
                 "try `--opt-level z` for smaller code, `--layout cold-in-dram` to move cold code \
-                 and constants to shared DRAM, or `--layout all-in-dram` to move all code there"
+                 and constants to shared DRAM, or `--layout all-in-dram` to move all code there; \
+                 with no `--layout`, only the coldest parts move"
+            }
+            Layout::Auto | Layout::AllInDram if *heap > 0 && used + stack <= size => {
+                "code and constants are in shared DRAM already: ask for less with `--heap`, or \
+                 shrink the statics and the local variables"
             }
             Layout::ColdInDram => {
                 "try `--opt-level z` for smaller code, or `--layout all-in-dram` to move all code \
                  to shared DRAM"
             }
-            Layout::AllInDram => {
+            Layout::Auto | Layout::AllInDram => {
                 "code and constants are in shared DRAM already: shrink the statics and the local \
                  variables, or keep big data in DRAM"
             }

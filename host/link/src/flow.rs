@@ -32,6 +32,31 @@ pub fn postorder(
     order
 }
 
+/// The groups of nodes that all reach one another, each before those that it leads to. `order` is the
+/// [`postorder`] of the nodes. This is Kosaraju's algorithm.
+pub fn components(
+    count: usize,
+    order: &[usize],
+    successors: impl Fn(usize) -> Vec<usize>,
+) -> Vec<Vec<usize>> {
+    let mut predecessors = vec![Vec::new(); count];
+    for &node in order {
+        successors(node).into_iter().for_each(|next| predecessors[next].push(node));
+    }
+    let (mut is_grouped, mut groups) = (vec![false; count], Vec::new());
+    for &first in order.iter().rev() {
+        let (mut group, mut pending) = (Vec::new(), vec![first]);
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut is_grouped[node], true) {
+                group.push(node);
+                pending.extend(&predecessors[node]);
+            }
+        }
+        groups.extend(Some(group).filter(|group| !group.is_empty()));
+    }
+    groups
+}
+
 pub fn predecessors(body: &Body) -> Vec<Vec<BlockId>> {
     let mut predecessors = vec![Vec::new(); body.blocks.len()];
     for (id, block) in body.blocks.iter().enumerate() {

@@ -23,6 +23,11 @@ use crate::{
 /// What LLVM's name for each jump table starts with.
 const JUMP_TABLE_PREFIX: &str = ".LJTI";
 
+/// The output sections of ordinary code, of functions marked cold, and of those that begin a panic.
+pub const TEXT_SECTION: &str = ".text";
+pub const COLD_SECTION: &str = ".text.cold";
+pub const PANIC_SECTION: &str = ".text.panic";
+
 /// One of the chip's memories.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Memory {
@@ -290,6 +295,10 @@ impl<'a> Image<'a> {
     pub fn section_at(&self, address: u32) -> Option<&Section<'a>> {
         let holds = |s: &&Section| address.wrapping_sub(s.address) < s.size && s.memory.is_some();
         self.sections.iter().find(holds)
+    }
+
+    pub fn section_name_at(&self, address: u32) -> Option<&'a str> {
+        self.section_at(address).map(|section| section.name)
     }
 
     /// The bytes from `address` to the end of its section.

@@ -8,9 +8,11 @@ mod debug;
 mod error;
 pub mod esdk;
 mod flow;
+mod heat;
 mod image;
 mod ir;
 mod lift;
+mod lines;
 mod lld;
 mod loops;
 mod machine;
@@ -37,6 +39,7 @@ use std::{
 
 pub use error::{LinkError, Overflow};
 pub use pipeline::Dump;
+pub use place::Moved;
 pub use share::SymmetricDram;
 pub use together::build_together;
 
@@ -47,7 +50,7 @@ pub const KEEP_STATICS_APART: &str = "-riscv-enable-global-merge=false";
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Layout {
-    /// What only panics need is in shared DRAM, and the rest in SRAM.
+    /// What only panics need is in shared DRAM, and so is the coldest of what SRAM has no room for.
     #[default]
     Auto,
     /// Everything is in SRAM.
@@ -73,6 +76,10 @@ pub struct Options {
     pub llvm_ir: Option<PathBuf>,
     /// The bytes of SRAM that the heaps need. Without it, a program that has one does not grow.
     pub heap: Option<u32>,
+    /// Without `heap`, whether code moves to DRAM when it fits but leaves a symmetric heap under 4 KiB.
+    pub makes_room_for_heap: bool,
+    /// The record of a run, which tells what is hot better than an estimate does.
+    pub heat: Option<PathBuf>,
     /// Keep variables where the compiler has put them, and add what GDB needs.
     pub for_debugging: bool,
     /// Check the code after each pass. Debug builds of this crate do by default.
@@ -96,6 +103,8 @@ impl Options {
             optimise_for_size: false,
             llvm_ir: None,
             heap: None,
+            makes_room_for_heap: false,
+            heat: None,
             for_debugging: false,
             verifies: cfg!(debug_assertions),
             dump: None,
@@ -124,6 +133,8 @@ pub struct Report {
     pub dram_bytes: u32,
     /// Bytes reserved for the stack.
     pub stack_bytes: u32,
+    /// What has gone to DRAM to make it fit.
+    pub moved: Option<Moved>,
     /// What lld warned of.
     pub warnings: String,
     /// What became of each loop that would be quicker unrolled.
@@ -138,13 +149,13 @@ pub fn link(arguments: &[OsString], options: &Options) -> Result<Report, LinkErr
     let mut image = image::Image::read(&bytes, alignments, options.moves_parts())?;
     agreement.apply(&mut image);
     let llvm_ir = options.llvm_ir.as_deref().and_then(read_llvm_ir);
-    let (output::Output { bytes, sram_bytes, dram_bytes, stack_bytes, .. }, notes) =
+    let (output::Output { bytes, sram_bytes, dram_bytes, stack_bytes, moved, .. }, notes) =
         budget::translate(&image, llvm_ir.as_deref(), options)?;
     if let Some(path) = &options.together {
         together::report(path, &image, &listing, &bytes)?;
     }
     std::fs::write(&output, bytes).map_err(LinkError::io("write", &output))?;
-    Ok(Report { output, sram_bytes, dram_bytes, stack_bytes, warnings, notes })
+    Ok(Report { output, sram_bytes, dram_bytes, stack_bytes, moved, warnings, notes })
 }
 
 /// Objects that were compiled apart have none.

@@ -80,8 +80,7 @@ pub fn compile(
     context: Context,
     options: &Options,
 ) -> Result<(Context, Vec<(FunctionId, Offer)>), LinkError> {
-    let names = program.functions.iter().map(|function| demangle(&function.name)).collect();
-    let mut compiler = Compiler { options, names, context };
+    let mut compiler = Compiler::new(program, context, options);
 
     let lifted: Vec<Option<Body>> = program.functions.iter().map(|f| f.body().cloned()).collect();
     let mut offers = Vec::new();
@@ -131,6 +130,21 @@ pub fn compile(
     Ok((compiler.context, offers))
 }
 
+/// Takes every function that can run as far as [`compile`] does before it unrolls and lowers them.
+pub fn optimise(
+    program: &mut Program,
+    context: Context,
+    options: &Options,
+) -> Result<(), LinkError> {
+    let compiler = Compiler::new(program, context, options);
+    for id in program.reachable() {
+        if let Some(body) = program.functions[id].body_mut() {
+            compiler.optimise(id, body).map_err(|stop| compiler.error(id, stop))?;
+        }
+    }
+    Ok(())
+}
+
 /// Why a function's passes ended early.
 enum Stop {
     NoRoom,
@@ -144,7 +158,12 @@ struct Compiler<'a> {
     context: Context,
 }
 
-impl Compiler<'_> {
+impl<'a> Compiler<'a> {
+    fn new(program: &Program, context: Context, options: &'a Options) -> Self {
+        let names = program.functions.iter().map(|function| demangle(&function.name)).collect();
+        Self { options, names, context }
+    }
+
     fn optimise(&self, id: FunctionId, body: &mut Body) -> Result<(), Stop> {
         use Pass::*;
         self.run(id, body, &[Lift, Webs])?;

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use crate::{flow::Loops, image::Image, output::read_dwarf, program::Program};
+use crate::{flow::Loops, image::Image, lines::read_dwarf, program::Program};
 
 /// Sets of instructions in loops, by their RV32 addresses.
 #[derive(Clone, Default)]

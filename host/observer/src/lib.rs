@@ -17,6 +17,7 @@
 mod check;
 mod figures;
 mod heaps;
+mod heat;
 mod memory_map;
 mod moments;
 mod polls;
@@ -39,6 +40,7 @@ use eshmem_host::{Chip, ChipError, Counters, Exception, Job, Mesh, Outcome, Prog
 use check::Checker;
 pub use check::{Finding, FindingKind};
 use heaps::Heaps;
+use heat::Heat;
 pub use memory_map::{Region, Use, memory_map};
 use moments::Moments;
 use profile::Profile;
@@ -59,6 +61,7 @@ pub struct Watch {
     records: bool,
     debugs: bool,
     profiles: bool,
+    counts_heat: bool,
 }
 
 impl Watch {
@@ -75,6 +78,11 @@ impl Watch {
     /// Whether to count cycles by source line, for [`Observer::write_profile`].
     pub fn profile(self, profiles: bool) -> Self {
         Self { profiles, ..self }
+    }
+
+    /// Whether to count how often each line runs, for [`Observer::write_heat`].
+    pub fn heat(self, counts_heat: bool) -> Self {
+        Self { counts_heat, ..self }
     }
 
     /// Whether a debugger follows the run, and so needs each finding's moment.
@@ -101,6 +109,7 @@ pub struct Observer {
     moments: Option<Moments>,
     /// A report needs one too.
     profile: Option<Profile>,
+    heat: Option<Heat>,
 }
 
 struct Recording {
@@ -116,6 +125,7 @@ impl Observer {
         let detail = match watch {
             Watch { records: true, .. }
             | Watch { profiles: true, .. }
+            | Watch { counts_heat: true, .. }
             | Watch { debugs: true, .. } => Detail::Instructions,
             Watch { checks: true, .. } => Detail::Accesses,
             _ => Detail::Nothing,
@@ -134,6 +144,7 @@ impl Observer {
             }),
             moments: watch.debugs.then(|| Moments::new(pes)),
             profile: (watch.records || watch.profiles).then(|| Profile::new(&programs)),
+            heat: watch.counts_heat.then(|| Heat::new(pes)),
             emulator,
             program: program.clone(),
             programs: programs.into_iter().cloned().collect(),
@@ -209,6 +220,14 @@ impl Observer {
         out.flush()
     }
 
+    /// Writes how often each source line has run so far, for a build's `--heat`.
+    pub fn write_heat(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        self.settle_counts();
+        let advice = "no heat was counted: make the run's observer with `Watch::heat`";
+        let heat = self.heat.as_ref().ok_or_else(|| io::Error::other(advice))?;
+        write!(out, "{}", heat.record(&self.programs))
+    }
+
     fn settle_counts(&mut self) {
         (0..self.pes).for_each(|pe| self.emulator.settle_counts(pe));
         self.digest();
@@ -270,6 +289,9 @@ impl Observer {
             }
             if let Some(profile) = self.profile.as_mut().filter(|_| pe < self.pes) {
                 profile.follow(pe, events);
+            }
+            if let Some(heat) = self.heat.as_mut().filter(|_| pe < self.pes) {
+                heat.follow(pe, events);
             }
         }
     }

@@ -7,8 +7,10 @@
 //! the older ones.
 
 pub mod debug;
+pub mod heat;
 mod probes;
 mod roles;
+mod shares;
 
 use std::collections::BTreeMap;
 
@@ -16,6 +18,7 @@ use eshmem_contract::role::Roles;
 pub use probes::{Local, Probe, Probes};
 pub use roles::short_name;
 use serde::{Deserialize, Serialize};
+pub use shares::{STANDARD_FOLDERS, Share};
 
 /// The name of the section.
 pub const SECTION: &str = ".eshmem.map";

@@ -1,4 +1,4 @@
-//! Links a C program, in the fastest layout in which it fits.
+//! Links a C program, for speed if it then fits and otherwise for size.
 
 use std::ffi::OsString;
 use std::fs;
@@ -16,6 +16,7 @@ use super::gcc::notes::Notes;
 use super::gcc::{addresses, unsupported};
 use super::library::Library;
 use super::scanf;
+use crate::build::link_options::LinkOptions;
 
 /// The SRAM to leave for the runtime's tables, on 16 PEs.
 const TABLES: u32 = 256;
@@ -34,9 +35,12 @@ const FOR_SPEED: &str = "--lto-newpm-passes=globaldce,default<O2>,ipsccp,deadarg
 struct Plan {
     layout: Layout,
     is_small: bool,
+    /// Whether gets must allow for a constant, which is symmetric, having one copy in DRAM.
+    shares_constants: bool,
 }
 
-const LAST_RESORT: Plan = Plan { layout: Layout::AllInDram, is_small: true };
+/// About what optimising for size costs in cycles, as a multiple.
+const SLOWDOWN_FOR_SIZE: f32 = 1.3;
 
 pub fn link(
     library: &Library,
@@ -46,11 +50,14 @@ pub fn link(
     output: &Path,
 ) -> Result<()> {
     let script = script(arguments, notes);
-    let usual = if script == Some(Script::Legacy) { Layout::AllInDram } else { Layout::Sram };
-    let asked = Plan {
-        layout: arguments.layout.map_or(usual, Into::into),
-        is_small: arguments.optimises_for_size(),
+    let usual = match script {
+        Some(Script::Legacy) => Layout::AllInDram,
+        Some(_) => Layout::Sram,
+        None => Layout::Auto,
     };
+    let layout = arguments.layout.map_or(usual, Into::into);
+    let shares_constants = matches!(layout, Layout::ColdInDram | Layout::AllInDram);
+    let asked = Plan { layout, is_small: arguments.optimises_for_size(), shares_constants };
     if spares_sram(arguments, notes) {
         inputs.push(library.malloc_in_dram().into());
     }
@@ -61,18 +68,18 @@ pub fn link(
     let is_special = output.metadata().is_ok_and(|metadata| !metadata.is_file());
     let work = if is_special { tempfile::tempdir() } else { tempfile::tempdir_in(folder) };
     let work = work.with_context(cannot_write)?;
-    let linked = work.path().join("program");
-    let attempt = |plan| match attempt(library, &inputs, arguments, notes, plan, &linked) {
+    let linked = |plan: Plan| work.path().join(if plan.is_small { "small" } else { "fast" });
+    let attempt = |plan| match attempt(library, &inputs, arguments, notes, plan, &linked(plan)) {
         Ok(report) if scanf::may_allocate(&report.output) => {
             let inputs = [&inputs[..], &[library.allocating_scanf().into()]].concat();
-            attempt(library, &inputs, arguments, notes, plan, &linked)
+            attempt(library, &inputs, arguments, notes, plan, &linked(plan))
         }
         result => result,
     };
     let (plan, result) = match arguments.layout {
         Some(_) => (asked, attempt(asked)),
         None if script.is_some() => within_script(asked, notes, attempt)?,
-        None => first_that_fits(asked, arguments.link.heap.is_some(), attempt)?,
+        None => best_fit(asked, &arguments.link, attempt)?,
     };
     let report = result.map_err(|error| match error {
         LinkError::Lld(messages) => anyhow!(explain(&messages)),
@@ -81,9 +88,8 @@ pub fn link(
     eprint!("{}", for_users(&report.warnings));
     report.notes.iter().for_each(|note| log::debug!("{note}"));
     addresses::clashes(&notes.fixed_addresses, &report)?.iter().for_each(|it| log::warn!("{it}"));
-    if plan != asked {
-        eprintln!("eshmem: {}", change(plan, &report));
-    }
+    change(asked, plan, &report).iter().for_each(|change| eprintln!("eshmem: {change}"));
+    let linked = report.output;
     if is_special { fs::write(output, fs::read(linked)?) } else { fs::rename(linked, output) }
         .with_context(cannot_write)
 }
@@ -124,37 +130,49 @@ fn within_script(
     Ok(if is_too_big && small != asked { (small, attempt(small)) } else { (asked, result) })
 }
 
-/// Tries ever smaller and slower plans, and returns the last with its result.
-fn first_that_fits(
+/// Chooses between the plan that was asked for and that for size, and returns it with its result.
+fn best_fit(
     asked: Plan,
-    is_heap_given: bool,
+    options: &LinkOptions,
     attempt: impl Fn(Plan) -> Result<Report, LinkError>,
 ) -> Result<(Plan, Result<Report, LinkError>)> {
-    let small = [Layout::Sram, Layout::ColdInDram].map(|layout| Plan { layout, is_small: true });
-    for plan in [asked].into_iter().chain(small.into_iter().filter(|&plan| plan != asked)) {
-        match attempt(plan) {
-            Ok(report) if !is_heap_given && !leaves_room(plan, &report)? => {}
-            // Each attempt at a huge program takes seconds, and the last shows if others can work.
-            Err(LinkError::SramOverflow(overflow))
-                if plan == asked && overflow.used > 2 * SRAM_SIZE =>
-            {
-                match attempt(LAST_RESORT) {
-                    Ok(report) if code_may_fit(&report)? => {}
-                    result => return Ok((LAST_RESORT, result)),
-                }
-            }
-            Err(LinkError::SramOverflow(_)) => {}
-            result => return Ok((plan, result)),
+    let is_roomy = |plan, result: &Result<Report, LinkError>| match result {
+        Ok(report) if report.moved.is_some() => Ok(false),
+        Ok(report) if options.heap.is_none() => leaves_room(plan, report),
+        result => Ok(!matches!(result, Err(LinkError::SramOverflow(_)))),
+    };
+    let (mut plan, mut result) = (asked, attempt(asked));
+    if !asked.is_small && !is_roomy(plan, &result)? {
+        let small = Plan { is_small: true, ..asked };
+        match (&result, attempt(small)) {
+            (Ok(fast), Ok(other)) if !is_better_small(fast, &other, options) => {}
+            (Ok(_), Err(_)) => {}
+            (_, other) => (plan, result) = (small, other),
         }
     }
-    Ok((LAST_RESORT, attempt(LAST_RESORT)))
+    let moved = result.as_ref().ok().and_then(|report| report.moved.as_ref());
+    // GDB's view needs functions whole, so all of them move or none.
+    if options.debug && !is_roomy(plan, &result)? {
+        plan = Plan { layout: Layout::AllInDram, shares_constants: true, ..plan };
+    } else if moved.is_some_and(|moved| moved.constants > 0) {
+        plan.shares_constants = true;
+    } else {
+        return Ok((plan, result));
+    }
+    Ok((plan, attempt(plan)))
 }
 
-/// Whether the code would fit in SRAM if half of it were cold.
-fn code_may_fit(report: &Report) -> Result<bool> {
-    let program = Program::open(&report.output)?;
-    let code = program.symbols().iter().filter(|symbol| symbol.is_code).map(|symbol| symbol.size);
-    Ok(report.sram_bytes + code.sum::<u32>() / 2 <= SRAM_SIZE)
+/// An estimate can be far out, and what it misses costs a hundredfold in DRAM. So without a record,
+/// small code wins if it keeps all the program in SRAM, or all its loops.
+fn is_better_small(fast: &Report, small: &Report, options: &LinkOptions) -> bool {
+    let Some(moved) = &fast.moved else { return small.moved.is_none() };
+    match (&small.moved, &options.heat) {
+        (other, Some(_)) => {
+            SLOWDOWN_FOR_SIZE * other.as_ref().map_or(1.0, |it| it.slowdown) < moved.slowdown
+        }
+        (Some(other), None) => moved.has_repeated && !other.has_repeated,
+        (None, None) => true,
+    }
 }
 
 fn attempt(
@@ -166,7 +184,7 @@ fn attempt(
     output: &Path,
 ) -> Result<Report, LinkError> {
     let mut arguments = inputs.to_vec();
-    if plan.layout != Layout::Sram {
+    if plan.shares_constants {
         arguments.push(library.constants_in_dram().into());
     }
     arguments.extend(library.archives());
@@ -186,6 +204,7 @@ fn attempt(
     arguments.push(output.into());
     let mut options = Options::new(library.toolchain.lld());
     (options.layout, options.optimise_for_size) = (plan.layout, plan.is_small);
+    options.makes_room_for_heap = true;
     asked.link.apply(&mut options);
     if library.has_symmetric_dram {
         options.symmetric_dram.get_or_insert_default().includes_c = true;
@@ -217,20 +236,19 @@ fn leaves_room(plan: Plan, report: &Report) -> Result<bool> {
     Ok(free >= TABLES && !program.symbols().iter().any(|symbol| symbol.roles.has(Role::Allocates)))
 }
 
-fn change(plan: Plan, report: &Report) -> String {
-    let moved = report.dram_bytes;
-    match plan.layout {
-        Layout::Sram => {
-            "to leave room in SRAM, the program is optimised for size, not speed".into()
-        }
-        Layout::ColdInDram => format!(
-            "to fit in SRAM, {moved} bytes of cold code and constants moved to DRAM, where each \
-             read takes over 500 cycles"
-        ),
-        _ => format!(
-            "to fit in SRAM, all {moved} bytes of code and constants moved to DRAM, where code \
-             runs about 100 times slower"
-        ),
+/// The one line that says how the program was made to fit.
+fn change(asked: Plan, plan: Plan, report: &Report) -> Option<String> {
+    const FOR_SIZE: &str = "the program is optimised for size, not speed";
+    match (&report.moved, plan.is_small != asked.is_small) {
+        _ if plan.layout != asked.layout => Some(format!(
+            "to fit in SRAM, all {} bytes of code and constants moved to DRAM, where code runs \
+             about 100 times slower",
+            report.dram_bytes
+        )),
+        (Some(moved), true) => Some(format!("{FOR_SIZE}, and {moved}")),
+        (Some(moved), false) => Some(moved.to_string()),
+        (None, true) => Some(format!("to leave room in SRAM, {FOR_SIZE}")),
+        (None, false) => None,
     }
 }
 

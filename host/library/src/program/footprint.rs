@@ -1,6 +1,7 @@
 //! How a program spends its memory.
 
 use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_contract::panic;
 
 use super::{Contents, Program};
 
@@ -54,7 +55,7 @@ impl Program {
             stack: runtime.map(|runtime| SRAM_SIZE - runtime.stack_limit),
             ..Footprint::default()
         };
-        for section in self.sections() {
+        for section in self.sections().iter().filter(|it| it.name != panic::STACK_SECTION) {
             let usage =
                 if section.is_in_dram() { &mut footprint.dram } else { &mut footprint.sram };
             *match section.contents {

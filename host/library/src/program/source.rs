@@ -6,13 +6,10 @@ use std::path::Path;
 use eshmem_contract::probe::Call;
 use eshmem_contract::role::{MAIN_SYMBOL, Role, Roles};
 use eshmem_isa::{Instruction, Width};
-use eshmem_source_map::{Location, SourceMap};
+use eshmem_source_map::{Location, STANDARD_FOLDERS, SourceMap};
 
 use super::Program;
 
-/// What the paths of Rust's own crates and of C++'s library contain.
-const STANDARD_FOLDERS: [&str; 4] =
-    ["library/core/", "library/alloc/", "library/compiler-", "libc++/"];
 const LOOK_BACK_BYTES: u32 = 256;
 
 /// A line in a function, which may have been inlined into its caller.

@@ -6,11 +6,13 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use eshmem_chip::StackBounds;
-use eshmem_contract::panic::STACK_SECTION;
+use eshmem_contract::panic::{STACK_SECTION, STACK_SPARE};
 use eshmem_isa::Register;
 
 use super::Relay;
 use crate::{ChipError, Ending};
+
+const STACK_ALIGNMENT: u32 = 16;
 
 /// The PEs that have announced a panic and have yet to finish its message.
 #[derive(Default)]
@@ -34,13 +36,9 @@ impl Relay<'_> {
         self.panics.pes.push(pe);
         self.end_run(Ending::Panic { pe });
 
-        let bytes = self.stack_in_dram(pe).len() as u32;
+        let bytes = (self.stack_in_dram(pe).len() as u32).saturating_sub(STACK_SPARE);
         let Some(map) = self.pes[pe].program.layout(self.pes.len()) else { return Ok(()) };
-        let mut word = |address: Option<u32>| {
-            let bytes =
-                address.map(|address| self.core(pe).read(address, 4)).transpose()?.flatten();
-            Ok::<_, ChipError>(bytes.and_then(|it| it.try_into().ok()).map(u32::from_le_bytes))
-        };
+        let mut word = |address: Option<u32>| address.map(|it| self.core(pe).word(it)).transpose();
         let floor = word(map.symmetric_heap_word)?.unwrap_or(0).max(map.pe_state.end);
         let private_bytes = word(map.private_heap_word)?;
         let pointer = self.core(pe).register(Register::SP.number())?;
@@ -48,10 +46,10 @@ impl Relay<'_> {
         match private_bytes.map(|bytes| map.stack.start.saturating_sub(bytes).min(pointer)) {
             _ if bytes == 0 => self.core(pe).set_halted(false),
             None if room(pointer) >= bytes => self.core(pe).set_halted(false),
-            // Formatting may allocate, so the private heap keeps as much again.
-            Some(heap) if room(heap) >= 2 * bytes => {
-                let floor = floor.next_multiple_of(16);
-                self.resume_on(pe, floor..floor + bytes)
+            // Formatting may allocate, so the private heap keeps half of what is to spare.
+            Some(heap) if room(heap) >= bytes + STACK_ALIGNMENT => {
+                let top = floor + bytes + (room(heap) - bytes) / 2;
+                self.resume_on(pe, floor..top - top % STACK_ALIGNMENT)
             }
             _ => {
                 self.panics.in_dram.push_back(pe);

@@ -7,7 +7,8 @@ use eshmem_isa::Control;
 use crate::{
     image::Image,
     ir::{Body, Inst, Op},
-    output::{Slot, read_dwarf},
+    lines::read_dwarf,
+    output::Slot,
     program::Program,
 };
 

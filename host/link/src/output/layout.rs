@@ -76,6 +76,8 @@ pub struct Placed<'a> {
     pub placement: &'a Placement,
     /// The SRAM that is left unused between code and data.
     pub gap: u32,
+    /// Likewise before the block that it shares with other programs.
+    pub lead_of_block: u32,
     pub chunks: Vec<Chunk>,
     chunk_of: BTreeMap<(Owner, Area), usize>,
     /// The address of each of the image's data sections.
@@ -103,6 +105,7 @@ pub fn place<'a>(
         context,
         placement,
         gap: 0,
+        lead_of_block: 0,
         chunk_of: chunks.iter().enumerate().map(|(at, it)| ((it.owner, it.area), at)).collect(),
         chunks,
         sections: vec![0; image.sections.len()],
@@ -320,7 +323,7 @@ impl Placed<'_> {
                 next = self.assign_pool(image, Err(Area::Panic), next);
                 if stack.for_panics > 0 {
                     let start = next.next_multiple_of(16);
-                    next = start + u64::from(stack.for_panics);
+                    next = start + u64::from(stack.for_panics + panic::STACK_SPARE);
                     self.panic_stack = start as u32..next as u32;
                 }
             }
@@ -330,7 +333,11 @@ impl Placed<'_> {
                 data.partition(|(_, s)| is_block(s.name) || share::is_share(s.name));
             for (index, section) in own.into_iter().chain(last) {
                 if is_block(section.name) {
-                    next = next.max(image.agreed.block(memory).into());
+                    let lead = u64::from(image.agreed.block(memory)).saturating_sub(next);
+                    next += lead;
+                    if memory == Memory::Sram {
+                        self.lead_of_block = lead as u32;
+                    }
                 }
                 // Offsets from the anchor count whole elements, of up to 8 bytes.
                 let is_anchor = self.context.anchor == Some(index);

@@ -27,9 +27,9 @@ enum Offset {
 }
 
 pub struct Variable {
-    name: String,
+    pub name: String,
     offset: Offset,
-    size: u32,
+    pub size: u32,
     /// The RV32 addresses at which it is in scope. Elsewhere another may have its place.
     scope: Vec<Range<u64>>,
 }

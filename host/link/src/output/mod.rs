@@ -1,11 +1,13 @@
 //! Lays the translated program out in memory, and writes the ELF file.
 
 mod contents;
+mod crowded;
 pub mod elf;
 mod emit;
 mod item;
 mod layout;
 mod locals;
+mod overflow;
 mod probes;
 mod roles;
 mod source_map;
@@ -14,23 +16,21 @@ mod startup;
 
 use std::collections::BTreeMap;
 
+pub use crowded::is_crowded;
 use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
 use eshmem_source_map::SourceMap;
 pub use layout::{Chunk, Owner, Placed, Slot};
-pub use source_map::read_dwarf;
 pub use startup::SYMBOL as STARTUP_SYMBOL;
 
 use crate::{
-    Layout, LinkError, Options, Overflow, debug, flow,
-    image::{Image, Memory, demangle},
+    Layout, LinkError, Options, debug, flow,
+    heat::Heat,
+    image::{Image, Memory},
     machine::Context,
-    place::{Placement, panics},
+    place::{Moved, Placement, fit, panics, ranking},
     program::Program,
     share,
 };
-
-/// How many symbols an overflow's message names.
-const BIGGEST_SHOWN: usize = 10;
 
 pub struct Output {
     pub bytes: Vec<u8>,
@@ -39,31 +39,34 @@ pub struct Output {
     pub stack_bytes: u32,
     /// The SRAM of code, data and all the stack that is wanted.
     pub taken: u32,
+    pub moved: Option<Moved>,
     pub map: SourceMap,
     /// Where some instruction from each RV32 address lies.
     pub addresses: BTreeMap<u32, u32>,
 }
 
-/// The SRAM that must stay free, for the heaps and the runtime's tables on 16 PEs.
-pub fn reserved(options: &Options) -> u32 {
-    options.heap.map_or(0, |heap| heap.min(SRAM_SIZE) + 256)
-}
-
+/// With `heat`, the coldest parts go to DRAM until the rest fits.
 pub fn write(
     image: &Image,
     program: &mut Program,
     context: &Context,
     options: &Options,
+    heat: Option<&Heat>,
 ) -> Result<Output, LinkError> {
-    let (layout, heap) = (options.layout, reserved(options));
-    if layout == Layout::ColdInDram {
+    if options.layout == Layout::ColdInDram {
         move_what_only_cold_code_uses(program);
+    }
+    if heat.is_some() {
+        ranking::cut_long_blocks(program);
     }
     let mut placement = Placement::as_linked(image, program);
     if options.moves_parts() {
         panics::set_apart(image, program, &mut placement);
     }
     let stack = stack::analyse(program, &placement);
+    let fit = heat.map(|heat| {
+        crowded::fit((image, program, context), &mut placement, (&stack, heat), options)
+    });
     let placed = layout::place(image, program, context, &placement, &stack);
 
     let dram_bytes = placed.dram_end - u64::from(DRAM_BASE);
@@ -71,19 +74,9 @@ pub fn write(
         return Err(LinkError::DramOverflow(dram_bytes));
     }
     let symbols = contents::symbols(image, program, &placed);
+    let heap = fit::reserved(options);
     if placed.sram_end + stack.least() > SRAM_SIZE || placed.sram_end + heap > placed.stack_limit {
-        let in_sram = symbols.iter().filter(|symbol| symbol.address < DRAM_BASE && symbol.size > 0);
-        let mut biggest: Vec<_> =
-            in_sram.map(|symbol| (demangle(symbol.name), symbol.size)).collect();
-        biggest.sort_by_key(|&(_, size)| std::cmp::Reverse(size));
-        biggest.truncate(BIGGEST_SHOWN);
-        let overflow = Overflow {
-            used: placed.sram_end,
-            stack: if heap > 0 { SRAM_SIZE - placed.stack_limit } else { stack.least() },
-            heap,
-            layout,
-            biggest,
-        };
+        let overflow = overflow::describe((image, program), (&placed, &symbols), &stack, options);
         return Err(LinkError::SramOverflow(overflow));
     }
     let mut sections = contents::sections(image, program, &placed)?;
@@ -105,6 +98,7 @@ pub fn write(
         dram_bytes: dram_bytes as u32,
         stack_bytes: SRAM_SIZE - placed.stack_limit,
         taken: placed.sram_end - placed.gap + stack.wanted(),
+        moved: fit.and_then(|fit| crowded::describe(image, &placed, &map, fit)),
         map,
         addresses: slots.filter(|slot| slot.length > 0).map(|it| (it.origin, it.address)).collect(),
     })

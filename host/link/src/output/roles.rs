@@ -4,13 +4,13 @@ use eshmem_contract::role::{self, Mark, Role, Roles};
 use eshmem_source_map::{Location, SourceMap};
 
 use super::elf::Symbol;
-use crate::image::{Image, demangle};
+use crate::{
+    image::{Image, demangle},
+    program::Program,
+};
 
 pub fn assign(map: &mut SourceMap, image: &Image, symbols: &[Symbol]) {
-    let section = image.sections.iter().find(|section| section.name == role::SECTION);
-    let text = String::from_utf8_lossy(section.map_or(&[], |section| section.bytes));
-    let marks: Vec<_> = text.split(['\n', '\0']).filter_map(Mark::parse).collect();
-
+    let marks = marks(image);
     let root = runtime_root(map, &marks);
     let of_line = |location: Location| match location.file {
         "" => of_symbol(&marks, location.function),
@@ -25,6 +25,23 @@ pub fn assign(map: &mut SourceMap, image: &Image, symbols: &[Symbol]) {
         of_line,
         symbols.map(|symbol| (symbol.address, of_symbol(&marks, &demangle(symbol.name)))),
     );
+}
+
+/// Whether the program takes blocks from the symmetric heap.
+pub fn allocates(image: &Image, program: &Program) -> bool {
+    let marks = marks(image);
+    let mut names = program.reachable().into_iter().map(|id| demangle(&program.functions[id].name));
+    names.any(|name| of_symbol(&marks, &name).has(Role::Allocates))
+}
+
+pub fn is_runtimes(function: &str) -> bool {
+    of_symbol(&[], function).has(Role::Runtime)
+}
+
+fn marks<'a>(image: &Image<'a>) -> Vec<Mark<'a>> {
+    let section = image.sections.iter().find(|section| section.name == role::SECTION);
+    let lines = section.map_or(&[][..], |it| it.bytes).split(|byte| b"\n\0".contains(byte));
+    lines.filter_map(|line| Mark::parse(str::from_utf8(line).ok()?)).collect()
 }
 
 /// Where the runtime's source lay, as the line tables spell it. Without them there is no telling.

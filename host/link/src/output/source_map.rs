@@ -1,8 +1,6 @@
 //! Records where each instruction comes from, by looking its RV32 origin up in the debug data.
 
-use addr2line::gimli::{Dwarf, EndianSlice, LittleEndian, SectionId};
-use eshmem_source_map::{Builder, Function, Location, Probe, Probes, SourceMap, Stack, Unbounded};
-use object::{Object, ObjectSection};
+use eshmem_source_map::{Builder, Function, Probe, Probes, SourceMap, Stack, Unbounded};
 
 use super::{
     layout::{Owner, Placed},
@@ -10,26 +8,17 @@ use super::{
 };
 use crate::{
     image::{Image, demangle},
+    lines::{Lines, read_dwarf},
     program::Program,
 };
 
-type Lines<'a> = addr2line::Context<EndianSlice<'a, LittleEndian>>;
-
 pub fn build(image: &Image, program: &Program, placed: &Placed, stack: &stack::Stack) -> SourceMap {
-    let dwarf = read_dwarf(image);
-    let variables = dwarf.as_ref().map(locals::read).unwrap_or_default();
-    let lines = dwarf.and_then(|dwarf| Lines::from_dwarf(dwarf).ok());
+    let variables = read_dwarf(image).as_ref().map(locals::read).unwrap_or_default();
+    let lines = Lines::read(image);
     let mut builder = Builder::default();
     let mut row = |address, origin: Option<u32>, name: &str| {
-        let frames = lines.as_ref().zip(origin).and_then(|(lines, origin)| frames(lines, origin));
-        let locations: Vec<_> = (frames.iter().flatten())
-            .map(|(function, file, line)| Location {
-                function: function.as_deref().unwrap_or(name),
-                file,
-                line: *line,
-                roles: Default::default(),
-            })
-            .collect();
+        let frames = origin.map(|origin| lines.at(origin)).unwrap_or_default();
+        let locations: Vec<_> = frames.iter().map(|frame| frame.location(name)).collect();
         builder.row(address, &locations);
     };
 
@@ -72,27 +61,4 @@ pub fn build(image: &Image, program: &Program, placed: &Placed, stack: &stack::S
     let mut map = builder.finish(functions, Stack { bytes: stack.bytes, chain, unbounded });
     map.told = told;
     map
-}
-
-/// Debug data that cannot be read costs the map its lines, and the program nothing.
-pub fn read_dwarf<'a>(image: &Image<'a>) -> Option<Dwarf<EndianSlice<'a, LittleEndian>>> {
-    let load = |id: SectionId| {
-        let bytes =
-            image.file.section_by_name(id.name()).map_or(Ok(&[][..]), |section| section.data());
-        bytes.map(|bytes| EndianSlice::new(bytes, LittleEndian))
-    };
-    Dwarf::load(load).ok()
-}
-
-/// The function, file and line at an RV32 address, innermost first.
-fn frames<'a>(lines: &'a Lines, address: u32) -> Option<Vec<(Option<String>, &'a str, u32)>> {
-    let mut found = lines.find_frames(address.into()).skip_all_loads().ok()?;
-    let mut frames = Vec::new();
-    while let Some(frame) = found.next().ok()? {
-        let name = frame.function.and_then(|function| Some(demangle(&function.raw_name().ok()?)));
-        let (file, line) =
-            frame.location.map_or((None, None), |location| (location.file, location.line));
-        frames.push((name, file.unwrap_or_default(), line.unwrap_or_default()));
-    }
-    Some(frames)
 }

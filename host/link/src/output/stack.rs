@@ -17,6 +17,8 @@ use crate::{
 const UNBOUNDED_EXTRA: u32 = 2048;
 /// What it must get.
 const UNBOUNDED_LEAST_EXTRA: u32 = 256;
+/// What a panic must have, for values within values.
+const UNBOUNDED_PANIC_EXTRA: u32 = 512;
 
 pub struct Stack {
     /// The bytes of the deepest chain found in which no function repeats.
@@ -27,7 +29,7 @@ pub struct Stack {
     pub chain: Vec<FunctionId>,
     /// A function that may call itself, or whose frame has no fixed size.
     pub unbounded_by: Option<FunctionId>,
-    /// The bytes of the stack on which an announced panic runs.
+    /// The bytes that an announced panic needs.
     pub for_panics: u32,
     /// Whether a heap lies under the reserve. Otherwise the stack has all that is free anyway.
     has_neighbour: bool,
@@ -64,7 +66,8 @@ pub fn analyse(program: &Program, placement: &Placement) -> Stack {
         let (starts, anywhere) =
             (Vec::from_iter(announcers.iter().copied()), program.address_taken());
         let panic = bound(program, &starts, &handlers, &anywhere, &BTreeSet::new());
-        stack.for_panics = panic.wanted().next_multiple_of(16);
+        let extra = panic.unbounded_by.map_or(0, |_| UNBOUNDED_PANIC_EXTRA);
+        stack.for_panics = panic.ceiling.max(panic.bytes + extra).next_multiple_of(16);
     }
     stack
 }
@@ -126,21 +129,7 @@ fn ceilings(
     callees: impl Fn(FunctionId) -> Vec<FunctionId>,
 ) -> Vec<u32> {
     let count = program.functions.len();
-    let mut callers = vec![Vec::new(); count];
-    for &id in postorder {
-        callees(id).into_iter().for_each(|callee| callers[callee].push(id));
-    }
-    // Kosaraju's algorithm finds the groups that call one another, callers' groups first.
-    let (mut is_grouped, mut groups) = (vec![false; count], Vec::new());
-    for &first in postorder.iter().rev() {
-        if !is_grouped[first] {
-            let ungrouped =
-                |id: FunctionId| callers[id].iter().copied().filter(|&c| !is_grouped[c]).collect();
-            let group = flow::postorder(count, [first], ungrouped);
-            group.iter().for_each(|&id| is_grouped[id] = true);
-            groups.push(group);
-        }
-    }
+    let groups = flow::components(count, postorder, &callees);
     let mut ceilings = vec![0; count];
     for group in groups.iter().rev() {
         let own: u32 = group.iter().map(|&id| frame_size(&program.functions[id].code)).sum();

@@ -1,12 +1,17 @@
 //! Decides which memory each block of code and each constant lies in.
 //!
 //! The linker script has given each function and section a memory. [`panics`] takes from there all
-//! that only a panic needs.
+//! that only a panic needs. If the rest is too much for SRAM, [`ranking`] orders it by its heat, and
+//! [`fit`] keeps what there is room for.
 
+pub mod fit;
+mod moved;
 pub mod panics;
+pub mod ranking;
 
 use std::collections::BTreeSet;
 
+pub use self::moved::Moved;
 use crate::{
     image::{Image, Memory},
     ir::{Base, FunctionId, Operand},
@@ -17,6 +22,8 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Area {
     Sram,
+    /// SRAM too, behind the hottest code of a program that fills it.
+    LaterSram,
     Dram,
     /// DRAM too, for what only a panic needs.
     Panic,

@@ -11,14 +11,10 @@ use super::{Area, Placement, can_split};
 use crate::{
     builtins::Builtin,
     flow,
-    image::Image,
+    image::{COLD_SECTION, Image, PANIC_SECTION},
     ir::{Base, Block, BlockId, Body, FunctionId, Op, Operand},
     program::{self, Code, Program},
 };
-
-/// The output sections of the functions that begin a panic, and of those that are marked cold.
-const PANIC_SECTION: &str = ".text.panic";
-const COLD_SECTION: &str = ".text.cold";
 
 /// What becomes of a core that enters a block or a function.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,7 +74,7 @@ pub fn set_apart(image: &Image, program: &mut Program, placement: &mut Placement
 }
 
 fn lies_in(image: &Image, program: &Program, id: FunctionId, section: &str) -> bool {
-    image.section_at(program.functions[id].span.start).is_some_and(|it| it.name == section)
+    image.section_name_at(program.functions[id].span.start) == Some(section)
 }
 
 fn may_use_callers_frame(body: &Body) -> bool {

@@ -68,6 +68,10 @@ impl Checker {
     fn special_access(&mut self, pe: usize, access: Access, stored: Option<u32>, site: SiteId) {
         let role = self.sites.role(site);
         let (place, bytes) = (self.place(pe, access.address), access.bytes);
+        // PEs take turns on it, by the host's word.
+        if self.objects.images[pe].panic_stack.contains(&access.address) {
+            return;
+        }
         let class = place.map_or(Class::Runtime, |place| self.objects.class(place));
         if role.is_quiet {
             self.quiet(pe);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_contract::panic;
 use eshmem_contract::role::Role;
 use eshmem_host::{Contents, Program, SramMap};
 use eshmem_isa::{AluOp, Instruction, IssueClass};
@@ -34,6 +35,8 @@ pub struct Image {
     pub program: Program,
     pub layout: SramMap,
     pub stack: Stack,
+    /// Where in DRAM a panic runs if SRAM has no room.
+    pub panic_stack: Range<u32>,
     classes: Box<[Class]>,
 }
 
@@ -68,7 +71,10 @@ impl Image {
             _ if code.iter().any(|section| section.contains(address)) => Class::Code,
             _ => Class::Static,
         };
+        let for_panics = program.sections().iter().find(|it| it.name == panic::STACK_SECTION);
         Some(Self {
+            panic_stack: for_panics
+                .map_or(0..0, |it| it.address..it.address.saturating_add(it.size)),
             classes: (0..SRAM_SIZE).map(class).collect(),
             program: program.clone(),
             stack: Stack::new(program, layout.stack.end),
