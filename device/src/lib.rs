@@ -138,6 +138,7 @@ pub mod __private {
     pub use crate::api::symmetric::{symmetric_from, symmetric_zeroed};
     pub use crate::chip::access::ordering_point;
     pub use crate::chip::address::{LocalAddress, RemoteAddress, address_of};
+    #[cfg(not(symmetric_dram))]
     pub use crate::chip::copy::copy;
     pub use crate::chip::countdown::{set_count as set_timer_count, set_mode as set_timer_mode};
     pub use crate::chip::instruction::test_and_set;
@@ -152,4 +153,10 @@ pub mod __private {
     pub use crate::transport::mesh::dram::confirm_dram;
     pub use crate::transport::mesh::route::base_of;
     pub use crate::transport::{Backend, Transport};
+    #[cfg(symmetric_dram)]
+    pub use crate::{
+        algorithm::heap::share as dram_heap,
+        transport::mesh::dram::expect_plain_stores,
+        transport::share::{map::is_symmetric as is_symmetric_in_dram, transfer::copy_own as copy},
+    };
 }
