@@ -1,9 +1,10 @@
 //! Layout, symbols and errors of the assembler.
 
-use eshmem_isa::assembler::{Item, Program};
+use eshmem_isa::assembler::{Item, Module, Program};
 use eshmem_isa::{assemble, disassemble};
 
 const SYNTAX: &str = include_str!("syntax.s");
+const MACROS: &str = include_str!("macros.s");
 
 fn listing(text: &str, origin: u32) -> Vec<String> {
     let assembly = assemble(text, origin, |name| (name == "outside").then_some(0x8E00_0010));
@@ -46,11 +47,45 @@ fn repetition_sees_each_value_of_a_constant() {
 }
 
 #[test]
+fn macros_expand_as_their_comments_say() {
+    let expected: Vec<_> = MACROS.lines().filter_map(|line| line.split_once("; gives ")).collect();
+    let expected = Vec::from_iter(expected.iter().map(|(_, text)| *text)).join(" ` ");
+    assert_eq!(listing(MACROS, 0x100), listing(&expected, 0x100));
+}
+
+#[test]
+fn statements_assemble_alike_from_their_own_text() {
+    for text in [SYNTAX, MACROS, "ldr r0, [r1, #outside >> 28] ` str r0, [r1], #outside >> 28"] {
+        let statements = Program::parse(text).unwrap().statements;
+        let mut spell = |name: &str| match name.contains(' ') {
+            true => format!("at_{}", name.replace(' ', "_")),
+            false => name.into(),
+        };
+        let lines: Vec<_> = statements.iter().map(|it| it.text(&mut spell)).collect();
+        assert_eq!(listing(&lines.join("\n"), 0x100), listing(text, 0x100));
+    }
+}
+
+#[test]
+fn a_file_has_sections_and_places_of_its_own() {
+    let text = "# 7 \"a.S\"\n.data\n.include \"b.s\"\n.previous\n.global f\nf: b x";
+    let read = |name: &str| (name == "b.s").then(|| b"\nx: .word f".to_vec());
+    let module = Module::parse(text, "-", &read).unwrap();
+    let last = |index: usize| {
+        let section = &module.sections[index];
+        let statement = section.program.statements.last().unwrap();
+        format!("{} {} {}", section.name, statement.place, statement.text(&mut str::to_owned))
+    };
+    assert_eq!([last(0), last(1)], [".text a.S:11 b.l x", ".data b.s:2 .4byte f"]);
+    assert!(module.globals.keys().eq(["f"]));
+}
+
+#[test]
 fn parsed_statements_keep_their_symbols() {
     let program = Program::parse("nop\nbl outside - 2 + 6").unwrap();
     let statement = &program.statements[1];
     let Item::Instruction { operand: Some(operand), .. } = &statement.item else { panic!() };
-    assert_eq!((statement.line, operand.as_symbol()), (2, Some(("outside", 4))));
+    assert_eq!((statement.place.line, operand.as_symbol()), (2, Some(("outside", 4))));
 }
 
 #[test]
@@ -86,7 +121,16 @@ fn errors_name_the_line_and_the_cause() {
         (".rept 2", "`.rept` and `.endr` must come in pairs"),
         (".space a ` a:", "this needs a constant that is known by now"),
         (".org 0", "`.org` cannot move backwards"),
-        (".macro m", "the directive `.macro` is not supported"),
+        (".altmacro", "the directive `.altmacro` is not supported"),
+        (".macro m", "`.macro` and `.endm` must come in pairs"),
+        (".macro m a:req ` .endm ` m", "expected a value for `a`, found nothing"),
+        (".macro m a ` .endm ` m 1, 2", "expected no more arguments, found `2`"),
+        (".macro m ` m ` .endm ` m", "this passes the limit of 256 nested macros and files"),
+        (".if 1", "`.if` and `.endif` must come in pairs"),
+        (".else", "`.if` and `.endif` must come in pairs"),
+        (".error \"no\"", "the text stops with an error: no"),
+        (".include \"none.s\"", "cannot read none.s"),
+        (".data", "only a file can have a section such as `.data`"),
         (".byte 0 ` nop", "an instruction cannot lie at an odd address; put `.balign 2` before it"),
         (".rept 9 ` .space 1 << 24 ` .endr", "this passes the limit of 33554432 bytes"),
         (".rept 9999 ` .rept 9999 ` .endr ` .endr", "this passes the limit of 1048576 statements"),

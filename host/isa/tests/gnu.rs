@@ -130,7 +130,16 @@ fn gnu_as_agrees_on_every_short_and_many_long_instructions() {
 #[test]
 #[ignore = "needs GNU binutils for the Epiphany"]
 fn gnu_as_agrees_on_the_syntax() {
-    let text = include_str!("syntax.s");
+    assert_gnu_as_agrees(include_str!("syntax.s"));
+}
+
+#[test]
+#[ignore = "needs GNU binutils for the Epiphany"]
+fn gnu_as_agrees_on_macros() {
+    assert_gnu_as_agrees(include_str!("macros.s"));
+}
+
+fn assert_gnu_as_agrees(text: &str) {
     let list = |bytes: &[u8]| -> Vec<_> {
         disassemble(bytes, 0x100).map(|line| (line.encoded.bits, line.to_string())).collect()
     };

@@ -36,10 +36,29 @@ pub enum Operator {
     Remainder,
     ShiftLeft,
     ShiftRight,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    BothHold,
+    EitherHolds,
 }
 
 /// GNU's precedence, loosest first. It is not C's.
-const LEVELS: [&[(&str, Operator)]; 3] = [
+const LEVELS: [&[(&str, Operator)]; 6] = [
+    &[("||", Operator::EitherHolds)],
+    &[("&&", Operator::BothHold)],
+    &[
+        ("==", Operator::Equal),
+        ("!=", Operator::NotEqual),
+        ("<>", Operator::NotEqual),
+        ("<=", Operator::LessOrEqual),
+        (">=", Operator::GreaterOrEqual),
+        ("<", Operator::Less),
+        (">", Operator::Greater),
+    ],
     &[("+", Operator::Add), ("-", Operator::Subtract)],
     &[("&", Operator::And), ("|", Operator::Or), ("^", Operator::Xor)],
     &[
@@ -52,6 +71,11 @@ const LEVELS: [&[(&str, Operator)]; 3] = [
 ];
 
 impl Operator {
+    pub(super) fn sign(self) -> &'static str {
+        let mut all = LEVELS.iter().copied().flatten();
+        all.find(|&&(_, operator)| operator == self).expect("each has a level").0
+    }
+
     fn apply(self, left: i64, right: i64) -> Result<i64, Problem> {
         let count = u32::try_from(right).unwrap_or(u32::MAX);
         Ok(match self {
@@ -66,6 +90,15 @@ impl Operator {
             Self::Remainder => left.wrapping_rem(right),
             Self::ShiftLeft => left.unbounded_shl(count),
             Self::ShiftRight => (left as u64).unbounded_shr(count) as i64,
+            // A comparison that holds is all ones.
+            Self::Equal => -i64::from(left == right),
+            Self::NotEqual => -i64::from(left != right),
+            Self::Less => -i64::from(left < right),
+            Self::LessOrEqual => -i64::from(left <= right),
+            Self::Greater => -i64::from(left > right),
+            Self::GreaterOrEqual => -i64::from(left >= right),
+            Self::BothHold => i64::from(left != 0 && right != 0),
+            Self::EitherHolds => i64::from(left != 0 || right != 0),
         })
     }
 }
@@ -150,10 +183,17 @@ impl Parser<'_, '_> {
     fn level(&mut self, level: usize) -> Result<Expression, Problem> {
         let Some(operators) = LEVELS.get(level) else { return self.term() };
         let mut left = self.level(level + 1)?;
-        while let Some(&(_, operator)) = operators.iter().find(|(sign, _)| self.scanner.eat(sign)) {
+        while let Some(&(_, operator)) = operators.iter().find(|(sign, _)| self.eat_operator(sign))
+        {
             left = Expression::Binary(operator, left.into(), self.level(level + 1)?.into());
         }
         Ok(left)
+    }
+
+    fn eat_operator(&mut self, sign: &str) -> bool {
+        let is_part_of_another =
+            |longer: &str| sign != longer && self.scanner.rest().starts_with(longer);
+        !is_part_of_another("&&") && !is_part_of_another("||") && self.scanner.eat(sign)
     }
 
     fn term(&mut self) -> Result<Expression, Problem> {
@@ -168,18 +208,20 @@ impl Parser<'_, '_> {
             Ok(unary(Operator::Subtract, 0, self.term()?))
         } else if self.scanner.eat("~") {
             Ok(unary(Operator::Xor, -1, self.term()?))
-        } else if self.scanner.eat("+") {
+        } else if self.scanner.eat("!") {
+            Ok(unary(Operator::And, 1, unary(Operator::Equal, 0, self.term()?)))
+        } else if self.scanner.eat("+") || self.scanner.eat("#") {
             self.term()
-        } else if self.scanner.eat("%low") {
+        } else if self.scanner.eat("%low") || self.scanner.eat("%LOW") {
             Ok(Expression::Low(self.parenthesised()?.into()))
-        } else if self.scanner.eat("%high") {
+        } else if self.scanner.eat("%high") || self.scanner.eat("%HIGH") {
             Ok(Expression::High(self.parenthesised()?.into()))
         } else if self.scanner.rest().starts_with('(') {
             self.parenthesised()
         } else {
             let start = *self.scanner;
             let value = match self.scanner.quoted('\'') {
-                Some(text) => text.parse().ok().map(|c: char| Expression::Number(c as i64)),
+                Some(text) => (text.len() == 1).then(|| Expression::Number(text[0].into())),
                 None => self.scanner.word_as(atom),
             };
             value.ok_or_else(|| start.expected("a number or a symbol"))

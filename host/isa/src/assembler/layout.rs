@@ -44,9 +44,9 @@ impl Program {
             }
 
             let mut bytes = Vec::new();
-            for ((Statement { item, line }, address), &width) in placed().zip(&widths) {
+            for ((Statement { item, place, .. }, address), &width) in placed().zip(&widths) {
                 let emitted = item.emit(&mut bytes, address, width, &resolve);
-                emitted.map_err(|problem| problem.at(*line))?;
+                emitted.map_err(|problem| problem.at(place))?;
             }
             let named = labels.iter().filter(|(name, _)| !name.contains(' '));
             let labels = named.map(|(&name, &address)| (name.to_owned(), address)).collect();
@@ -56,7 +56,7 @@ impl Program {
 
     fn place(&self, origin: u32, widths: &[Width]) -> Result<Vec<u32>, AssemblyError> {
         let mut offset = 0;
-        let place = |(Statement { item, line }, width): (&Statement, &Width)| {
+        let next = |(Statement { item, place, .. }, width): (&Statement, &Width)| {
             let address = origin.wrapping_add(offset as u32);
             offset += match item {
                 Item::Label(_) => 0,
@@ -65,13 +65,13 @@ impl Program {
                 Item::Bytes { pattern, count } => pattern.len() as u64 * u64::from(*count),
                 Item::Align { bytes, .. } => padding(address, *bytes).into(),
                 Item::Org { offset: wanted } => {
-                    u64::from(*wanted).checked_sub(offset).ok_or(Problem::OrgBackwards.at(*line))?
+                    u64::from(*wanted).checked_sub(offset).ok_or(Problem::OrgBackwards.at(place))?
                 }
             };
             let too_big = Problem::TooBig { limit: MAX_BYTES, of: "bytes" };
-            if offset <= MAX_BYTES as u64 { Ok(address) } else { Err(too_big.at(*line)) }
+            if offset <= MAX_BYTES as u64 { Ok(address) } else { Err(too_big.at(place)) }
         };
-        self.statements.iter().zip(widths).map(place).collect()
+        self.statements.iter().zip(widths).map(next).collect()
     }
 }
 
@@ -114,8 +114,9 @@ impl Item {
                 out.extend(instruction.encode_as(width)?.bytes());
             }
             Self::Value { bytes, value } => {
-                let span = 1_i64 << (8 * bytes);
-                let value = within("value", value.evaluate(resolve)?, -span / 2, span - 1)?;
+                let most = (u64::MAX >> (64 - 8 * bytes)).min(i64::MAX as u64) as i64;
+                let least = i64::MIN >> (64 - 8 * bytes);
+                let value = within("value", value.evaluate(resolve)?, least, most)?;
                 out.extend(&value.to_le_bytes()[..usize::from(*bytes)]);
             }
             Self::Bytes { pattern, count } => out.extend(pattern.repeat(*count as usize)),

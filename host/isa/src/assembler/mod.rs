@@ -1,4 +1,4 @@
-//! An assembler for GNU's syntax, with one section.
+//! An assembler for GNU's syntax.
 //!
 //! ```
 //! let text = "
@@ -20,11 +20,13 @@
 //! | Comments | `;`, `//`, `/* */`, and `#` at the start of a statement |
 //! | Several statements on a line | parted by `` ` `` |
 //! | Width | the shortest, unless the mnemonic ends in `.l` or `.s` |
-//! | Expressions | `* / % << >>`, then <code>& &#124; ^</code>, then `+ -`; `%low()`, `%high()` |
-//! | Data | `.byte`, `.short`, `.word`, `.float`, `.space`, `.ascii`, `.asciz` |
-//! | Placement | `.balign`, `.balignw`, `.align`, `.p2align` (all pad with NOPs), `.org` |
-//! | Constants and repetition | `.set`, `.equ`, `name = value`, `.rept` to `.endr` |
-//! | Ignored | `.text`, `.global`, `.type`, `.size` |
+//! | Expressions | `* / % << >>`, then <code>& &#124; ^</code>, then `+ -`, then comparisons, `&&` and <code>&#124;&#124;</code>; `%low()`, `%high()` |
+//! | Data | `.byte`, `.short`, `.word`, `.quad`, `.float`, `.double`, `.space`, `.fill`, `.ascii`, `.asciz`, `.incbin` |
+//! | Placement | `.balign`, `.balignw`, `.align`, `.p2align` (in code, all pad with NOPs), `.org` |
+//! | Constants | `.set`, `.equ`, `.equiv`, `name = value` |
+//! | Macros | `.macro`, `.exitm`, `.purgem`, `.rept`, `.irp`, `.irpc`, `.if` and its kin, `.include`, `.error` |
+//! | In a [`Module`] | `.text`, `.data`, `.bss`, `.section`, `.pushsection`, `.previous`, `.global`, `.weak`, `.comm`, `.lcomm` |
+//! | Ignored | `.type`, `.size`, `.extern`, `.file`, `.cfi_*` and the like |
 //!
 //! As with GNU's assembler, a load's or store's offset counts elements, a branch to a plain
 //! number goes that many bytes ahead, and an instruction is 32 bits long if it has a label in a
@@ -32,14 +34,21 @@
 
 mod directives;
 mod expression;
+mod input;
 mod layout;
 mod mnemonics;
+mod module;
 mod scanner;
 mod source;
+mod text;
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
 
 pub use expression::{Expression, Operator};
+pub use module::{Binding, Module, ReadFile, Section};
+pub use text::Spell;
 
 use crate::{EncodeError, Instruction, Width};
 
@@ -75,10 +84,30 @@ pub struct Program {
 /// Something to place, and where the text asks for it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Statement {
-    /// The line, from 1.
-    pub line: usize,
+    /// Where it stands.
+    pub place: Place,
     /// What it places.
     pub item: Item,
+    /// Whether it is written as IADD or its kin, which have the opcodes of FADD and its kin.
+    pub is_on_integers: bool,
+}
+
+/// A line of text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The file, if the text has come from one.
+    pub file: Option<Arc<str>>,
+    /// Where it is.
+    pub place: Place,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.file {
+            Some(file) => write!(f, "{file}:{}", self.line),
+            None => write!(f, "line {}", self.line),
+        }
+    }
 }
 
 /// What a statement places.
@@ -90,7 +119,7 @@ pub enum Item {
     /// An instruction of this width, or else the shortest. If its constant or its target depends
     /// on a symbol, that is 0 in `instruction` and `operand` gives it.
     Instruction { instruction: Instruction, width: Option<Width>, operand: Option<Expression> },
-    /// A little-endian value of 1, 2 or 4 bytes.
+    /// A little-endian value of 1, 2, 4 or 8 bytes.
     Value { bytes: u8, value: Expression },
     /// `count` copies of `pattern`.
     Bytes { pattern: Vec<u8>, count: u32 },
@@ -102,7 +131,7 @@ pub enum Item {
 
 /// What is wrong with assembly text, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {problem}")]
+#[error("{place}: {problem}")]
 #[non_exhaustive]
 pub struct AssemblyError {
     /// The line, from 1.
@@ -130,8 +159,14 @@ pub enum Problem {
     NotConstant,
     #[error("division by zero")]
     DivisionByZero,
-    #[error("`.rept` and `.endr` must come in pairs")]
-    UnpairedRepeat,
+    #[error("`{0}` and `{1}` must come in pairs")]
+    Unpaired(&'static str, &'static str),
+    #[error("only a file can have a section such as `{0}`")]
+    OtherSection(String),
+    #[error("cannot read {0}")]
+    NoFile(String),
+    #[error("the text stops with an error: {0}")]
+    Asked(String),
     #[error("`.org` cannot move backwards")]
     OrgBackwards,
     #[error("an instruction cannot lie at an odd address; put `.balign 2` before it")]
@@ -143,8 +178,8 @@ pub enum Problem {
 }
 
 impl Problem {
-    fn at(self, line: usize) -> AssemblyError {
-        AssemblyError { line, problem: self }
+    fn at(self, place: &Place) -> AssemblyError {
+        AssemblyError { place: place.clone(), problem: self }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads the words and signs of one statement.
 
-use super::Problem;
+use super::{Place, Problem};
 use crate::{Register, Special};
 
 /// The unread part of a statement, which never starts with a space.
@@ -39,7 +39,7 @@ impl<'a> Scanner<'a> {
 
     /// Reads a name or a number, if `convert` accepts it.
     pub fn word_as<T>(&mut self, convert: impl FnOnce(&'a str) -> Option<T>) -> Option<T> {
-        let rest = self.0.trim_start_matches(|c: char| c.is_alphanumeric() || "_.$".contains(c));
+        let rest = self.0.trim_start_matches(is_letter);
         let word = &self.0[..self.0.len() - rest.len()];
         let value = Some(word).filter(|word| !word.is_empty()).and_then(convert)?;
         *self = Self::new(rest);
@@ -73,33 +73,77 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reads text between two `quote`s, with backslash escapes.
-    pub fn quoted(&mut self, quote: char) -> Option<String> {
-        let mut chars = self.0.strip_prefix(quote)?.chars();
-        let mut text = String::new();
-        loop {
-            text.push(match chars.next()? {
-                '\\' => match chars.next()? {
-                    'n' => '\n',
-                    'r' => '\r',
-                    't' => '\t',
-                    '0' if !chars.as_str().starts_with(|c: char| c.is_ascii_digit()) => '\0',
-                    literal @ ('\\' | '"' | '\'') => literal,
-                    _ => return None,
-                },
-                end if end == quote => break,
-                plain => plain,
-            });
+    pub fn quoted(&mut self, quote: char) -> Option<Vec<u8>> {
+        let (mut rest, mut bytes) = (self.0.strip_prefix(quote)?, Vec::new());
+        while !rest.starts_with(quote) {
+            let length = match rest.strip_prefix('\\') {
+                Some(escape) => {
+                    let (byte, length) = escaped(escape)?;
+                    bytes.push(byte);
+                    1 + length
+                }
+                None => {
+                    let length = rest.chars().next()?.len_utf8();
+                    bytes.extend(&rest.as_bytes()[..length]);
+                    length
+                }
+            };
+            rest = &rest[length..];
         }
-        *self = Self::new(chars.as_str());
-        Some(text)
+        *self = Self::new(&rest[1..]);
+        Some(bytes)
     }
 }
 
-/// Cuts `text` into statements without comments, each with its line number.
-pub(super) fn split(text: &str) -> Vec<(usize, String)> {
+/// The byte that follows a backslash, and the length of its text.
+fn escaped(text: &str) -> Option<(u8, usize)> {
+    let number = |start: usize, radix: u32, most: usize| {
+        let digits = text[start..].chars().take(most).take_while(|it| it.is_digit(radix)).count();
+        Some((u32::from_str_radix(&text[start..][..digits], radix).ok()? as u8, start + digits))
+    };
+    let byte = match *text.as_bytes().first()? {
+        b'0'..=b'7' => return number(0, 8, 3),
+        b'x' => return number(1, 16, 8),
+        b'b' => 8,
+        b'f' => 12,
+        b'n' => b'\n',
+        b'r' => b'\r',
+        b't' => b'\t',
+        literal @ (b'\\' | b'"' | b'\'') => literal,
+        _ => return None,
+    };
+    Some((byte, 1))
+}
+
+/// Whether it can be part of a name or a number.
+pub(super) fn is_letter(letter: char) -> bool {
+    letter.is_alphanumeric() || "_.$".contains(letter)
+}
+
+/// One statement, without comments.
+#[derive(Clone)]
+pub(super) struct Line {
+    pub place: Place,
+    pub text: String,
+}
+
+/// The place that the C preprocessor's `# 12 "file.S"` gives the next line.
+fn line_marker(text: &str) -> Option<Place> {
+    let mut scanner = Scanner::new(text.strip_prefix("# ")?);
+    let line = scanner.word_as(|word| word.parse::<u32>().ok())? as usize;
+    Some(Place { file: Some(String::from_utf8_lossy(&scanner.quoted('"')?).into()), line })
+}
+
+/// Cuts the text of `file` into statements.
+pub(super) fn split(text: &str, file: Option<&str>) -> Vec<Line> {
     let mut statements = Vec::new();
-    let mut in_comment = false;
-    for (line, mut rest) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+    let (mut place, mut in_comment) = (Place { file: file.map(Into::into), line: 1 }, false);
+    for mut rest in text.trim_start_matches('\u{feff}').lines() {
+        if let Some(next) = line_marker(rest) {
+            place = next;
+            continue;
+        }
+        let mut end = |text| statements.push(Line { place: place.clone(), text });
         let mut statement = String::new();
         while let Some(first) = rest.chars().next() {
             let mut length = first.len_utf8();
@@ -110,11 +154,16 @@ pub(super) fn split(text: &str) -> Vec<(usize, String)> {
                 '/' if rest.starts_with("//") => break,
                 ';' => break,
                 '#' if statement.is_empty() => break,
-                '`' => statements.push((line, std::mem::take(&mut statement))),
+                '`' => end(std::mem::take(&mut statement)),
                 '"' | '\'' => {
-                    let mut scanner = Scanner(rest);
-                    let after = scanner.quoted(first).map_or(0, |_| scanner.0.len());
-                    length = rest.trim_end().len() - after;
+                    // In a macro's body, a backslash may also start a parameter.
+                    let mut is_escaped = false;
+                    let closes = |letter| {
+                        let was_escaped = is_escaped;
+                        is_escaped = !was_escaped && letter == '\\';
+                        !was_escaped && letter == first
+                    };
+                    length = rest[1..].find(closes).map_or(1, |inside| inside + 2);
                     statement.push_str(&rest[..length]);
                 }
                 _ if first.is_whitespace() && statement.is_empty() => {}
@@ -122,8 +171,9 @@ pub(super) fn split(text: &str) -> Vec<(usize, String)> {
             }
             rest = &rest[length..];
         }
-        statements.push((line, statement));
+        end(statement);
+        place.line += 1;
     }
-    statements.retain(|(_, statement)| !statement.is_empty());
+    statements.retain(|statement| !statement.text.is_empty());
     statements
 }

@@ -1,67 +1,105 @@
-//! From text to a [`Program`]: labels, named constants and repetition.
+//! From text to statements: labels, named constants and instructions.
 
 use std::collections::{HashMap, HashSet};
 
 use super::expression::is_numeric;
-use super::scanner::{self, Scanner};
-use super::{AssemblyError, Expression, Item, Problem, Program, Statement, mnemonics, within};
+use super::input::{Input, MAX_STATEMENTS};
+use super::module::{Module, ReadFile};
+use super::scanner::{self, Line, Scanner};
+use super::{AssemblyError, Expression, Item, Place, Problem, Program, Statement, mnemonics};
 use crate::{Instruction, Width};
-
-/// The most statements that `.rept` may unroll a text to.
-const MAX_STATEMENTS: usize = 1 << 20;
 
 /// The longest chain of constants that are used before they are set.
 const MAX_FORWARD_DEPTH: usize = 16;
 
 impl Program {
-    /// Parses assembly text.
+    /// Parses assembly text that has one section.
     pub fn parse(text: &str) -> Result<Self, AssemblyError> {
-        let lines = scanner::split(text);
-        let mut source = Source::default();
-        for step in 0.. {
-            let Some((line, text)) = lines.get(source.next) else { break };
-            if step == MAX_STATEMENTS {
-                return Err(Problem::TooBig { limit: step, of: "statements" }.at(*line));
-            }
-            (source.line, source.next) = (*line, source.next + 1);
-            source.statement(Scanner::new(text)).map_err(|problem| problem.at(*line))?;
+        let mut sections = Source::parse(text, None, &|_| None)?.sections;
+        match sections.get(1) {
+            Some(other) => Err(Problem::OtherSection(other.name.clone()).at(&other.place)),
+            None => Ok(sections.remove(0).program),
         }
-        if let Some(repeat) = source.repeats.last() {
-            return Err(Problem::UnpairedRepeat.at(repeat.line));
-        }
-        let mut statements = std::mem::take(&mut source.statements);
-        for Statement { line, item } in &mut statements {
-            source.fold(item).map_err(|problem| problem.at(*line))?;
-        }
-        Ok(Self { statements })
     }
 }
 
 /// The parser's state between statements.
-#[derive(Default)]
-pub(super) struct Source {
-    statements: Vec<Statement>,
-    line: usize,
-    /// The index of the statement to read next.
-    next: usize,
-    repeats: Vec<Repeat>,
-    labels: HashSet<String>,
+pub(super) struct Source<'a> {
+    pub input: Input,
+    pub read_file: ReadFile<'a>,
+    /// That of the statement being read.
+    pub place: Place,
+    pub module: Module,
+    /// Indices of the module's sections.
+    pub current: usize,
+    pub previous: usize,
+    pub pushed: Vec<usize>,
+    /// What `.local` has named.
+    pub locals: HashSet<String>,
+    /// The section of each label.
+    labels: HashMap<String, usize>,
     constants: HashMap<String, Expression>,
     /// How often each numeric label has been defined so far.
     numeric_labels: HashMap<String, usize>,
 }
 
-/// An open `.rept`.
-struct Repeat {
-    line: usize,
-    first: usize,
-    /// The passes to go, this one included. With none, the body is being skipped.
-    passes: i64,
-}
+impl<'a> Source<'a> {
+    pub fn parse(
+        text: &str,
+        file: Option<&str>,
+        read_file: ReadFile<'a>,
+    ) -> Result<Module, AssemblyError> {
+        let place = Place { file: file.map(Into::into), line: 1 };
+        let (input, module, pushed, locals, labels, constants, numeric_labels) = Default::default();
+        let mut source = Self {
+            input,
+            read_file,
+            place,
+            module,
+            current: 0,
+            previous: 0,
+            pushed,
+            locals,
+            labels,
+            constants,
+            numeric_labels,
+        };
+        source.enter(".text", true);
+        let read = source.input.push(scanner::split(text, file), 1).and_then(|()| source.read());
+        read.and_then(|()| source.finish()).map_err(|problem| problem.at(&source.place))
+    }
 
-impl Source {
-    fn statement(&mut self, mut scanner: Scanner) -> Result<(), Problem> {
-        let is_skipped = self.repeats.last().is_some_and(|repeat| repeat.passes == 0);
+    fn read(&mut self) -> Result<(), Problem> {
+        for _ in 0..MAX_STATEMENTS {
+            let Some(line) = self.input.next() else {
+                let Some(opening) = self.input.open_condition() else { return Ok(()) };
+                self.place = opening.place.clone();
+                return Err(Problem::Unpaired(".if", ".endif"));
+            };
+            self.place = line.place.clone();
+            self.statement(&line)?;
+        }
+        Err(Problem::TooBig { limit: MAX_STATEMENTS, of: "statements" })
+    }
+
+    fn finish(&mut self) -> Result<Module, Problem> {
+        let mut module = std::mem::take(&mut self.module);
+        for (index, section) in module.sections.iter_mut().enumerate() {
+            for Statement { place, item, .. } in &mut section.program.statements {
+                (self.place, self.current) = (place.clone(), index);
+                self.fold(item)?;
+            }
+        }
+        for name in module.globals.keys() {
+            if let Some(value) = self.constants.get(name) {
+                module.constants.insert(name.clone(), self.expand(value, 0)?);
+            }
+        }
+        Ok(module)
+    }
+
+    fn statement(&mut self, line: &Line) -> Result<(), Problem> {
+        let (mut scanner, is_skipped) = (Scanner::new(&line.text), self.input.is_skipping());
         while let Some(name) = scanner.word_before(":") {
             if !is_skipped {
                 self.label(name)?;
@@ -70,38 +108,44 @@ impl Source {
         if let Some(name) = scanner.word_before("=") {
             return if is_skipped { Ok(()) } else { self.set(name, scanner) };
         }
-        match scanner.word() {
-            Some(".rept") => {
-                let count = if is_skipped { 0 } else { self.constant(&mut scanner)? };
-                let passes = within("count", count, 0, MAX_STATEMENTS as i64)?;
-                self.repeats.push(Repeat { line: self.line, first: self.next, passes });
-            }
-            Some(".endr") => {
-                let repeat = self.repeats.pop().ok_or(Problem::UnpairedRepeat)?;
-                if repeat.passes > 1 {
-                    self.next = repeat.first;
-                    self.repeats.push(Repeat { passes: repeat.passes - 1, ..repeat });
-                }
-            }
-            _ if is_skipped => {}
-            Some(".text" | ".global" | ".globl" | ".type" | ".size") => return Ok(()),
-            Some(".set" | ".equ") => {
-                let name = scanner.word_before(",");
-                return self.set(name.ok_or_else(|| scanner.expected("`name, value`"))?, scanner);
-            }
-            Some(name) if name.starts_with('.') => self.directive(name, &mut scanner)?,
-            Some(mnemonic) => {
-                let (instruction, width, operand) = mnemonics::parse(mnemonic, &mut scanner)?;
-                let operand = operand.map(|operand| self.bind(&operand)).transpose()?;
-                self.push(Item::Instruction { instruction, width, operand });
-            }
-            None => {}
+        let written = scanner.word().unwrap_or_default();
+        let word = &*written.to_ascii_lowercase();
+        if self.condition(word, scanner, line)?
+            || is_skipped
+            || self.redirect(word, scanner)?
+            || self.declaration(word, scanner)?
+        {
+            return Ok(());
         }
-        if is_skipped { Ok(()) } else { scanner.expect_end() }
+        match word {
+            "" => {}
+            ".set" | ".equ" | ".equiv" | ".eqv" => {
+                let name = scanner.word_before(",");
+                let name = name.ok_or_else(|| scanner.expected("`name, value`"))?;
+                if word == ".equiv" && self.is_defined(name) {
+                    return Err(Problem::Redefined(name.to_owned()));
+                }
+                return self.set(name, scanner);
+            }
+            _ if word.starts_with('.') => self.directive(word, &mut scanner)?,
+            _ => {
+                let (instruction, width, operand) = mnemonics::parse(written, &mut scanner)?;
+                let operand = operand.map(|operand| self.bind(&operand)).transpose()?;
+                let is_fpu = matches!(instruction, Instruction::Fpu { .. });
+                self.push(Item::Instruction { instruction, width, operand }).is_on_integers =
+                    is_fpu && word.starts_with('i');
+            }
+        }
+        scanner.expect_end()
     }
 
-    pub fn push(&mut self, item: Item) {
-        self.statements.push(Statement { line: self.line, item });
+    pub fn push(&mut self, item: Item) -> &mut Statement {
+        let statement = Statement { place: self.place.clone(), item, is_on_integers: false };
+        self.module.sections[self.current].program.statements.push_mut(statement)
+    }
+
+    pub fn is_defined(&self, name: &str) -> bool {
+        self.labels.contains_key(name) || self.constants.contains_key(name)
     }
 
     pub fn expression(&mut self, scanner: &mut Scanner) -> Result<Expression, Problem> {
@@ -115,22 +159,27 @@ impl Source {
         }
     }
 
-    fn label(&mut self, name: &str) -> Result<(), Problem> {
+    pub fn label(&mut self, name: &str) -> Result<(), Problem> {
         let name = if is_numeric(name) {
             let count = self.numeric_labels.entry(name.to_owned()).or_default();
             *count += 1;
             format!("{name} {count}")
-        } else if self.constants.contains_key(name) || !self.labels.insert(name.to_owned()) {
+        } else if self.is_defined(name) {
             return Err(Problem::Redefined(name.to_owned()));
         } else {
             name.to_owned()
         };
-        self.push(Item::Label(name));
+        self.place_label(name);
         Ok(())
     }
 
+    fn place_label(&mut self, name: String) {
+        self.labels.insert(name.clone(), self.current);
+        self.push(Item::Label(name));
+    }
+
     fn set(&mut self, name: &str, mut scanner: Scanner) -> Result<(), Problem> {
-        if self.labels.contains(name) {
+        if self.labels.contains_key(name) {
             return Err(Problem::Redefined(name.to_owned()));
         }
         let value = self.expression(&mut scanner)?;
@@ -142,8 +191,8 @@ impl Source {
     fn bind(&mut self, expression: &Expression) -> Result<Expression, Problem> {
         expression.substitute(&mut |name| {
             if name == "." {
-                let here = format!(". {}", self.statements.len());
-                self.push(Item::Label(here.clone()));
+                let here = format!(". {}", self.labels.len());
+                self.place_label(here.clone());
                 return Ok(Some(Expression::Symbol(here)));
             }
             let Some(number) = name.strip_suffix(['b', 'f']).filter(|n| is_numeric(n)) else {
@@ -176,9 +225,9 @@ impl Source {
         Ok(())
     }
 
-    /// Only branches within the text are relaxed, so its size never depends on outside symbols.
+    /// Only branches within a section are relaxed, so its size never depends on outside symbols.
     fn is_long(&self, instruction: Instruction, operand: &Expression) -> bool {
-        let inside = |name: &str| (name.contains(' ') || self.labels.contains(name)).then_some(1);
+        let inside = |name: &str| (self.labels.get(name) == Some(&self.current)).then_some(1);
         match instruction {
             Instruction::Trap { .. } => false,
             _ => !instruction.is_relative() || operand.evaluate(&inside).is_err(),
