@@ -104,7 +104,9 @@ fn take_dram(size: usize, bytes: usize) -> Option<usize> {
             DRAM_HOLES.give(eshmem::__private::take_dram_share());
         }
         confirm_dram();
-        request_with(Request::BlockInDram, bytes as u32);
+        if !__eshmem_malloc_avoids_sram() {
+            request_with(Request::BlockInDram, bytes as u32);
+        }
     }
     let size = size.min(DRAM_SIZE as usize);
     #[cfg(symmetric_dram)]

@@ -49,6 +49,9 @@ pub enum LinkError {
     /// The program does not fit in a core's SRAM.
     #[error("{0}")]
     SramOverflow(Overflow),
+    /// A section that has a fixed address does not fit there.
+    #[error("the section {0}: make the program smaller, or move some of it to another section")]
+    Collision(String),
     /// The program does not fit in shared DRAM.
     #[error("the program needs {0} bytes of shared DRAM, which has 32 MiB; shrink its statics")]
     DramOverflow(u64),

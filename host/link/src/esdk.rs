@@ -1,8 +1,13 @@
 //! The memory map of the eSDK's linker scripts, and the sections that they know by name.
 
+use std::path::PathBuf;
+
 use eshmem_contract::memory::{BANK_SIZE, DRAM_BASE};
 
-use crate::{image::Memory, lld::script_text};
+use crate::{
+    image::{Image, Memory},
+    lld::script_text,
+};
 
 /// Where code starts. The eSDK's loader has the bytes below.
 pub(crate) const CODE_START: u32 = 0x100;
@@ -29,10 +34,13 @@ pub struct Options {
     pub script: Option<Script>,
     /// Input sections that are called `SECTION.TAG.NUMBER` go by these tags, and then by number.
     pub tags: Vec<String>,
+    /// Like [`Options::llvm_ir`](crate::Options::llvm_ir), for the types of the functions that
+    /// assembly and compiled code share.
+    pub llvm_ir: Option<PathBuf>,
 }
 
 /// A bank of SRAM or a part of DRAM. It holds a section of data, and then one of code.
-pub(crate) struct Area {
+pub(crate) struct Zone {
     pub data: &'static str,
     pub code: &'static str,
     pub memory: Memory,
@@ -40,31 +48,42 @@ pub(crate) struct Area {
     pub start: Option<u32>,
 }
 
-const fn area(data: &'static str, code: &'static str, memory: Memory, start: Option<u32>) -> Area {
-    Area { data, code, memory, start }
+const fn zone(data: &'static str, code: &'static str, memory: Memory, start: Option<u32>) -> Zone {
+    Zone { data, code, memory, start }
 }
 
 /// By rising address.
-pub(crate) const AREAS: [Area; 7] = [
-    area(".data_bank0", ".text_bank0", Memory::Sram, None),
-    area(".data_bank1", ".text_bank1", Memory::Sram, Some(BANK_SIZE)),
-    area(".data_bank2", ".text_bank2", Memory::Sram, Some(2 * BANK_SIZE)),
-    area(".data_bank3", ".text_bank3", Memory::Sram, Some(3 * BANK_SIZE)),
-    area(".code_dram", ".code_dram_text", Memory::Dram, None),
-    area(".shared_dram", ".shared_dram_text", Memory::Dram, Some(DRAM_BASE + (16 << 20))),
-    area(".heap_dram", ".heap_dram_text", Memory::Dram, Some(HEAP_START)),
+pub(crate) const ZONES: [Zone; 7] = [
+    zone(".data_bank0", ".text_bank0", Memory::Sram, None),
+    zone(".data_bank1", ".text_bank1", Memory::Sram, Some(BANK_SIZE)),
+    zone(".data_bank2", ".text_bank2", Memory::Sram, Some(2 * BANK_SIZE)),
+    zone(".data_bank3", ".text_bank3", Memory::Sram, Some(3 * BANK_SIZE)),
+    zone(".code_dram", ".code_dram_text", Memory::Dram, None),
+    zone(".shared_dram", ".shared_dram_text", Memory::Dram, Some(DRAM_BASE + (16 << 20))),
+    zone(".heap_dram", ".heap_dram_text", Memory::Dram, Some(HEAP_START)),
 ];
 
 /// The usual spelling of a section's name, if the eSDK's scripts give it a place.
 pub fn section(name: &str) -> Option<&'static str> {
-    let mut names = AREAS.iter().flat_map(|area| [area.data, area.code]);
+    let mut names = ZONES.iter().flat_map(|zone| [zone.data, zone.code]);
     names.find(|known| name == *known || (known.ends_with("_dram") && name == &known[1..]))
 }
 
-impl Area {
-    /// The area that an output section fills.
+/// Whether one of the eSDK's scripts has linked it.
+pub(crate) fn has_linked(image: &Image) -> bool {
+    image.sections.iter().any(|section| section.name == ".eshmem.esdk")
+}
+
+impl Zone {
+    /// The zone that an output section fills.
     pub fn of(section: &str) -> Option<&'static Self> {
-        AREAS.iter().find(|area| [area.data, area.code].contains(&section))
+        ZONES.iter().find(|zone| [zone.data, zone.code].contains(&section))
+    }
+
+    /// Its index, if it has an address of its own.
+    pub fn fixed(section: &str) -> Option<usize> {
+        let start = Self::of(section)?.start?;
+        ZONES.iter().position(|zone| zone.start == Some(start))
     }
 
     fn output_sections(&self, tags: &[String]) -> String {
@@ -83,7 +102,7 @@ impl Area {
 impl Options {
     /// A layout's linker script, with the eSDK's parts around it.
     pub(crate) fn around(&self, layout: &str) -> String {
-        let named = String::from_iter(AREAS.iter().map(|area| area.output_sections(&self.tags)));
+        let named = String::from_iter(ZONES.iter().map(|zone| zone.output_sections(&self.tags)));
         let named = script_text!("esdk-sections.ld").replace("INCLUDE named.ld", &named);
         let before = match self.script {
             Some(Script::Fast) => script_text!("esdk-fast.ld"),

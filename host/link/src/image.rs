@@ -117,6 +117,7 @@ pub struct Image<'a> {
     pub constants: Vec<Constant>,
     /// What the programs that it is built with have agreed on.
     pub agreed: Addresses,
+    pub assembly: crate::assembly::Known,
     /// The alignments of lld's input sections, by their addresses. Empty if lld did not tell.
     alignments: BTreeMap<u32, u32>,
 }
@@ -171,6 +172,7 @@ impl<'a> Image<'a> {
             jump_tables,
             constants: Vec::new(),
             agreed: Addresses::default(),
+            assembly: Default::default(),
             alignments,
         };
         if parts_constants {
@@ -383,6 +385,7 @@ fn read_section<'a>(section: &object::Section<'a, '_>) -> Result<Section<'a>, Li
         return Err(LinkError::Input(reason.into()));
     }
     let memory = if address >= memory::DRAM_BASE { Memory::Dram } else { Memory::Sram };
+    let memory = crate::esdk::Zone::of(name).map_or(memory, |zone| zone.memory);
     Ok(Section {
         name,
         address,

@@ -11,6 +11,7 @@ use eshmem_isa::{AluOp, Condition, Control, FpuOp, Size, Special};
 
 pub use crate::registers::Reg;
 use crate::{
+    assembly::Piece,
     builtins::Builtin,
     registers::{CALLER_SAVED, Mask},
 };
@@ -174,6 +175,8 @@ pub enum Op {
     /// Emits nothing, and tells the host of the call with this number. Each of its values is two
     /// arguments, which the host adds up; the second is a number.
     Probe(u8),
+    /// Inline assembly. Nothing moves across it.
+    Assembly(Piece),
     SetMode(Mode),
     Call(Call),
 
@@ -218,6 +221,7 @@ impl Op {
     pub fn mode(self) -> Option<Mode> {
         match self {
             Self::Fpu(_, mode) => Some(mode),
+            Self::Assembly(piece) => piece.mode,
             Self::IntToFloat => Some(Mode::Float),
             Self::FloatToInt => Some(Mode::Truncate),
             _ => None,
@@ -253,7 +257,7 @@ impl Op {
     }
 
     pub fn sets_flags(self) -> bool {
-        matches!(self, Self::Alu(_) | Self::Call(_) | Self::WriteSpecial(_))
+        matches!(self, Self::Alu(_) | Self::Call(_) | Self::WriteSpecial(_) | Self::Assembly(_))
     }
 
     pub fn reads_flags(self) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! `docs/link-stage.md` describes the passes, the registers and the memory layouts.
 
+pub mod assembly;
 mod budget;
 mod builtins;
 mod debug;
@@ -147,6 +148,7 @@ pub fn link(arguments: &[OsString], options: &Options) -> Result<Report, LinkErr
     let lld::Linked { bytes, alignments, output, warnings, listing } =
         share::run_lld(arguments, options, &agreement.script)?;
     let mut image = image::Image::read(&bytes, alignments, options.moves_parts())?;
+    assembly::prepare(&mut image, options.esdk.llvm_ir.as_deref().and_then(read_llvm_ir));
     agreement.apply(&mut image);
     let llvm_ir = options.llvm_ir.as_deref().and_then(read_llvm_ir);
     let (output::Output { bytes, sram_bytes, dram_bytes, stack_bytes, moved, .. }, notes) =

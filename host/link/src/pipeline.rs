@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    LinkError, Options,
+    LinkError, Options, assembly,
     builtins::Builtin,
     image::demangle,
     ir::{Body, FunctionId, Mode, ModeEffect, Reg, Summary},
@@ -127,6 +127,7 @@ pub fn compile(
             }
         };
     }
+    assembly::finish(program, &compiler.context);
     Ok((compiler.context, offers))
 }
 

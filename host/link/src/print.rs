@@ -133,6 +133,7 @@ impl Display for Op {
             Self::Control(control) => f.write_str(control.name()),
             Self::SetMode(mode) => write!(f, "setmode.{}", lowercase(mode)),
             Self::Probe(call) => write!(f, "probe.{call}"),
+            Self::Assembly(piece) => write!(f, "assembly.{:#x}", piece.address),
             Self::Spill(slot) => write!(f, "spill.{slot}"),
             Self::Reload(slot) => write!(f, "reload.{slot}"),
             op => f.write_str(&lowercase(op)),

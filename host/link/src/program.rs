@@ -61,6 +61,8 @@ pub struct Program {
     pub table_entries: BTreeMap<u32, FunctionId>,
     /// The RV32 addresses of the words that hold one label less another, with those labels.
     pub label_differences: BTreeMap<u32, (u32, u32)>,
+    /// The texts of inline assembly, by their RV32 addresses.
+    pub pieces: BTreeMap<u32, Routine>,
 }
 
 impl Program {
@@ -78,8 +80,16 @@ impl Program {
                 let named = routine.symbols.iter().filter_map(|&s| self.function_at(s));
                 named.chain(routine.builtin.map(Builtin::id)).collect()
             }
-            Code::Compiled(body) => body.insts().filter_map(|inst| callee(inst.op)).collect(),
+            Code::Compiled(body) => {
+                let symbols = self.pieces_of(id).flat_map(|piece| &piece.symbols);
+                let named = symbols.filter_map(|&symbol| self.function_at(symbol));
+                body.insts().filter_map(|inst| callee(inst.op)).chain(named).collect()
+            }
         }
+    }
+
+    pub fn pieces_of(&self, id: FunctionId) -> impl Iterator<Item = &Routine> {
+        self.pieces.range(self.functions[id].span.clone()).map(|(_, piece)| piece)
     }
 
     /// The functions whose addresses `id` takes.

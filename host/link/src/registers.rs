@@ -60,7 +60,7 @@ pub fn members(mut mask: Mask) -> impl Iterator<Item = u32> {
     })
 }
 
-const fn span(first: u32, last: u32) -> Mask {
+pub const fn span(first: u32, last: u32) -> Mask {
     (Mask::MAX >> (63 - last)) & (Mask::MAX << first)
 }
 

@@ -6,10 +6,11 @@ use std::ffi::CStr;
 
 use eshmem_isa::{
     Address, Instruction, Register,
-    assembler::{Item, Program},
+    assembler::{Item, Program, Statement},
 };
 
 use crate::{
+    assembly::Bridge,
     builtins::Builtin,
     image::Image,
     ir::{Base, Operand},
@@ -28,6 +29,8 @@ pub struct Routine {
     pub inputs: Mask,
     /// The registers that its own instructions may change.
     pub clobbers: Mask,
+    /// What it is, if it stands between compiled code and GCC's kind of assembly.
+    pub bridge: Option<Bridge>,
     pub may_return: bool,
     /// Whether it may call or jump to compiled code.
     pub calls_out: bool,
@@ -61,6 +64,14 @@ impl Routine {
         builtin: Option<Builtin>,
     ) -> Result<Self, String> {
         let program = Program::parse(text).map_err(|error| format!("in its assembly, {error}"))?;
+        Self::of(program, symbols, builtin)
+    }
+
+    fn of(
+        program: Program,
+        symbols: Vec<Operand>,
+        builtin: Option<Builtin>,
+    ) -> Result<Self, String> {
         let calls_out = symbols.iter().any(|s| matches!(s, Operand::Address(Base::Code(_), _)));
         let mut routine = Self {
             program,
@@ -70,6 +81,7 @@ impl Routine {
             alignment: 2,
             inputs: 0,
             clobbers: 0,
+            bridge: None,
             may_return: calls_out || builtin.is_some(),
             calls_out,
             calls_through_pointer: false,
@@ -128,6 +140,26 @@ impl Routine {
         // A builtin may hand its arguments on to another, and none takes more than four.
         let passed_on = if self.builtin.is_some() { 0b1111 & !always_set } else { 0 };
         self.inputs = (if self.calls_out { LOW } else { (read | passed_on) & LOW }) << 10;
+    }
+
+    /// Its statements, from the first at `offset` on.
+    pub fn statements_from(&self, offset: u32) -> &[Statement] {
+        let laid_out = (offset > 0).then(|| self.program.assemble(0, |_| Some(0)).ok()).flatten();
+        let first = laid_out.map_or(0, |it| it.addresses.partition_point(|&at| at < offset));
+        &self.program.statements[first..]
+    }
+
+    /// It, with the link stage's own text on both sides.
+    pub fn between(&self, before: &str, after: &str) -> Self {
+        let parse = |text| Program::parse(text).expect("the text is well formed").statements;
+        let statements = [parse(before), self.program.statements.clone(), parse(after)].concat();
+        Self::of(Program { statements }, self.symbols.clone(), None).expect("each part assembles")
+    }
+
+    /// Its size where it need not start aligned, in whole halfwords.
+    pub fn size_at(&self, origin: u32) -> u32 {
+        let padded = (self.alignment > 2).then(|| self.assemble(origin % self.alignment, |_| 0, 0));
+        padded.and_then(Result::ok).map_or(self.size, |it| it.len() as u32).next_multiple_of(2)
     }
 
     /// Its bytes at `origin`, given the addresses of its symbols and of its builtin.

@@ -99,6 +99,7 @@ fn check_operands(body: &Body, inst: &Inst) -> Verdict {
         Op::WriteSpecial(_) | Op::Spill(_) | Op::JumpTable => (0, 1),
         Op::Probe(_) => (0, inst.args.len() / 2 * 2),
         Op::Trap(mask) => (1, passed(mask, 0)),
+        Op::Assembly(piece) => (count(piece.writes), passed(piece.reads, 0)),
         Op::Return(mask) => (0, passed(mask, 0)),
         Op::Call(call) | Op::TailCall(call) => {
             (count(call.outputs), passed(call.inputs, usize::from(call.callee == Callee::Indirect)))

@@ -258,7 +258,9 @@ impl Arguments {
     pub fn has_cxx_source(&self) -> bool {
         self.inputs.iter().any(|input| match input {
             Input::Source { language: Some(name), .. } => name.to_string_lossy().contains("c++"),
-            Input::Source { path, .. } => path.extension().is_some_and(|it| it != "c" && it != "i"),
+            Input::Source { path, .. } => {
+                path.extension().is_some_and(|it| !is_among("c i s S sx", &it.to_string_lossy()))
+            }
             _ => false,
         })
     }
@@ -320,7 +322,7 @@ impl Arguments {
 }
 
 /// The paths that `option` takes among `flags`: joined to it, after an `=`, or in the next flag.
-fn values<'a>(
+pub fn values<'a>(
     mut flags: impl Iterator<Item = &'a OsString>,
     option: &str,
 ) -> impl Iterator<Item = &'a Path> {

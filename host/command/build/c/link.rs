@@ -124,7 +124,7 @@ fn within_script(
     let result = attempt(asked);
     let is_too_big = match &result {
         Ok(report) => addresses::reaches_any(&notes.fixed_addresses, report),
-        Err(error) => matches!(error, LinkError::SramOverflow(_)),
+        Err(error) => matches!(error, LinkError::SramOverflow(_) | LinkError::Collision(_)),
     };
     let small = Plan { is_small: true, ..asked };
     Ok(if is_too_big && small != asked { (small, attempt(small)) } else { (asked, result) })
@@ -191,7 +191,7 @@ fn attempt(
     // Library calls are inlined only now, so the loops around them need the whole pipeline again.
     let flags: &[&str] = if plan.is_small {
         &[
-            "--lto-newpm-passes=globaldce,forceattrs,default<Oz>",
+            "--lto-newpm-passes=globaldce,forceattrs,default<Oz>,no-op-module",
             "-mllvm",
             "-force-attribute=minsize",
         ]
@@ -209,9 +209,15 @@ fn attempt(
     if library.has_symmetric_dram {
         options.symmetric_dram.get_or_insert_default().includes_c = true;
     }
-    options.esdk = esdk::Options { script: script(asked, notes), tags: notes.tags.clone() };
     let llvm_ir = output.with_extension("ir");
-    if asked.unrolls(spares_sram(asked, notes)) && !plan.is_small {
+    let unrolls = asked.unrolls(spares_sram(asked, notes)) && !plan.is_small;
+    options.llvm_ir = unrolls.then(|| llvm_ir.clone());
+    options.esdk = esdk::Options {
+        script: script(asked, notes),
+        tags: notes.tags.clone(),
+        llvm_ir: notes.has_assembly.then(|| llvm_ir.clone()),
+    };
+    if unrolls || notes.has_assembly {
         // No earlier attempt's IR may pass for this one's.
         _ = fs::remove_dir_all(&llvm_ir);
         let mut folder = OsString::from("-ir-dump-directory=");
@@ -222,9 +228,28 @@ fn attempt(
             "-mllvm".into(),
             folder,
         ]);
-        options.llvm_ir = Some(llvm_ir);
     }
-    eshmem_link::link(&arguments, &options)
+    match eshmem_link::link(&arguments, &options) {
+        Err(LinkError::Lld(messages)) if notes.has_assembly => {
+            arguments.extend(undefined(&messages).map(with_other_prefix));
+            match eshmem_link::link(&arguments, &options) {
+                Err(LinkError::Lld(_)) => Err(LinkError::Lld(messages)),
+                result => result,
+            }
+        }
+        result => result,
+    }
+}
+
+/// The symbols that lld's messages miss.
+fn undefined(messages: &str) -> impl Iterator<Item = &str> {
+    messages.lines().filter_map(|line| Some(line.split_once("undefined symbol: ")?.1))
+}
+
+/// Before its release of 2016, the eSDK's assembly put an underscore before each name of C's.
+fn with_other_prefix(name: &str) -> OsString {
+    let other = name.strip_prefix('_').map_or_else(|| format!("_{name}"), str::to_owned);
+    format!("--defsym={name}={other}").into()
 }
 
 fn leaves_room(plan: Plan, report: &Report) -> Result<bool> {
@@ -265,9 +290,7 @@ fn for_users(messages: &str) -> String {
 
 fn explain(messages: &str) -> String {
     let messages = for_users(messages);
-    let missing =
-        messages.lines().filter_map(|line| Some(line.split_once("undefined symbol: ")?.1));
-    let missing: Vec<_> = missing.map(|name| format!("`{name}`")).collect();
+    let missing: Vec<_> = undefined(&messages).map(|name| format!("`{name}`")).collect();
     let messages = messages.trim_end().replace("rust-lld: error: ", "");
     if let Some((file, _)) = messages.lines().find_map(|line| line.split_once(" is incompatible")) {
         return format!("{file} is for another machine: compile it again with `eshmem cc`");

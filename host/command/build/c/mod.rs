@@ -22,10 +22,13 @@ use arguments::{Arguments, Input};
 use clang::Clang;
 use gcc::notes::Notes;
 
-/// Whether `path` names a C or C++ source file.
+/// Whether `path` names a source file in C, C++ or assembly.
 pub fn is_source(path: &Path) -> bool {
     let extension = path.extension().and_then(|extension| extension.to_str());
-    matches!(extension, Some("c" | "cc" | "cpp" | "cxx" | "c++" | "C" | "i" | "ii"))
+    matches!(
+        extension,
+        Some("c" | "cc" | "cpp" | "cxx" | "c++" | "C" | "i" | "ii" | "s" | "S" | "sx")
+    )
 }
 
 /// `eshmem cc`.

@@ -97,8 +97,8 @@ pub struct Statement {
 pub struct Place {
     /// The file, if the text has come from one.
     pub file: Option<Arc<str>>,
-    /// Where it is.
-    pub place: Place,
+    /// The line, from 1.
+    pub line: usize,
 }
 
 impl fmt::Display for Place {
@@ -134,8 +134,8 @@ pub enum Item {
 #[error("{place}: {problem}")]
 #[non_exhaustive]
 pub struct AssemblyError {
-    /// The line, from 1.
-    pub line: usize,
+    /// Where it is.
+    pub place: Place,
     /// What is wrong.
     pub problem: Problem,
 }

@@ -83,7 +83,7 @@ impl Module {
 
 impl Source<'_> {
     /// Follows a directive about sections or symbols, and returns whether `word` is one.
-    pub fn declaration(&mut self, word: &str, mut scanner: Scanner) -> Result<bool, Problem> {
+    pub fn declaration(&mut self, word: &str, scanner: Scanner) -> Result<bool, Problem> {
         match word {
             ".text" | ".data" | ".bss" => self.enter(word, false),
             ".section" | ".pushsection" => {

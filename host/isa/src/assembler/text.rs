@@ -1,10 +1,28 @@
 //! Parsed statements as text again, with no macro or named constant left in it.
 
-use super::{Expression, Item, Statement};
+use std::collections::BTreeSet;
+
+use super::{Expression, Item, Program, Statement};
 use crate::{Address, Instruction, Width};
 
 /// Gives the spelling of a label or symbol. The parser's own names contain spaces.
 pub type Spell<'a> = &'a mut dyn FnMut(&str) -> String;
+
+impl Program {
+    /// The names that it uses and does not define, sorted.
+    pub fn outside_symbols(&self) -> Vec<String> {
+        let (mut used, mut labels) = (BTreeSet::new(), BTreeSet::new());
+        for statement in &self.statements {
+            let names =
+                if matches!(statement.item, Item::Label(_)) { &mut labels } else { &mut used };
+            statement.text(&mut |name| {
+                names.insert(name.to_owned());
+                String::new()
+            });
+        }
+        used.difference(&labels).cloned().collect()
+    }
+}
 
 impl Expression {
     /// Its text, which has parentheses wherever precedence could matter.

@@ -8,6 +8,7 @@ use eshmem_isa::{AluOp, Condition, Control, FpuOp, Size, Special};
 use object::elf;
 
 use crate::{
+    assembly,
     builtins::Builtin,
     image::Image,
     ir::{Base, Builder, Indexing::Offset, Mode, Op, Operand, Operand::Int, Reg},
@@ -153,6 +154,11 @@ pub fn decode(image: &Image, builder: &mut Builder, pc: u32) -> Result<(u32, Tra
             let values = values.ok_or("its last probe is cut short")?;
             builder.emit(Op::Probe(word.immediate() as u8), &[], values.as_flattened());
             return Ok((pc + 4 * (1 + word.rd()), Transfer::None));
+        }
+        assembly::OPCODE => {
+            let rd = destination(builder, word.rd());
+            let next = assembly::decode(builder, pc, word.0, rd, integer(word.rs1()));
+            return Ok((next.ok_or_else(unknown)?, Transfer::None));
         }
         _ if word.0 == UNIMP => {
             builder.emit(Op::Control(Control::Unimpl), &[], &[]);

@@ -57,15 +57,16 @@ pub fn find(image: &Image) -> Result<Program, LinkError> {
         let symbol = image.symbols.iter().find(|symbol| symbol.name == name)?;
         starts.get(&symbol.address).copied()
     };
-    let vectors = std::array::from_fn(|number| match number {
-        0 => named(opcode::ENTRY_SYMBOL),
-        _ => named(&format!("{}{number}", opcode::VECTOR_SYMBOL_PREFIX)),
+    // A program in assembly may have a start of its own.
+    let vectors = std::array::from_fn(|number| {
+        let own = named(&format!("{}{number}", opcode::VECTOR_SYMBOL_PREFIX));
+        own.or_else(|| named(opcode::ENTRY_SYMBOL).filter(|_| number == 0))
     });
     if vectors[0].is_none() {
         return Err(LinkError::Input(format!("`{}` is not a function", opcode::ENTRY_SYMBOL)));
     }
-    let (in_data, table_entries, label_differences) = Default::default();
-    Ok(Program { functions, starts, vectors, in_data, table_entries, label_differences })
+    let (in_data, table_entries, label_differences, pieces) = Default::default();
+    Ok(Program { functions, starts, vectors, in_data, table_entries, label_differences, pieces })
 }
 
 /// C can ask for RV32's own 4 bytes, or tag a pointer's low bits. Rust promises neither.

@@ -42,7 +42,7 @@ use eshmem_contract::opcode;
 
 use self::jumps::{Jumps, Labels};
 use crate::{
-    LinkError,
+    LinkError, assembly,
     builtins::Builtin,
     flow,
     image::{Image, Memory},
@@ -72,7 +72,11 @@ pub fn lift(image: &Image, for_debugging: bool) -> Result<Program, LinkError> {
             if function.routine().is_some() {
                 function.memory = Memory::Sram;
             }
-            pending.extend(program.references(id));
+            let first_bridge = program.functions.len();
+            let adopted = assembly::adopt(image, &mut program, id);
+            adopted.map_err(|reason| program.functions[id].error(reason))?;
+            let new = (first_bridge..program.functions.len()).chain([id]);
+            pending.extend(new.flat_map(|id| program.references(id)));
         }
     }
 
@@ -100,6 +104,8 @@ fn read(
     let function = &program.functions[id];
     if let Some(builtin) = Builtin::ALL.get(id) {
         builtin.routine(false).map(Code::Routine)
+    } else if let Some(routine) = assembly::read(image, function.span.start)? {
+        Ok(Code::Routine(routine))
     } else if image.word_at(function.span.start) == Some(opcode::ROUTINE) {
         Routine::read(image, function.span.start).map(Code::Routine)
     } else {

@@ -33,9 +33,12 @@ pub fn infer(program: &mut Program, outputs: Mask) {
     for &id in &order {
         if let Some(routine) = program.functions[id].routine() {
             signatures.direct[id].inputs = routine.inputs;
+            let results =
+                if routine.bridge.is_some() { rv32::RESULTS } else { rv32::first_arguments(2) };
             for callee in program.callees(id) {
-                signatures.direct[callee].outputs = rv32::first_arguments(2);
+                signatures.direct[callee].outputs |= results;
             }
+            signatures.indirect.outputs |= if routine.calls_through_pointer { results } else { 0 };
         }
     }
 

@@ -122,6 +122,7 @@ fn effect(inst: &Inst, context: &Context) -> ModeEffect {
     match (inst.op, needed_mode(inst)) {
         (Op::SetMode(mode), _) | (_, Some(mode)) => ModeEffect::Sets(mode),
         (Op::WriteSpecial(Special::CONFIG), _) => ModeEffect::Sets(context.modes.0[0]),
+        (Op::Assembly(piece), _) if piece.writes_config => ModeEffect::Sets(context.modes.0[0]),
         _ => context.summary(inst.op).map_or(ModeEffect::Keeps, |summary| summary.mode),
     }
 }

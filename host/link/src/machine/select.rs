@@ -128,6 +128,9 @@ impl Selector<'_, '_> {
             (Op::Trap(inputs), args) => {
                 self.exchange(op, inputs, args, rv32::first_arguments(1), defs)
             }
+            (Op::Assembly(piece), args) => {
+                self.exchange_by(Reg, op, piece.reads, args, piece.writes, defs);
+            }
             (Op::Probe(_), args) => self.builder.emit(op, &[], args),
             (Op::Enter(outputs), _) => self.exchange(op, 0, &[], outputs, defs),
             (Op::Return(inputs), args) => self.exchange(op, inputs, args, 0, &[]),
@@ -141,10 +144,22 @@ impl Selector<'_, '_> {
 
     /// Passes `args` and receives `defs` in the registers that the calling convention names.
     fn exchange(&mut self, op: Op, inputs: Mask, args: &[Operand], outputs: Mask, defs: &[Reg]) {
+        self.exchange_by(rv32::carrier, op, inputs, args, outputs, defs);
+    }
+
+    /// `carrier` gives the real register for each bit of the masks.
+    fn exchange_by(
+        &mut self,
+        carrier: fn(u32) -> Reg,
+        op: Op,
+        inputs: Mask,
+        args: &[Operand],
+        outputs: Mask,
+        defs: &[Reg],
+    ) {
         let (passed, target) = args.split_at(inputs.count_ones() as usize);
         let target = target.first().map(|&target| self.in_register(target));
-        let mut pairs: Vec<_> =
-            members(inputs).map(rv32::carrier).zip(passed.iter().copied()).collect();
+        let mut pairs: Vec<_> = members(inputs).map(carrier).zip(passed.iter().copied()).collect();
         pairs.retain(|(_, value)| {
             value.reg().is_none_or(|r| self.is_defined.get(r.index()) != Some(&false))
         });
@@ -153,7 +168,7 @@ impl Selector<'_, '_> {
         pairs.iter().for_each(|&(carrier, value)| self.copy(carrier, value));
         let args: Vec<Operand> =
             pairs.iter().map(|&(carrier, _)| carrier.into()).chain(target).collect();
-        let carriers: Vec<Reg> = members(outputs).map(rv32::carrier).collect();
+        let carriers: Vec<Reg> = members(outputs).map(carrier).collect();
         self.builder.emit(op, &carriers, &args);
         defs.iter().zip(carriers).for_each(|(&to, carrier)| self.copy(to, carrier.into()));
     }

@@ -12,11 +12,13 @@ use eshmem_isa::{Condition, Encoded, Instruction, Width};
 
 use super::{
     elf::{Section, Symbol},
-    layout::{CODE_START, Chunk, Owner, Placed, Pool},
+    item::Item,
+    layout::{Chunk, Owner, Placed, Pool},
     startup,
 };
 use crate::{
     LinkError,
+    esdk::{self, ZONES},
     image::{Image, Memory},
     ir::{Base, Operand},
     place::Area,
@@ -101,6 +103,7 @@ pub fn sections<'a>(
 fn code_section(area: Area) -> &'static str {
     match area {
         Area::Panic => panic::CODE_SECTION,
+        Area::Zone(number) => ZONES[number].code,
         _ if area.memory() == Memory::Dram => ".dram.text",
         _ => ".text",
     }
@@ -138,7 +141,7 @@ fn vectors(program: &Program, placed: &Placed) -> Vec<u8> {
             let trap = Instruction::Trap { number: mailbox::UNHANDLED_INTERRUPT_TRAP };
             return [trap, Instruction::NOP].map(|half| encode(half, Width::Short)).concat();
         };
-        let target = if number == 0 { CODE_START } else { placed.function(handler) };
+        let target = if number == 0 { placed.chunks[0].address } else { placed.function(handler) };
         let offset = (target - 4 * number) as i32;
         encode(Instruction::Branch { condition: Condition::Always, offset }, Width::Long)
     };
@@ -163,6 +166,12 @@ fn code(program: &Program, placed: &Placed, chunk: &Chunk) -> Result<Vec<u8>, Li
     }
     let mut bytes = Vec::new();
     for slot in &chunk.slots {
+        if let Item::Assembly(piece) = slot.item {
+            let piece = program.pieces[&piece].assemble(slot.address, |it| placed.address(it), 0);
+            bytes.extend(piece.map_err(|reason| function.error(reason))?);
+            bytes.resize(bytes.len().next_multiple_of(2), 0);
+            continue;
+        }
         let encoded = slot.item.encode(slot.length, &placed.surroundings(chunk, slot));
         let encoded =
             encoded.ok_or_else(|| function.error(format!("{:?} has no encoding", slot.item)))?;
@@ -174,11 +183,12 @@ fn code(program: &Program, placed: &Placed, chunk: &Chunk) -> Result<Vec<u8>, Li
 pub fn symbols<'a>(image: &Image<'a>, program: &'a Program, placed: &Placed) -> Vec<Symbol<'a>> {
     let mark =
         |name, address, size| Symbol { name, address, size, is_function: false, is_global: true };
+    let least_free = if esdk::has_linked(image) { esdk::HEAP_START } else { 0 };
     let mut symbols = vec![
         mark("__eshmem_launch", launch::ADDRESS, size_of::<Launch>() as u32),
         mark(launch::PE_TABLE_SYMBOL, placed.sram_end, 0),
         mark(launch::STACK_LIMIT_SYMBOL, placed.stack_limit, 0),
-        mark(launch::DRAM_FREE_SYMBOL, placed.dram_end as u32, 0),
+        mark(launch::DRAM_FREE_SYMBOL, least_free.max(placed.dram_end as u32), 0),
     ];
     if !placed.panic_stack.is_empty() {
         let Range { start, end } = placed.panic_stack;

@@ -178,6 +178,7 @@ impl Emitter {
                 }
                 return;
             }
+            (Op::Assembly(piece), _) => return self.item(Item::Assembly(piece.address)),
             (Op::Trap(_), _) => Instruction::Trap { number: mailbox::TRAP },
             (Op::Call(Call { callee: Callee::Direct(function), .. }), _) => {
                 return self.item(Item::Transfer { function, is_call: true });

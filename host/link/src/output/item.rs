@@ -21,6 +21,8 @@ pub enum Item {
         function: FunctionId,
         is_call: bool,
     },
+    /// The inline assembly from this RV32 address. Its slot has its length.
+    Assembly(u32),
     /// Puts an address in a register.
     Address(Register, Operand),
     /// An access to a static.
@@ -60,7 +62,7 @@ impl Item {
                 Ok(Width::Short) => &[2, 4],
                 _ => &[4],
             },
-            Self::Label(_) | Self::Probe(_) | Self::Value(..) => &[0],
+            Self::Label(_) | Self::Probe(_) | Self::Value(..) | Self::Assembly(_) => &[0],
             Self::Branch(..) => &[2, 4],
             Self::Leap(_) => &[6, 8, 12],
             Self::Transfer { .. } => &[2, 4, 8, 12],
@@ -83,7 +85,9 @@ impl Item {
         };
         let instructions = match (self, length) {
             (Self::Plain(instruction), _) => vec![instruction],
-            (Self::Label(_) | Self::Probe(_) | Self::Value(..), _) => Vec::new(),
+            (Self::Label(_) | Self::Probe(_) | Self::Value(..) | Self::Assembly(_), _) => {
+                Vec::new()
+            }
             (Self::Branch(condition, _), _) => vec![Instruction::Branch { condition, offset }],
             (Self::Leap(_), 6 | 8) if at.target >> 16 != 0 => {
                 return at.leap_by_way_of_last(length);

@@ -17,8 +17,10 @@ use super::{
     item::{Item, Surroundings},
     stack::Stack,
     startup,
+    zones::Extent,
 };
 use crate::{
+    esdk::{self, Zone},
     image::{Image, Memory},
     ir::{Base, BlockId, FunctionId, Operand},
     machine::Context,
@@ -28,7 +30,7 @@ use crate::{
     together::is_block,
 };
 
-pub const CODE_START: u32 = launch::ADDRESS + size_of::<Launch>() as u32;
+const CODE_START: u32 = launch::ADDRESS + size_of::<Launch>() as u32;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Owner {
@@ -87,6 +89,8 @@ pub struct Placed<'a> {
     pub pools: Vec<Pool>,
     /// Where a panic runs if SRAM has no room.
     pub panic_stack: Range<u32>,
+    pub(super) zones: Vec<Extent>,
+    code_start: u32,
     pub sram_end: u32,
     pub dram_end: u64,
     pub stack_limit: u32,
@@ -112,6 +116,8 @@ pub fn place<'a>(
         constants: vec![0; image.constants.len()],
         pools: pools(image, placement),
         panic_stack: 0..0,
+        zones: Vec::new(),
+        code_start: if esdk::has_linked(image) { esdk::CODE_START } else { CODE_START },
         sram_end: 0,
         dram_end: 0,
         stack_limit: 0,
@@ -244,7 +250,7 @@ impl Placed<'_> {
     /// A jump to an instruction that spans two 8-byte lines costs a cycle more. Where a loop starts
     /// with one, an instruction before it takes its long form.
     fn align_loops(&mut self) {
-        let mut next = CODE_START;
+        let mut next = self.code_start;
         for chunk in self.chunks.iter_mut().filter(|chunk| chunk.area.memory() == Memory::Sram) {
             next = next.next_multiple_of(chunk.alignment);
             if chunk.slots.is_empty() {
@@ -288,31 +294,22 @@ impl Placed<'_> {
         let next_bank = code_end.next_multiple_of(BANK_SIZE);
         let fits = |kept| u64::from(next_bank + stack.wanted() + kept) + data <= SRAM_SIZE.into();
         let gap = next_bank - code_end;
-        if u64::from(gap) < data && self.context.kept_free.is_some_and(fits) { gap } else { 0 }
+        // A program for the eSDK, or with bank sections, has its own plans for the banks.
+        let has_plans =
+            esdk::has_linked(image) || image.sections.iter().any(|it| Zone::of(it.name).is_some());
+        if !has_plans && u64::from(gap) < data && self.context.kept_free.is_some_and(fits) {
+            gap
+        } else {
+            0
+        }
     }
 
     fn assign_addresses(&mut self, image: &Image, stack: &Stack) {
         for (memory, start) in
-            [(Memory::Sram, CODE_START), (Memory::Dram, image.agreed.dram_start())]
+            [(Memory::Sram, self.code_start), (Memory::Dram, image.agreed.dram_start())]
         {
-            let mut next = start;
-            for chunk in self.chunks.iter_mut().filter(|chunk| chunk.area.memory() == memory) {
-                let routine = match chunk.owner {
-                    Owner::Function(id) => self.program.functions[id].routine(),
-                    _ => None,
-                };
-                chunk.address = next.next_multiple_of(chunk.alignment);
-                next =
-                    chunk.address + routine.map_or(0, |routine| routine.size.next_multiple_of(2));
-                for slot in &mut chunk.slots {
-                    if let Item::Label(block) = slot.item {
-                        chunk.labels.insert(block, next);
-                    }
-                    slot.address = next;
-                    next += slot.length;
-                }
-                chunk.size = next - chunk.address;
-            }
+            let is_here = |area: Area| area.memory() == memory && !matches!(area, Area::Zone(_));
+            let mut next = self.assign_code(is_here, start);
             if memory == Memory::Sram {
                 self.gap = self.gap_after_code(next, image, stack);
                 next += self.gap;
@@ -328,6 +325,7 @@ impl Placed<'_> {
                 }
             }
             let data = image.sections.iter().enumerate().filter(|(_, s)| s.is_data_in(memory));
+            let data = data.filter(|(_, s)| Zone::fixed(s.name).is_none());
             // What lies at an agreed address, or is followed by other PEs' copies, comes last.
             let (last, own): (Vec<_>, Vec<_>) =
                 data.partition(|(_, s)| is_block(s.name) || share::is_share(s.name));
@@ -354,10 +352,35 @@ impl Placed<'_> {
                 Memory::Dram => self.dram_end = next.next_multiple_of(8),
             }
         }
+        let last_taken = self.assign_zones(image, stack);
         // Spare stack takes at most half of what is free.
-        let spare = SRAM_SIZE.saturating_sub(self.sram_end + stack.least()) / 2;
+        let spare = SRAM_SIZE.saturating_sub(last_taken + stack.least()) / 2;
         self.stack_limit =
             SRAM_SIZE.saturating_sub(stack.reserve().min(stack.least() + spare)) & !7;
+    }
+
+    /// Lays the chunks of some areas out from `next` on, and returns where they end.
+    pub(super) fn assign_code(&mut self, is_here: impl Fn(Area) -> bool, mut next: u32) -> u32 {
+        for chunk in self.chunks.iter_mut().filter(|chunk| is_here(chunk.area)) {
+            let routine = match chunk.owner {
+                Owner::Function(id) => self.program.functions[id].routine(),
+                _ => None,
+            };
+            chunk.address = next.next_multiple_of(chunk.alignment);
+            next = chunk.address + routine.map_or(0, |routine| routine.size.next_multiple_of(2));
+            for slot in &mut chunk.slots {
+                if let Item::Label(block) = slot.item {
+                    chunk.labels.insert(block, next);
+                }
+                if let Item::Assembly(piece) = slot.item {
+                    slot.length = self.program.pieces[&piece].size_at(next);
+                }
+                slot.address = next;
+                next += slot.length;
+            }
+            chunk.size = next - chunk.address;
+        }
+        next
     }
 
     /// Lays a pool out from `next` on, and returns where it ends.
@@ -454,7 +477,11 @@ impl Placed<'_> {
     fn target(&self, chunk: &Chunk, slot: &Slot) -> u32 {
         let itself = |block| self.block(chunk.owner, block).expect("a jump's target has code");
         match slot.item {
-            Item::Plain(_) | Item::Label(_) | Item::Probe(_) | Item::Value(..) => 0,
+            Item::Plain(_)
+            | Item::Label(_)
+            | Item::Probe(_)
+            | Item::Value(..)
+            | Item::Assembly(_) => 0,
             Item::Branch(_, block) => {
                 chunk.labels.get(&block).copied().unwrap_or_else(|| itself(block))
             }

@@ -13,6 +13,7 @@ mod roles;
 mod source_map;
 mod stack;
 mod startup;
+mod zones;
 
 use std::collections::BTreeMap;
 
@@ -78,6 +79,9 @@ pub fn write(
     if placed.sram_end + stack.least() > SRAM_SIZE || placed.sram_end + heap > placed.stack_limit {
         let overflow = overflow::describe((image, program), (&placed, &symbols), &stack, options);
         return Err(LinkError::SramOverflow(overflow));
+    }
+    if let Some(collision) = placed.collision(&stack) {
+        return Err(LinkError::Collision(collision));
     }
     let mut sections = contents::sections(image, program, &placed)?;
     let mut map = source_map::build(image, program, &placed, &stack);

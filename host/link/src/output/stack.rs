@@ -32,7 +32,7 @@ pub struct Stack {
     /// The bytes that an announced panic needs.
     pub for_panics: u32,
     /// Whether a heap lies under the reserve. Otherwise the stack has all that is free anyway.
-    has_neighbour: bool,
+    pub has_neighbour: bool,
 }
 
 impl Stack {
@@ -105,7 +105,8 @@ fn bound(
         }
         let deepest =
             callees.into_iter().filter_map(|callee| Some((depths[callee]?.0, callee))).max();
-        let bytes = frame_size(&function.code) + deepest.map_or(0, |(bytes, _)| bytes);
+        let inline = program.pieces_of(id).map(|piece| piece.stack).max().unwrap_or(0);
+        let bytes = frame_size(&function.code) + inline + deepest.map_or(0, |(bytes, _)| bytes);
         depths[id] = Some((bytes, deepest.map(|(_, callee)| callee)));
     }
     let ceilings = ceilings(program, &order, callees);

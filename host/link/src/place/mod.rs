@@ -13,6 +13,7 @@ use std::collections::BTreeSet;
 
 pub use self::moved::Moved;
 use crate::{
+    esdk::{ZONES, Zone},
     image::{Image, Memory},
     ir::{Base, FunctionId, Operand},
     program::{Function, Program},
@@ -27,11 +28,17 @@ pub enum Area {
     Dram,
     /// DRAM too, for what only a panic needs.
     Panic,
+    /// One of the eSDK's [`ZONES`] that has an address of its own.
+    Zone(usize),
 }
 
 impl Area {
     pub fn memory(self) -> Memory {
-        if self < Self::Dram { Memory::Sram } else { Memory::Dram }
+        match self {
+            Self::Zone(number) => ZONES[number].memory,
+            _ if self < Self::Dram => Memory::Sram,
+            _ => Memory::Dram,
+        }
     }
 }
 
@@ -57,7 +64,10 @@ impl Placement {
     /// Everything where the linker script has put it.
     pub fn as_linked(image: &Image, program: &Program) -> Self {
         let blocks = |function: &Function| {
-            vec![function.memory.into(); function.body().map_or(1, |body| body.blocks.len())]
+            let zone = image.section_at(function.span.start).and_then(|it| Zone::fixed(it.name));
+            let area = zone.map(Area::Zone).filter(|area| area.memory() == function.memory);
+            let area = area.unwrap_or(function.memory.into());
+            vec![area; function.body().map_or(1, |body| body.blocks.len())]
         };
         let memory = |section: usize| image.sections[section].memory.unwrap_or(Memory::Sram);
         Self {

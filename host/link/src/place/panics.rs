@@ -214,6 +214,7 @@ impl<'a> Live<'a> {
         let statics = image.data_relocations().filter(|&(at, _)| image.constant_at(at).is_none());
         let statics = statics.filter(|(at, _)| !program.table_entries.contains_key(at));
         self.addresses.extend(statics.map(|(_, relocation)| relocation.target));
+        self.addresses.extend(program.pieces.values().flat_map(|piece| &piece.symbols));
         let labels = image.differences.values().flat_map(|&(label, base)| [label, base]);
         self.addresses.extend(labels.map(|label| Operand::Address(Base::Code(label), 0)));
         // The host may reach these by name.

@@ -5,6 +5,7 @@
 //! Any other source goes to clang as it is.
 
 pub mod addresses;
+mod assembly;
 pub mod flags;
 mod interrupts;
 mod layout;
@@ -22,10 +23,11 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 
-use super::arguments::file;
+use super::arguments::{file, values};
 use super::clang::Clang;
 use crate::build::paths::Names;
 use notes::Notes;
+use sections::Namer;
 use tokens::Source;
 
 /// A file that includes one of these is part of a program for the eSDK.
@@ -55,6 +57,7 @@ impl Unit<'_> {
         let language = match self.language() {
             "c" | "cpp-output" => "cpp-output",
             "c++" | "c++-cpp-output" => "c++-cpp-output",
+            "assembler" | "assembler-with-cpp" => return self.assemble(),
             _ => return self.compile_file(self.path, self.language),
         };
         let mut notes = Notes { is_esdk: self.is_esdk, ..Notes::default() };
@@ -88,6 +91,39 @@ impl Unit<'_> {
         self.compile_text(&source.to_bytes(), language)
     }
 
+    fn assemble(mut self) -> Result<bool> {
+        let bytes = match self.language() {
+            "assembler" if self.path == "-" => io::read_to_string(io::stdin())?.into_bytes(),
+            "assembler" => self.read()?,
+            _ => {
+                let Some((source, _)) = self.preprocess()? else { return Ok(false) };
+                source.to_bytes()
+            }
+        };
+        let text = String::from_utf8_lossy(&bytes);
+        if !assembly::is_epiphany(&text, self.is_esdk, self.is_esdk) {
+            return match self.path.is_file() {
+                true => self.compile_file(self.path, self.language),
+                false => self.compile_text(&bytes, "assembler"),
+            };
+        }
+        let beside = self.path.parent().into_iter();
+        let folders =
+            Vec::from_iter(beside.chain(values(self.flags.iter(), "-I")).map(Path::to_owned));
+        let (file, mut notes) =
+            (self.path.to_string_lossy(), Notes { is_esdk: self.is_esdk, ..Notes::default() });
+        let mut rv32 =
+            assembly::file::translate(&text, &file, &folders, &mut notes, &mut Namer::new(&bytes))?;
+        rv32.extend(notes.symbol().map(|symbol| format!(".weak {symbol}\n.set {symbol}, 0\n")));
+        // Debug data would describe the temporary file.
+        self.flags.push("-g0".into());
+        self.compile_text(rv32.as_bytes(), "assembler")
+    }
+
+    fn read(&self) -> Result<Vec<u8>> {
+        fs::read(self.path).with_context(|| format!("cannot read {}", self.path.display()))
+    }
+
     /// As `-x` names it.
     fn language(&self) -> &str {
         let extension = self.path.extension().and_then(OsStr::to_str);
@@ -95,6 +131,8 @@ impl Unit<'_> {
             Some("c") | None => "c",
             Some("i") => "cpp-output",
             Some("ii") => "c++-cpp-output",
+            Some("s") => "assembler",
+            Some("S" | "sx") => "assembler-with-cpp",
             _ => "c++",
         })
     }
@@ -103,10 +141,8 @@ impl Unit<'_> {
     fn preprocess(&self) -> Result<Option<(Source, Vec<u8>)>> {
         let source = |bytes| Source::new(bytes, |header| self.clang.is_own_header(header.as_ref()));
         if self.language().ends_with("cpp-output") && self.path != "-" {
-            let path = self.path.display();
-            let bytes = fs::read(self.path).with_context(|| format!("cannot read {path}"))?;
-            let marker = format!("# 1 {}\n", tokens::quoted(&path.to_string()));
-            return Ok(Some((source([marker.into_bytes(), bytes].concat()), Vec::new())));
+            let marker = assembly::line_marker(&self.path.to_string_lossy(), 1);
+            return Ok(Some((source([marker.into_bytes(), self.read()?].concat()), Vec::new())));
         }
         let mut flags = self.flags.clone();
         flags.retain(|flag| !NOT_FOR_PREPROCESSING.iter().any(|dropped| flag == dropped));
@@ -154,7 +190,9 @@ impl Unit<'_> {
 fn rewrite(source: &mut Source, notes: &mut Notes) -> Result<()> {
     unsupported::check_offload(source, notes.is_esdk)?;
     notes.fixed_addresses = addresses::find(source);
-    sections::rewrite(source, notes);
+    let namer = &mut Namer::new(&source.to_bytes());
+    assembly::statements::rewrite(source, notes, namer)?;
+    sections::rewrite(source, notes, namer);
     interrupts::rewrite(source)?;
     if let Some(symbol) = notes.symbol() {
         source.append(&format!("__attribute__((__weak__)) void {symbol}(void) {{}}"));

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use eshmem_contract::opcode::HANDLER_SECTION;
 use eshmem_link::esdk;
 
 use super::notes::Notes;
@@ -25,7 +26,7 @@ const USUAL: [&str; 15] = [
     ".note",
     ".comment",
     ".marks.eshmem",
-    ".interrupt",
+    HANDLER_SECTION,
 ];
 
 /// Names the sections of one file.
@@ -41,6 +42,11 @@ impl Namer {
         let mut hasher = DefaultHasher::new();
         contents.hash(&mut hasher);
         Self { tag: format!("{:016x}", hasher.finish()), count: 0, reported: BTreeSet::new() }
+    }
+
+    /// What tells the file from the others.
+    pub fn tag(&self) -> &str {
+        &self.tag
     }
 
     /// What to call the next use of `name`, if it is one of the eSDK's. Of one that no layout
@@ -61,16 +67,14 @@ impl Namer {
     }
 }
 
-pub fn is_usual(name: &str) -> bool {
+fn is_usual(name: &str) -> bool {
     let mut suffixes = USUAL.iter().filter_map(|start| name.strip_prefix(start));
     suffixes.any(|suffix| suffix.is_empty() || suffix.starts_with('.'))
 }
 
-pub fn rewrite(source: &mut Source, notes: &mut Notes) {
-    let mut namer = None;
+pub fn rewrite(source: &mut Source, notes: &mut Notes, namer: &mut Namer) {
     for (_, tokens) in source.attributes().into_iter().filter(|(name, _)| name == "section") {
         let Some(name) = source.string(tokens.start + 2..tokens.end - 1) else { continue };
-        let namer = namer.get_or_insert_with(|| Namer::new(&source.to_bytes()));
         if let Some(name) = namer.rename(&name, &source.place(tokens.start), notes) {
             source.replace(tokens, &format!("__section__({})", quoted(&name)));
         }

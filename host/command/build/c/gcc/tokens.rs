@@ -113,6 +113,12 @@ impl Source {
         parts
     }
 
+    /// The tokens before the one at `index`, back to the end of the last statement or declaration.
+    pub fn declaration_before(&self, index: usize) -> Vec<&str> {
+        let earlier = (0..index).rev().map(|index| self.token(index));
+        earlier.take_while(|token| !matches!(*token, ";" | "{" | "}")).collect()
+    }
+
     /// What adjacent string literals spell, if `tokens` are nothing else.
     pub fn string(&self, tokens: Range<usize>) -> Option<String> {
         let mut bytes = Vec::new();
@@ -195,10 +201,11 @@ impl Source {
     }
 }
 
-/// A string literal, for C or for an assembler, that spells `text`.
+/// A string literal that spells `text`, for C or for an assembler. It has nothing that means more
+/// in an `asm` statement's template.
 pub fn quoted(text: &str) -> String {
     let escape = |byte: u8| match byte {
-        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
+        b' '..=b'~' if !b"\"\\?%{|}$".contains(&byte) => char::from(byte).to_string(),
         _ => format!("\\{byte:03o}"),
     };
     format!("\"{}\"", String::from_iter(text.bytes().map(escape)))

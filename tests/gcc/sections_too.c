@@ -1,0 +1,1 @@
+int in_the_next_file __attribute__((section("shared_dram")));
