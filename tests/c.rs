@@ -1,5 +1,6 @@
 //! C and C++ programs, built by the real command and run on the emulator.
 
+mod elib;
 mod support;
 
 use std::fs;

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod chip;
 mod compile_errors;
 mod examples;
 mod families;

@@ -50,6 +50,10 @@ pub const VECTOR_SYMBOL_PREFIX: &str = "__eshmem_vector_";
 /// [`EXCLUSIVE_HANDLER`], and the numbers of the vectors that lead to the handler from the start.
 pub const HANDLER_SECTION: &str = ".interrupt";
 
+/// The start of the name of such a handler's entry, and of any routine that is attached as one. A
+/// program with one of these writes its own vectors.
+pub const HANDLER_SYMBOL_PREFIX: &str = "__eshmem_handler_";
+
 /// No other interrupt is taken while such a handler runs.
 pub const EXCLUSIVE_HANDLER: &str = "exclusive";
 

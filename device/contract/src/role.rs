@@ -92,6 +92,8 @@ roles! {
     FenceWord = 23,
     /// The first and last doubleword of each of its DMA transfers may hold bytes that it ignores.
     ReadsAround = 32,
+    /// It is e-lib's, which has no quiet and reaches any address of another core.
+    Elib = 33,
 }
 
 /// A set of [`Role`]s, with a bit for each.

@@ -91,7 +91,7 @@ impl Interrupt {
     pub fn wait(self) {
         let (vector, was_masked) = (self.vector(), Register::Imask.read() & self.bit() != 0);
         // SAFETY: the stand-in is a handler that only sets its flag, and the vector then gets back
-        // the word that it had. The routine leaves interrupts on, as a program's code has them.
+        // any handler that it had. The routine leaves interrupts on, as a program's code has them.
         unsafe {
             let usual = vector.read_volatile();
             HAS_ARRIVED.as_ptr().write_volatile(0);
@@ -101,7 +101,10 @@ impl Interrupt {
             if was_masked {
                 self.mask();
             }
-            vector.write_volatile(usual);
+            // The emulator takes any other store to a vector for one through a null pointer.
+            if usual as u8 == BRANCH as u8 {
+                vector.write_volatile(usual);
+            }
         }
         ordering_point();
     }
@@ -165,6 +168,7 @@ pub fn allow_interrupts(are_allowed: bool) {
 
 routine! {
     /// The handler during a wait. No instruction here changes the flags.
+    #[unsafe(export_name = "__eshmem_handler_of_waits")]
     fn note_arrival();
     symbols [HAS_ARRIVED]
     registers [address = r0]

@@ -43,6 +43,7 @@ pub enum Event {
     /// It enters a handler, which ends in a [`Return`](Self::Return).
     Interrupt {
         pc: u32,
+        number: u8,
     },
     Return,
     /// One from a global address comes when its value is read.

@@ -51,6 +51,8 @@ pub struct Role {
     /// The source asks for this very value. Compilers load undefined padding and payloads freely.
     pub needs_value: bool,
     pub is_in_library: bool,
+    /// That library is e-lib.
+    pub is_elib: bool,
     /// The program's own line is in C or C++.
     pub is_c: bool,
     /// That line is known exactly.
@@ -103,6 +105,7 @@ impl Role {
             is_internal: roles.has(Marked::Internal),
             is_lock: roles.has(Marked::Lock),
             is_in_library: backtrace.library_call().is_some(),
+            is_elib: roles.has(Marked::Elib),
             is_c,
             is_called_back: false,
             has_line: backtrace.own_frame().is_some_and(|own| own.line != 0 && !own.is_approximate),

@@ -16,6 +16,8 @@ macro_rules! elib_functions {
     };
 }
 
+eshmem::__private::module_role!(Elib);
+
 mod common;
 mod dma;
 mod group;

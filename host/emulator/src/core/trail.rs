@@ -150,7 +150,7 @@ impl Trail {
     /// The start interrupt is left out, since its handler never returns to where it came from.
     pub fn note_interrupt(&mut self, cpu: &Cpu) {
         if cpu.pc != 0 && self.calls.enter(cpu, cpu.iret, cpu.iret) {
-            self.note(Event::Interrupt { pc: cpu.iret });
+            self.note(Event::Interrupt { pc: cpu.iret, number: (cpu.pc / 4) as u8 });
         }
     }
 

@@ -2,18 +2,22 @@
 
 use eshmem_chip::Poll;
 use eshmem_contract::memory::CORE_ID_SHIFT;
-use eshmem_contract::opcode::VECTOR_SYMBOL_PREFIX;
+use eshmem_contract::opcode::{HANDLER_SYMBOL_PREFIX, VECTOR_SYMBOL_PREFIX};
 use eshmem_contract::probe::FIRST_OF_MPI;
 use eshmem_contract::role::Role;
 use eshmem_contract::share::LOCK_HOLDER_BITS;
 
 use super::Relay;
-use crate::memory::Region;
+use crate::memory::{Core, Region};
 use crate::outcome::{Polled, Wait};
-use crate::{Author, Backtrace, Contents, Ending, Frame, Probe};
+use crate::{Author, Backtrace, Contents, Ending, Frame, Probe, Program};
 
 /// The interrupt with which the runtime counts the laps of its wall clock.
 const CLOCK_INTERRUPT: u32 = 4;
+
+fn attaches_handlers(program: &Program) -> bool {
+    program.symbols().iter().any(|symbol| symbol.name.starts_with(HANDLER_SYMBOL_PREFIX))
+}
 
 impl Relay<'_> {
     /// Has the chip catch what would destroy a PE's program, and tell of its library calls.
@@ -69,6 +73,8 @@ impl Relay<'_> {
         programs.dedup_by(|a, b| a.is(b));
         let has_clock =
             programs.iter().flat_map(|it| it.symbols()).any(|symbol| symbol.name == vector);
+        let may_replace_it = programs.into_iter().any(attaches_handlers);
+        let has_clock = has_clock && !(may_replace_it && self.has_clock_been_replaced());
         let clock = u32::from(has_clock) << CLOCK_INTERRUPT;
         let Some(inside) = self.chip.inspect() else { return false };
         let is_asleep = |(pe, state): (usize, &super::Pe)| {
@@ -77,6 +83,18 @@ impl Relay<'_> {
             lines.any(|line| line.roles.has(Role::Sleep))
         };
         !(has_clock && self.pes.iter().enumerate().any(is_asleep)) && inside.is_deadlocked(clock)
+    }
+
+    /// Whether some PE has led the clock's vector to a handler of its own.
+    fn has_clock_been_replaced(&mut self) -> bool {
+        let vector = 4 * CLOCK_INTERRUPT;
+        self.pes.iter().enumerate().any(|(index, super::Pe { program, .. })| {
+            let vectors = program.sections().iter().find(|section| section.address == 0);
+            let loaded =
+                vectors.and_then(|it| program.bytes_of(it).get(vector as usize..)?.first_chunk());
+            let found = Core { chip: &mut *self.chip, index }.word(vector).ok();
+            loaded.is_some_and(|&loaded| Some(u32::from_le_bytes(loaded)) != found)
+        })
     }
 
     /// The backtrace of `pe` from `pc`, leaving out its `handlers` innermost interrupts.

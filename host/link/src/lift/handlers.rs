@@ -1,7 +1,6 @@
 //! Finds the compiled functions that are interrupt handlers, and puts an entry in front of each.
 
-use eshmem_contract::opcode::{EXCLUSIVE_HANDLER, HANDLER_SECTION};
-use eshmem_contract::role::SYMBOL_PREFIX;
+use eshmem_contract::opcode::{EXCLUSIVE_HANDLER, HANDLER_SECTION, HANDLER_SYMBOL_PREFIX};
 
 use crate::{
     LinkError,
@@ -51,7 +50,7 @@ pub fn add_entries(image: &Image, program: &mut Program) {
         let handler = Handler { body, alias, is_exclusive: marks.is_exclusive };
         let entry: FunctionId = program.functions.len();
         program.functions.push(Function {
-            name: format!("{SYMBOL_PREFIX}enter_{}", function.name),
+            name: format!("{HANDLER_SYMBOL_PREFIX}{}", function.name),
             span: 0..0,
             alignment: 2,
             is_global: false,

@@ -149,6 +149,7 @@ impl Checker {
             Purpose::Synchronising => Effect::Atomic,
             Purpose::Internal if role.clearing == Some(Clearing::Undefined) => Effect::Blank,
             Purpose::Internal => Effect::Plain,
+            Purpose::Data if self.is_of_esdk(pe, role) => Effect::Plain,
             // To C, a block of DRAM is memory like any other.
             Purpose::Data if place.owner.is_none() && !role.is_dram_call => Effect::Plain,
             // So is a shared window of MPI's.
@@ -195,6 +196,7 @@ impl Checker {
                 self.report_overrun(place, (None, object), party, None)
             }
             None if self.report_if_freed(place, party) => {}
+            _ if self.is_of_esdk(pe, role) => return true,
             _ if !self.is_symmetric(pe, place.address) => self.report_not_symmetric(place, party),
             _ => return true,
         }

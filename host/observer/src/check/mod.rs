@@ -12,6 +12,7 @@ mod buffers;
 mod calls;
 mod clock;
 mod findings;
+mod hardware;
 mod mpi;
 mod objects;
 mod posted;
@@ -75,6 +76,7 @@ struct Pe {
     in_use: Vec<buffers::InUse>,
     latest_call: Option<Call>,
     collecting: Option<calls::Collecting>,
+    interrupts: hardware::Interrupts,
 }
 
 impl Checker {
@@ -158,6 +160,9 @@ impl Checker {
             Event::Call { .. } | Event::Interrupt { .. } | Event::Return => {
                 self.sites.follow(pe, event);
                 self.pes[pe].sweep = Sweep::default();
+                if let Event::Interrupt { number, .. } = event {
+                    self.enter_handler(pe, number);
+                }
             }
             Event::DmaStart { channel, pc, .. } => {
                 let site = self.sites.at(pe, pc).0;

@@ -106,7 +106,7 @@ impl Checker {
             if let Some((owner, channel)) = self.owner(address).zip(channel) {
                 self.pes[owner].channels[channel].0 = stamp;
             }
-            return;
+            return self.note_raise(address, stamp);
         };
         if let Some(holder) = self.objects.holder(place) {
             self.clocks.note_landing(stamp, holder);

@@ -14,7 +14,7 @@ impl Checker {
             && role.purpose != Purpose::Internal
             && self.objects.class(place) != Class::Runtime;
         if role.is_lock
-            && !self.objects.is_loaded(place)
+            && !self.has_first_value(place)
             && !self.shadow.last_write(place).has_value()
         {
             self.report_unwritten(place, read);
@@ -74,7 +74,7 @@ impl Checker {
         if is_freed && !role.is_bulk {
             self.touch_freed(place, (read, false));
         }
-        if !is_written && role.needs_value && !self.objects.is_loaded(place) {
+        if !is_written && role.needs_value && !self.has_first_value(place) {
             self.report_unwritten(place, read);
         }
     }
