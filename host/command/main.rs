@@ -3,6 +3,7 @@
 mod board;
 mod build;
 mod cluster;
+mod colons;
 mod debug;
 mod disasm;
 mod esdk;
@@ -144,7 +145,7 @@ fn execute(arguments: Vec<OsString>) -> Result<ExitCode> {
     if cluster::is_asked_for(&arguments) {
         return cluster::execute(arguments, &CommandLine::command());
     }
-    let (arguments, more_programs) = split_at_colons(&arguments);
+    let (arguments, more_programs) = colons::split(&arguments);
     let CommandLine { verbose, remote, command } = CommandLine::parse_from(arguments);
     messages::set_verbose(verbose);
     if remote {
@@ -199,19 +200,6 @@ fn execute(arguments: Vec<OsString>) -> Result<ExitCode> {
             print(|out| writeln!(out, "{}", folder.display()))
         }
     }
-}
-
-/// The words up to the first colon of `run` or `build`, and those of each further program. After `--`,
-/// a colon is an argument like any other.
-fn split_at_colons(arguments: &[OsString]) -> (&[OsString], Vec<&[OsString]>) {
-    let subcommand =
-        arguments.iter().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-"));
-    let mut are_options = subcommand.is_some_and(|word| word == "run" || word == "build");
-    let mut parts = arguments.split(|word| {
-        are_options &= word != "--";
-        are_options && word == ":"
-    });
-    (parts.next().unwrap_or_default(), parts.collect())
 }
 
 fn parse_each<P: Parser>(parts: Vec<&[OsString]>) -> Vec<P> {

@@ -106,7 +106,7 @@ fn mistakes_in_a_job_of_several_programs_are_named() {
     for (line, expected) in [
         ("run a.rs : b.rs", "`X` has 4 bytes in a.rs and 8 in b.rs"),
         ("run -n 9 a.rs : -n 8 a.rs", "17 PEs do not fit"),
-        ("run a.rs :", "<PROGRAM>"),
+        ("run a.rs : -n 2", "<PROGRAM>"),
         ("run a.rs : --check b.rs", "before the first colon"),
         ("build a.rs : a.rs", "give each its own -o"),
     ] {

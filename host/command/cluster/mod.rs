@@ -73,8 +73,7 @@ pub fn is_asked_for(arguments: &[OsString]) -> bool {
 
 /// `for_chip` is the command line without `--cluster`.
 pub fn execute(arguments: Vec<OsString>, for_chip: &clap::Command) -> Result<ExitCode> {
-    let has_colon = arguments.iter().take_while(|word| *word != "--").any(|word| word == ":");
-    if has_colon {
+    if !crate::colons::split(&arguments).1.is_empty() {
         refuse("a job of several programs")
     }
     let line = CommandLine::try_parse_from(arguments).unwrap_or_else(|error| {
