@@ -7,8 +7,22 @@ PROVIDE(_FIRST_CORE_ROW_ = 32);
 PROVIDE(_FIRST_CORE_COL_ = 8);
 PROVIDE(_CORE_ROW_ = 32);
 PROVIDE(_CORE_COL_ = 8);
+PROVIDE(_CORE_NUM_ = 0);
 PROVIDE(_HALF_BANK_SIZE_ = 4K);
+PROVIDE(_PROG_SIZE_FOR_CORE_ = 1M);
+PROVIDE(_HEAP_SIZE_FOR_CORE_ = 512K);
+
+/* C called these by the shorter names until the eSDK dropped its underscore. */
 PROVIDE(__stack = 0x7FF0);
+PROVIDE(_stack = 0x7FF0);
+PROVIDE(__heap_start = 0x8F800000);
+PROVIDE(_heap_start = 0x8F800000);
+PROVIDE(__heap_end = 0x8F87FFFC);
+PROVIDE(_heap_end = 0x8F87FFFC);
+
+/* The link stage adds the end of the variables. The runtime's tables for 16 PEs lie between. */
+PROVIDE(_end = 192);
+PROVIDE(end = 192);
 
 SECTIONS
 {

@@ -1,6 +1,7 @@
 //! C and C++ programs, built by the real command and run on the emulator.
 
 mod elib;
+mod gcc;
 mod support;
 
 use std::fs;

@@ -96,7 +96,14 @@ static int habits(void) {
   __asm__ volatile("MOVFS %0, COREID" : : "r"(id));
   CHECK(id == 0x808);
 
+  __asm__ volatile("movfs r1, coreid");
+  register unsigned left_there __asm__("r1");
+  register char *stack __asm__("sp");
+  CHECK(left_there == 0x808 && stack > (char *)0x7e00 && stack <= (char *)0x8000);
+
 #ifdef __epiphany__
+  extern char end;
+  CHECK(&end > (char *)0x100 && &end < (char *)0x2000);
   void *volatile label = &&there;
   __asm__ volatile("jr %0" : : "r"(label));
   CHECK(0);

@@ -97,6 +97,7 @@ fn what_is_not_supported_is_named() {
             "a.c:2:10: coprthr2.h is missing, since COPRTHR",
         ),
         ("a.c", b"void f() {\n#pragma omp target\n;}", "--esdk|a.c", "a.c:2: OpenMP offload"),
+        ("a.c", b"#include <shmem.h>", "-Tlegacy.ldf|a.c", "with legacy.ldf all share one copy"),
         ("a.o", &gcc_object, "a.o", "a.o was built by GCC for the Epiphany"),
         ("a.s", b"nop\n frob r0", "a.s", "a.s:2: `frob` is not an instruction"),
         ("a.S", b"#define N 2000\nadd r0, r0, #N", "-c|a.S", "a.S:2: the constant 2000 is outside"),

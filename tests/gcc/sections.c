@@ -8,7 +8,7 @@
 extern volatile int second;
 volatile int first[2] SECTION("shared_dram");
 volatile int second SECTION("shared_dram") = 2;
-static char unused[4] SECTION("shared_dram");
+static int unused SECTION("shared_dram");
 const int third SECTION(".shared_dram") = 3;
 extern int in_the_next_file;
 

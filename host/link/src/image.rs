@@ -247,6 +247,10 @@ impl<'a> Image<'a> {
         let section =
             symbol.section_index().map(|index| (index.0 - 1, &self.sections[index.0 - 1]));
         Ok(match (boundary, section) {
+            // The eSDK's names for where free SRAM begins.
+            (_, None) if matches!(symbol.name()?, "end" | "_end") && !symbol.is_undefined() => {
+                Operand::Address(Base::PeTable, value)
+            }
             (Some(base), _) => Operand::Address(base, addend),
             // No instruction lies there, so the low bits are a tag on a function's pointer.
             (_, Some(_)) if symbol.kind() == SymbolKind::Text && addend % 4 != 0 => {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_contract::role::Role;
 use eshmem_host::Program;
@@ -50,6 +50,11 @@ pub fn link(
     output: &Path,
 ) -> Result<()> {
     let script = script(arguments, notes);
+    ensure!(
+        !(notes.communicates && script == Some(Script::Legacy)),
+        "SHMEM and MPI need each core to have its own variables, and with legacy.ldf all share \
+         one copy: give -T fast.ldf, and --layout all-in-dram if the code does not fit"
+    );
     let usual = match script {
         Some(Script::Legacy) => Layout::AllInDram,
         Some(_) => Layout::Sram,

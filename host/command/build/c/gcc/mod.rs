@@ -62,8 +62,7 @@ impl Unit<'_> {
         };
         let mut notes = Notes { is_esdk: self.is_esdk, ..Notes::default() };
         let Some((mut source, mut warnings)) = self.preprocess()? else { return Ok(false) };
-        let is_e_lib = |file: &String| E_LIB_HEADERS.iter().any(|it| Path::new(file).ends_with(it));
-        if !notes.is_esdk && source.files.iter().any(is_e_lib) {
+        if !notes.is_esdk && includes(&source, &E_LIB_HEADERS) {
             notes.is_esdk = true;
             self.flags.splice(0..0, flags::FOR_THE_ESDK.split(' ').map(OsString::from));
             if self.path.is_file() {
@@ -71,6 +70,7 @@ impl Unit<'_> {
                 (source, warnings) = again;
             }
         }
+        notes.communicates = notes.is_esdk && includes(&source, &["eshmem/routines.h", "mpi.h"]);
         rewrite(&mut source, &mut notes)?;
         // All files of a program must agree, so it is not enough that this one includes e-lib.
         if self.is_esdk {
@@ -185,6 +185,10 @@ impl Unit<'_> {
         fs::write(&path, text)?;
         self.compile_file(&path, Some(language.as_ref()))
     }
+}
+
+fn includes(source: &Source, headers: &[&str]) -> bool {
+    source.files.iter().any(|file| headers.iter().any(|header| Path::new(file).ends_with(header)))
 }
 
 fn rewrite(source: &mut Source, notes: &mut Notes) -> Result<()> {

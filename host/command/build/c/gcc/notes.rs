@@ -19,6 +19,8 @@ pub struct Notes {
     pub is_esdk: bool,
     /// Whether it has functions in assembly, which keep GCC's calling convention.
     pub has_assembly: bool,
+    /// Whether it uses SHMEM or MPI, in eSDK mode.
+    pub communicates: bool,
     /// What tells each file's share of a named section from the others', in the order of the link.
     pub tags: Vec<String>,
     /// The addresses in SRAM that it names by number, each with its file and line.
@@ -56,6 +58,7 @@ impl Notes {
     fn add(&mut self, mut other: Self) {
         self.is_esdk |= other.is_esdk;
         self.has_assembly |= other.has_assembly;
+        self.communicates |= other.communicates;
         other.tags.retain(|tag| !self.tags.contains(tag));
         self.tags.append(&mut other.tags);
         self.fixed_addresses.append(&mut other.fixed_addresses);

@@ -7,10 +7,6 @@ use eshmem_isa::Register;
 
 use super::super::tokens::Source;
 
-/// What the link stage keeps for itself: its scratch register, the stack pointer, the link, and
-/// r28 to r31.
-const RESERVED: u64 = 0xf000_7000;
-
 /// Where operands go, in order of preference. None of these needs saving.
 const CARRIERS: [Range<u8>; 3] = [0..8, 16..28, 52..62];
 
@@ -146,12 +142,6 @@ pub fn find(operands: &[Operand], reference: &str) -> Result<usize, String> {
 
 /// Gives each operand registers of its own, and none of those that are `named` in other ways.
 pub fn assign(operands: &mut [Operand], named: u64) -> Result<(), String> {
-    if let Some(pinned) = operands.iter().find(|operand| operand.mask() & RESERVED != 0) {
-        let name = &pinned.expression;
-        return Err(format!(
-            "`{name}` cannot have r12 to r14 or r28 to r31: choose another register"
-        ));
-    }
     let mut taken = operands.iter().fold(named, |mask, operand| mask | operand.mask());
     for index in 0..operands.len() {
         if let Some(tie) = &operands[index].tie {

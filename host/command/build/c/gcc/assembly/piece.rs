@@ -8,7 +8,7 @@ use eshmem_link::assembly::{Form, OPCODE};
 use super::super::notes::Notes;
 use super::super::tokens::{Source, quoted};
 use super::dialect::names_register;
-use super::operands::{self, Kind, Operand, Statement};
+use super::operands::{self, Kind, Operand, Statement, Variable};
 use super::{beside_texts, carrier, is_epiphany, line_marker};
 
 /// A stretch of a template's text, or a use of an operand.
@@ -76,6 +76,15 @@ pub fn rewrite(source: &mut Source, statement: &Statement, notes: &mut Notes) ->
         notes.has_assembly = true;
     }
     Ok(())
+}
+
+/// What makes a register variable start with the value that earlier assembly has left there.
+pub fn initialiser(variable: &Variable) -> String {
+    let copy = Variable { name: "__eshmem_value".into(), ..variable.clone() };
+    let mut output = Operand::of(&copy);
+    (output.is_input, output.is_output) = (false, true);
+    let read = for_clang("", &[output], &[], true, false);
+    format!("= __extension__ ({{ __typeof__({}) {1}; {read}; {1}; }})", variable.name, copy.name)
 }
 
 fn may_be_unused(source: &Source, statement: &Statement) -> bool {

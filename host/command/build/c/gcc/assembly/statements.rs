@@ -96,11 +96,16 @@ fn take_variable(
     let Some(register) = register.filter(|_| declaration.contains(&"register")) else {
         return Ok(None);
     };
-    if register == Register::SP {
+    if register == Register::SP && !is_local {
         source.replace(label, "__asm__(\"sp\")");
         return Ok(None);
     } else if !is_local {
         let reason = "a global variable cannot have a register of its own: make it a plain one";
+        return Err(source.error(label.start, reason));
+    }
+    if matches!(register.number(), 12 | 14 | 28..=31) {
+        let reason =
+            format!("no variable can have {register:?}, which the link stage keeps for itself");
         return Err(source.error(label.start, reason));
     }
     let is_long = |word: &&&str| **word == "long";
@@ -108,8 +113,9 @@ fn take_variable(
         || declaration.iter().any(|word| *word == "double" || word.ends_with("int64_t"));
     let is_wide = is_wide && !declaration.contains(&"*");
     let variable = Variable { name: source.token(label.start - 1).into(), register, is_wide };
-    source.replace(label, "");
-    Ok(Some(variable))
+    let is_unset = source.token(label.end) != "=" && !declaration.contains(&"const");
+    source.replace(label, &if is_unset { piece::initialiser(&variable) } else { String::new() });
+    Ok((register != Register::SP).then_some(variable))
 }
 
 /// All the assembly that stands outside functions makes one file.
