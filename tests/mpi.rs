@@ -13,7 +13,7 @@ use support::{build, job, repository, shapes, succeed, test_program, try_build, 
 
 /// Enough for every tree to be lopsided.
 const RANKS: usize = 5;
-const PORTABLE: [&str; 15] = [
+const PORTABLE: [&str; 17] = [
     "messages",
     "datatypes",
     "collectives",
@@ -24,6 +24,8 @@ const PORTABLE: [&str; 15] = [
     "random_types",
     "non_blocking",
     "non_blocking_reductions",
+    "neighbours",
+    "constants",
     "matched",
     "attributes",
     "windows",
@@ -139,7 +141,29 @@ fn mpi_matched_probes() {
 }
 
 #[test]
-fn sends_are_cancelled_and_any_count_of_pes_meets_in_lockstep() {
+fn mpi_neighbours_and_copies_made_later() {
+    prints_what_open_mpi_does("neighbours");
+}
+
+#[test]
+fn every_constant_is_declared() {
+    succeed(&job(&mpi_program("constants")).pes(1), "constants");
+}
+
+#[test]
+fn a_send_is_cancelled_with_no_help_from_its_receiver() {
+    let program = mpi_program("cancels");
+    succeed(&job(&program).pes(1), "one PE");
+    succeed(&job(&program).mesh(Mesh::new(3, 6).unwrap()), "slots in the senders");
+    (0..20).for_each(|seed| _ = succeed(&job(&program).pes(2).chaos(seed), "chaos"));
+    let winners = succeed(&job(&program).pes(2), "races").stdout;
+    let goes_both_ways = |line: &&str| line.contains('C') && line.contains('R');
+    assert_eq!(winners.lines().filter(goes_both_ways).count(), 2, "{winners}");
+    assert_no_findings(&job(&program).pes(3));
+}
+
+#[test]
+fn any_count_of_pes_meets_in_lockstep() {
     let program = mpi_program("promises");
     for (case, job) in shapes(&program).into_iter().chain(under_chaos(&program, 0..8)) {
         succeed(&job, &case);

@@ -121,7 +121,9 @@ pub mod __private {
 pub mod __private {
     pub use eshmem_contract::mailbox::Stream;
     pub use eshmem_contract::piece::Piece as PieceText;
-    pub use eshmem_macros::{eprint_constant, explain_by_number, module_role, print_to, role};
+    pub use eshmem_macros::{
+        eprint_constant, explain_by_number, module_role, panic_heading, print_to, role,
+    };
 
     pub use crate::__fail as fail;
     pub use crate::algorithm::collective::small_barrier_all;

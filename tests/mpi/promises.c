@@ -3,32 +3,15 @@
 
 #include "show.h"
 
-static int is_cancelled(MPI_Request *request) {
-  MPI_Status status;
-  int flag;
-  MPI_Cancel(request);
-  MPI_Wait(request, &status);
-  MPI_Test_cancelled(&status, &flag);
-  return flag;
-}
-
-static void cancel_sends(void) {
-  static int data[100];
-  MPI_Request requests[3];
-  int is_there;
-  MPI_Issend(data, 1, MPI_INT, next, 0, WORLD, requests);
-  MPI_Isend(data, 100, MPI_INT, next, 0, WORLD, requests + 1);
-  assert(is_cancelled(requests + 1) && is_cancelled(requests));
-  MPI_Barrier(WORLD);
-  MPI_Iprobe(before, 0, WORLD, &is_there, MPI_STATUS_IGNORE);
-  assert(!is_there);
-
-  // Either the cancel or the receive succeeds, never both.
-  MPI_Irecv(data, 50, MPI_INT, before, 1, WORLD, requests);
-  MPI_Isend(data + 50, 50, MPI_INT, next, 1, WORLD, requests + 1);
-  int own = is_cancelled(requests + 1), theirs;
-  MPI_Sendrecv(&own, 1, MPI_INT, next, 2, &theirs, 1, MPI_INT, before, 2, WORLD, MPI_STATUS_IGNORE);
-  assert(is_cancelled(requests) == theirs);
+/* On so short a periodic axis one rank is both neighbours, and each block still has its side. */
+static void tell_neighbours_apart(void) {
+  MPI_Comm ring;
+  int length = size < 2 ? 1 : 2, own[2] = {2 * rank, 2 * rank + 1}, got[2];
+  MPI_Cart_create(WORLD, 1, &length, (int[]){1}, 0, &ring);
+  if (ring == MPI_COMM_NULL) return;
+  MPI_Neighbor_alltoall(own, 1, MPI_INT, got, 1, MPI_INT, ring);
+  int other = length - 1 - rank;
+  assert(got[0] == 2 * other + 1 && got[1] == 2 * other);
 }
 
 static void leave_errors_alone(void) {
@@ -58,7 +41,7 @@ static void meet_in_lockstep(void) {
 int main(int count, char **arguments) {
   start();
   if (count > 1) MPI_Allreduce(&next, &next, 1, MPI_INT, MPI_SUM, WORLD);
-  cancel_sends();
+  tell_neighbours_apart();
   leave_errors_alone();
   meet_in_lockstep();
   return MPI_Finalize();

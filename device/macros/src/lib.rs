@@ -55,6 +55,13 @@ pub fn explain_by_number(input: TokenStream) -> TokenStream {
     table::expand(parse_macro_input!(input)).into()
 }
 
+/// The piece that starts a panic's message with this name or text, and a colon.
+#[doc(hidden)]
+#[proc_macro]
+pub fn panic_heading(input: TokenStream) -> TokenStream {
+    piece::heading(input.to_string().trim_matches('"')).into()
+}
+
 /// Prints to standard output with a C `printf` format, which the host applies.
 ///
 /// The arguments are checked against the format at compile time. Length modifiers such as `l`

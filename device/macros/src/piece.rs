@@ -34,3 +34,9 @@ pub fn eprint_constant(text: TokenStream) -> TokenStream {
         ::eshmem::__private::Piece::at(&raw const PIECE).print()
     })
 }
+
+/// An expression for the handle of what a panic's message starts with.
+pub fn heading(name: &str) -> TokenStream {
+    let before = &format!("{name}: ");
+    handle(Piece { stream: Stream::Panic, before, placeholder: "", after: "" })
+}

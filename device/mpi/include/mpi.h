@@ -152,6 +152,24 @@ int MPI_Alltoallw(const void *, const int *, const int *, const MPI_Datatype *, 
     const int *, const MPI_Datatype *, MPI_Comm);
 int MPI_Ialltoallw(const void *, const int *, const int *, const MPI_Datatype *, void *,
     const int *, const int *, const MPI_Datatype *, MPI_Comm, MPI_Request *);
+int MPI_Neighbor_allgather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm);
+int MPI_Ineighbor_allgather(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,
+    MPI_Request *);
+int MPI_Neighbor_allgatherv(const void *, int, MPI_Datatype, void *, const int *, const int *,
+    MPI_Datatype, MPI_Comm);
+int MPI_Ineighbor_allgatherv(const void *, int, MPI_Datatype, void *, const int *, const int *,
+    MPI_Datatype, MPI_Comm, MPI_Request *);
+int MPI_Neighbor_alltoall(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm);
+int MPI_Ineighbor_alltoall(const void *, int, MPI_Datatype, void *, int, MPI_Datatype, MPI_Comm,
+    MPI_Request *);
+int MPI_Neighbor_alltoallv(const void *, const int *, const int *, MPI_Datatype, void *,
+    const int *, const int *, MPI_Datatype, MPI_Comm);
+int MPI_Ineighbor_alltoallv(const void *, const int *, const int *, MPI_Datatype, void *,
+    const int *, const int *, MPI_Datatype, MPI_Comm, MPI_Request *);
+int MPI_Neighbor_alltoallw(const void *, const int *, const MPI_Aint *, const MPI_Datatype *,
+    void *, const int *, const MPI_Aint *, const MPI_Datatype *, MPI_Comm);
+int MPI_Ineighbor_alltoallw(const void *, const int *, const MPI_Aint *, const MPI_Datatype *,
+    void *, const int *, const MPI_Aint *, const MPI_Datatype *, MPI_Comm, MPI_Request *);
 
 /* Reductions */
 int MPI_Reduce(const void *, void *, int, MPI_Datatype, MPI_Op, int, MPI_Comm);
@@ -177,6 +195,7 @@ int MPI_Op_free(MPI_Op *);
 int MPI_Comm_rank(MPI_Comm, int *);
 int MPI_Comm_size(MPI_Comm, int *);
 int MPI_Comm_dup(MPI_Comm, MPI_Comm *);
+int MPI_Comm_idup(MPI_Comm, MPI_Comm *, MPI_Request *);
 int MPI_Comm_split(MPI_Comm, int, int, MPI_Comm *);
 int MPI_Comm_split_type(MPI_Comm, int, int, MPI_Info, MPI_Comm *);
 int MPI_Comm_create(MPI_Comm, MPI_Group, MPI_Comm *);

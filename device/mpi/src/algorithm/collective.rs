@@ -3,14 +3,13 @@
 use core::ffi::c_int;
 
 use eshmem::__private::module_role;
-use eshmem::message::raw::{self, Buffer, Mode, RawCommunicator, Round, Schedule};
+use eshmem::message::raw::{self, Buffer, RawCommunicator, Schedule};
 
-use super::plan::{Plan, Turn, carry_out};
-use super::point_to_point::{packed, receive, send};
+use super::plan::{Plan, Turn, carry_out, run};
+use super::point_to_point::packed;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::Scratch;
 use crate::object::comm::Comm;
-use crate::object::status::StatusOut;
 
 module_role!(Collective);
 
@@ -26,30 +25,6 @@ pub type BlockOf<'a> = &'a dyn Fn(usize) -> Result<Buffer>;
 pub fn check_root(members: &RawCommunicator, root: c_int) -> Result<usize> {
     ensure((root as usize) < members.size(), Error::Root)?;
     Ok(root as usize)
-}
-
-/// Carries out all of a collective. A round that has both messages is a barrier's, whose send
-/// needs no receive, so one can follow the other.
-///
-/// # Safety
-/// The schedule's buffers are readable, and those that it receives in are writable.
-#[inline(never)]
-pub unsafe fn run(schedule: &Schedule) -> Result {
-    let Schedule { members, tag, .. } = schedule;
-    let mut outcome = Ok(());
-    // SAFETY: a round names only members and the schedule's buffers, and is complete before the
-    // next is asked for.
-    unsafe {
-        while let Some(Round { to, from, buffer }) = schedule.next_round() {
-            if let Some(to) = to {
-                send(members, buffer, to, *tag, Mode::Standard);
-            }
-            if let Some(from) = from {
-                outcome = outcome.and(receive(members, buffer, from, *tag, StatusOut::IGNORE));
-            }
-        }
-    }
-    outcome
 }
 
 #[inline(always)]
@@ -142,7 +117,7 @@ unsafe impl<Outgoing: Blocks, Incoming: Blocks> Plan for AllToAll<Outgoing, Inco
         Ok(if with == rank {
             Turn::Copy { data, buffer }
         } else {
-            Turn::Swap { with, data, buffer }
+            Turn::Exchange { to: with, data, from: with, buffer }
         })
     }
 }

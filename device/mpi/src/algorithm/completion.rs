@@ -3,13 +3,16 @@
 use core::cell::Cell;
 use core::ffi::c_int;
 
+use eshmem::__private::panic_heading;
 use eshmem::message::raw::{self, Collective};
 use eshmem_contract::probe;
 
 use super::operation::{Kind, Operation};
+use super::point_to_point::receive;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::settle;
 use crate::base::{ANY_SOURCE, PROC_NULL, SUCCESS};
+use crate::object::comm::{Comm, CommHandle};
 use crate::object::handler::raise;
 use crate::object::status::StatusOut;
 
@@ -27,7 +30,7 @@ pub enum Found {
 
 #[inline(always)]
 fn active(operation: Option<Operation>) -> Option<Operation> {
-    operation.filter(|operation| operation.is_active.get())
+    operation.filter(|operation| !operation.is_idle.get())
 }
 
 #[inline]
@@ -49,15 +52,16 @@ pub fn report(operation: Option<Operation>, status: StatusOut) -> Result {
         return Ok(());
     };
     probe::MpiComplete(operation);
-    let (is_receive, is_cancelled) =
-        (operation.kind == Kind::Receive, operation.is_cancelled.get());
-    if is_receive && operation.peer.is_some() && !is_cancelled {
-        let request = &operation.request;
+    let (request, is_receive) = (&operation.request, operation.kind.get() == Kind::Receive);
+    if operation.comm.get().is_none() {
+        status.report_nothing(if is_receive { PROC_NULL } else { ANY_SOURCE });
+        return Ok(());
+    }
+    if is_receive && !operation.is_cancelled.get() {
         return status.report(request.envelope.get(), request.length.get(), request.capacity());
     }
-    let is_from_nobody = is_receive && operation.peer.is_none();
-    status.report_nothing(if is_from_nobody { PROC_NULL } else { ANY_SOURCE });
-    if is_cancelled {
+    status.report_nothing(ANY_SOURCE);
+    if operation.is_cancelled.get() {
         status.report_cancelled();
     }
     ensure(!operation.collective().is_some_and(Collective::was_truncated), Error::Truncate)
@@ -71,29 +75,63 @@ pub fn conclude(variable: &RequestVariable, status: StatusOut) -> c_int {
         status.report_empty();
         return SUCCESS;
     };
-    // A collective leaves the record's own request complete.
-    if !operation.request.is_complete() {
-        raw::wait_for_receive(&operation.request);
+    let (request, comm, mut is_retired) = (&operation.request, operation.comm.get(), false);
+    let outcome = match comm {
+        // The only posted receive goes on as a blocking one, which needs no queue.
+        Some(comm) if raw::cancel_if_alone(request) => {
+            probe::MpiComplete(operation);
+            let (wanted, buffer) = (request.envelope.get(), request.buffer.get());
+            // There is time for this until the message comes, and none afterwards.
+            is_retired = !operation.retains_any();
+            if is_retired {
+                retire(variable, operation);
+            }
+            // SAFETY: the program has lent the buffer until this returns. The communicator and the
+            // datatype are still retained, or are never freed.
+            unsafe { receive(&comm.members, buffer, wanted.rank(), wanted.tag, status) }
+        }
+        _ => {
+            if comm.is_some() {
+                await_completion(operation);
+            }
+            report(Some(operation), status)
+        }
+    };
+    let code = outcome.map_or_else(
+        |error| {
+            let comm = comm.map_or(CommHandle::NULL, Comm::handle);
+            raise(comm, error as c_int, panic_heading!("a request"))
+        },
+        |()| SUCCESS,
+    );
+    if !is_retired {
+        retire(variable, operation);
     }
-    while operation.collective().is_some_and(|collective| !collective.is_complete()) {
-        core::hint::cold_path();
+    code
+}
+
+#[inline(always)]
+fn await_completion(operation: Operation) {
+    // A collective leaves the record's own request complete.
+    raw::wait(&operation.request);
+    while !operation.is_complete() {
         raw::await_progress();
     }
-    let code = match report(Some(operation), status) {
-        Ok(()) => SUCCESS,
-        Err(error) => raise(operation.comm.handle(), error as c_int, c"a request"),
-    };
+}
+
+/// Ends the `operation` of `variable`, which is not under way.
+#[inline(never)]
+fn retire(variable: &RequestVariable, operation: Operation) {
     if operation.is_persistent.get() {
         core::hint::cold_path();
-        operation.is_active.set(false);
+        operation.is_idle.set(true);
         settle(&*operation);
     } else {
         variable.set(None);
         settle(variable);
-        // SAFETY: it is complete, and the program's handle has just been cleared.
+        // SAFETY: it is not under way, and the program's handle has just been cleared.
         unsafe { operation.free() }
     }
-    code
 }
 
 /// [`conclude`], for status `index` of many. From the first error on, `so_far` is

@@ -1,10 +1,10 @@
-//! New communicators, each with an id that sets its messages apart; and the barrier at the end.
+//! New communicators, each with an id that sets its messages apart.
 
 use core::ffi::c_int;
 
 use eshmem::__private::{PerCore, SHMEM, address_of};
-use eshmem::message::raw::{Buffer, Envelope, Mode, RawCommunicator};
-use eshmem_contract::probe;
+use eshmem::message::raw::{Buffer, Envelope, Mode, RawCommunicator, Schedule};
+use eshmem_contract::probe::{self, Word};
 
 use super::collective::all_gather;
 use super::point_to_point::{receive, send};
@@ -18,10 +18,15 @@ use crate::object::status::StatusOut;
 /// The id of the library's own communicator, in which ranks are PE numbers.
 pub const SETUP_ID: u32 = SELF_ID + 1;
 const ID_TAG: u32 = 0;
-const BARRIER_TAG: u32 = 1;
 
 /// No communicator of this PE's has this id or a higher one.
 static NEXT_ID: PerCore<u32> = PerCore::new(SETUP_ID + 1);
+
+const IDS: u32 = Envelope::CONTEXTS / 2;
+/// The PEs share out the ids from here on, so each has some that it can use without asking.
+const FIRST_OWN_ID: u32 = IDS / 4 * 3;
+/// How many of those this PE has used.
+static OWN_IDS_USED: PerCore<u32> = PerCore::new(0);
 
 /// What each member says in a split.
 #[derive(Clone, Copy)]
@@ -50,7 +55,7 @@ pub unsafe fn create(parent: &Comm, pes: impl Iterator<Item = u16> + Clone) -> R
                 return Ok(CommHandle::NULL);
             };
             let id = agree_on_id(pes, rank);
-            ensure(id < Envelope::CONTEXTS / 2, Error::NoMemory)?;
+            ensure(id < FIRST_OWN_ID, Error::NoMemory)?;
             let comm = parent.child(RawCommunicator::listed(id, rank, pes), group)?;
             probe::MpiCommunicator(comm, id, *pes.as_ptr(), rank, pes.len());
             Ok(comm)
@@ -59,6 +64,28 @@ pub unsafe fn create(parent: &Comm, pes: impl Iterator<Item = u16> + Clone) -> R
 
     // SAFETY: the PEs exist, and this is the new group's only handle.
     unsafe { of_group(parent, Group::of(pes)?) }
+}
+
+/// A communicator of the same members, and the collective that tells them its id. That is one of
+/// rank 0's own, so any number of these can be under way.
+pub fn duplicate_later(parent: &Comm) -> Result<(CommHandle, Schedule)> {
+    let (rank, mut id) = (parent.members.rank(), 0);
+    if rank == 0 {
+        let used = OWN_IDS_USED.get();
+        id = FIRST_OWN_ID + used * SHMEM.n_pes() as u32 + SHMEM.my_pe().number() as u32;
+        ensure(id < IDS, Error::NoMemory)?;
+        OWN_IDS_USED.set(used + 1);
+    }
+    let group = Group::of(parent.pes())?;
+    let pes = group.pes()?;
+    // SAFETY: the PEs are the parent's, in its order, and the new communicator keeps the group.
+    let comm = unsafe { parent.child(RawCommunicator::listed(id, rank, pes), group)? };
+    let schedule = Schedule::broadcast(&parent.members, comm.members()?.context(), 0);
+    // The host needs a number now, so it gets a hash of what every member knows of the broadcast.
+    let context = schedule.members.envelope(0, 0).word() as u32 >> probe::mpi::RANK_BITS;
+    let number = IDS + context.wrapping_mul(0x9e37_79b1).wrapping_add(schedule.tag) % (1 << 31);
+    probe::MpiCommunicator(comm, number, pes.first().copied().unwrap_or(0), rank, pes.len());
+    Ok((comm, schedule))
 }
 
 /// A communicator of the members that give this `color`, in the order of their keys.
@@ -126,24 +153,4 @@ unsafe fn agree_on_id(pes: &[u16], rank: usize) -> u32 {
     }
     NEXT_ID.set(id + 1);
     id
-}
-
-/// A barrier of all PEs that keeps messages moving, in as little code as may be, since every
-/// program has it. A token goes twice round the ring, from PE 0.
-#[inline(never)]
-pub fn last_barrier() {
-    let (everyone, me) = (everyone(), SHMEM.my_pe());
-    // Even turns send, and odd ones receive.
-    let first = if me.number() == 0 { 0 } else { 1 };
-    for turn in first..first + 4 {
-        // SAFETY: a `Pe` exists, and the token has no data.
-        unsafe {
-            if turn % 2 == 0 {
-                send(&everyone, Buffer::EMPTY, me.next().number(), BARRIER_TAG, Mode::Blocking);
-            } else {
-                let from = me.previous().number();
-                _ = receive(&everyone, Buffer::EMPTY, from, BARRIER_TAG, StatusOut::IGNORE);
-            }
-        }
-    }
 }

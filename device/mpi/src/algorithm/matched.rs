@@ -2,15 +2,16 @@
 //! own receive will ask for.
 
 use eshmem::__private::PerCore;
-use eshmem::message::raw::{self, Envelope, RawCommunicator};
+use eshmem::message::raw::{self, Buffer, Envelope, RawCommunicator};
 
 use super::context::SETUP_ID;
-use super::operation::Operation;
+use super::operation::{Kind, Operation};
 use super::point_to_point::Peer;
 use crate::base::PROC_NULL;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{allocate, deallocate, settle};
 use crate::object::comm::{Comm, CommHandle};
+use crate::object::datatype::Datatype;
 use crate::object::status::StatusOut;
 
 /// How many messages have been matched, which gives each its tag.
@@ -43,19 +44,24 @@ impl Message {
             status.report_nothing(PROC_NULL);
             return Ok(Some(Self::NO_PROCESS));
         };
-        let Some((envelope, length)) = raw::probe(comm.members.envelope(from, tag), may_wait)
-        else {
-            return Ok(None);
-        };
+        let wanted = comm.members.envelope(from, tag);
         let tag = MATCHED.replace(MATCHED.get().wrapping_add(1)) & i32::MAX as u32;
         let nobodys = RawCommunicator::of_all(SETUP_ID).for_collectives();
+        // A send may be cancelled just after the probe has seen it.
+        let (envelope, length) = loop {
+            if raw::probe(wanted, may_wait).is_none() {
+                return Ok(None);
+            }
+            match raw::readdress(wanted, nobodys.envelope(0, tag)) {
+                Some(message) => break message,
+                None => ensure(!raw::any_parked(), Error::NoMemory)?,
+            }
+        };
         let hidden_as = nobodys.envelope(envelope.rank(), tag);
         let record = allocate::<Record>(size_of::<Record>())?;
         // SAFETY: the block is new, and has room for the record.
         unsafe { record.write(Record { envelope, hidden_as, comm }) };
         settle(record);
-        // A message for which there was no memory is still in its slot.
-        ensure(raw::readdress(envelope, hidden_as), Error::NoMemory)?;
         comm.retain();
         status.report(envelope, length, length)?;
         Ok(Some(Self(record)))
@@ -71,22 +77,23 @@ impl Message {
         Ok((comm, Some((envelope.rank(), envelope.tag))))
     }
 
-    /// Starts `operation` as its receive.
+    /// Starts its receive.
     ///
     /// # Safety
-    /// The operation is a new receive from this message's [`origin`](Self::origin), and no copy of
-    /// the handle is used again.
-    pub unsafe fn receive(self, operation: Operation) {
+    /// Until the operation is complete, `buffer` is writable. [`origin`](Self::origin) has accepted
+    /// the handle, and if this succeeds, no copy of that is used again.
+    pub unsafe fn receive(self, datatype: Datatype, buffer: Buffer) -> Result<Operation> {
+        if self == Self::NO_PROCESS {
+            return Operation::new(Kind::Receive);
+        }
         // SAFETY: a handle that has a peer is live, and `take` allocated it and retained its
         // communicator. The message is held, so the receive matches it at once.
         unsafe {
-            if self == Self::NO_PROCESS {
-                return operation.start_matched(None);
-            }
             let Record { envelope, hidden_as, comm } = self.0.read();
-            operation.start_matched(Some((hidden_as, envelope)));
+            let operation = Operation::matched(comm, datatype, buffer, (hidden_as, envelope))?;
             Comm::release(comm);
             deallocate(self.0);
+            Ok(operation)
         }
     }
 }

@@ -7,6 +7,7 @@ pub mod collective;
 pub mod completion;
 pub mod context;
 pub mod matched;
+pub mod neighbours;
 pub mod operation;
 pub mod plan;
 pub mod point_to_point;

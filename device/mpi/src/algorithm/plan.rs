@@ -3,7 +3,7 @@
 
 use core::ffi::c_int;
 
-use eshmem::__private::{address_of, module_role};
+use eshmem::__private::{address_of, module_role, panic_heading};
 use eshmem::message::raw::{Buffer, Collective, Mode, RawCommunicator, Round, Schedule};
 
 use super::point_to_point::{exchange, receive, send};
@@ -15,23 +15,32 @@ use crate::object::status::StatusOut;
 
 module_role!(Collective);
 
-/// What a member does next. Each rank is another member's.
+/// What a member does next.
 pub enum Turn {
     Skip,
     Send(usize, Buffer),
     Receive(usize, Buffer),
-    Swap { with: usize, data: Buffer, buffer: Buffer },
+    Exchange { to: usize, data: Buffer, from: usize, buffer: Buffer },
     Copy { data: Buffer, buffer: Buffer },
     End,
 }
 
 /// # Safety
-/// Its turns name only members, and only buffers that its maker was lent or that it owns.
+/// Its opening and its turns name only members, and only buffers that its maker was lent or that it owns.
 pub unsafe trait Plan {
     /// Checks the arguments. From here on the plan does not move.
     #[inline(always)]
     fn begin(&mut self, _comm: &Comm) -> Result {
         Ok(())
+    }
+
+    /// The rounds that come before its turns.
+    ///
+    /// # Safety
+    /// The plan has begun.
+    #[inline(always)]
+    unsafe fn opening(&self) -> Option<&Schedule> {
+        None
     }
 
     /// The plan may lie in DRAM, so this never reads what it has written.
@@ -43,12 +52,36 @@ pub unsafe trait Plan {
 
 /// # Safety
 /// `buffer` is writable, and `data` readable.
-unsafe fn copy(buffer: Buffer, data: Buffer) -> Result {
+unsafe fn copy(buffer: &Buffer, data: &Buffer) -> Result {
     if data.address != buffer.address || data.shape != buffer.shape {
         // SAFETY: `buffer` is writable, and `data` readable.
         unsafe { buffer.fill_from(data) };
     }
     ensure(data.bytes <= buffer.bytes, Error::Truncate)
+}
+
+/// Carries out all of a collective. A round that has both messages is a barrier's, whose send
+/// needs no receive, so one can follow the other.
+///
+/// # Safety
+/// The schedule's buffers are readable, and those that it receives in are writable.
+#[inline(never)]
+pub unsafe fn run(schedule: &Schedule) -> Result {
+    let Schedule { members, tag, .. } = schedule;
+    let mut outcome = Ok(());
+    // SAFETY: a round names only members and the schedule's buffers, and is complete before the
+    // next is asked for.
+    unsafe {
+        while let Some(Round { to, from, buffer }) = schedule.next_round() {
+            if let Some(to) = to {
+                send(members, buffer, to, *tag, Mode::Standard);
+            }
+            if let Some(from) = from {
+                outcome = outcome.and(receive(members, buffer, from, *tag, StatusOut::IGNORE));
+            }
+        }
+    }
+    outcome
 }
 
 /// Takes all the turns now.
@@ -59,7 +92,9 @@ unsafe fn copy(buffer: Buffer, data: Buffer) -> Result {
 pub unsafe fn carry_out(comm: &Comm, mut plan: impl Plan) -> Result {
     plan.begin(comm)?;
     let (members, tag) = (comm.members.for_collectives(), comm.members.next_collective());
-    let (mut index, mut outcome) = (0, Ok(()));
+    // SAFETY: the plan has begun, and the opening's buffers are the plan's.
+    let mut outcome = unsafe { plan.opening().map_or(Ok(()), |opening| run(opening)) };
+    let mut index = 0;
     loop {
         // SAFETY: a turn names only members and the plan's buffers, and is complete before the next.
         outcome = outcome.and(unsafe {
@@ -72,11 +107,11 @@ pub unsafe fn carry_out(comm: &Comm, mut plan: impl Plan) -> Result {
                 Turn::Receive(from, buffer) => {
                     receive(&members, buffer, from, tag, StatusOut::IGNORE)
                 }
-                Turn::Swap { with, data, buffer } => {
-                    let peer = Some((with, tag));
-                    exchange(&members, data, peer, buffer, peer, StatusOut::IGNORE)
+                Turn::Exchange { to, data, from, buffer } => {
+                    let (to, from) = (Some((to, tag)), Some((from, tag)));
+                    exchange(&members, data, to, buffer, from, StatusOut::IGNORE)
                 }
-                Turn::Copy { data, buffer } => copy(buffer, data),
+                Turn::Copy { data, buffer } => copy(&buffer, &data),
                 Turn::End => return outcome,
             }
         });
@@ -125,22 +160,26 @@ unsafe fn next_round<P: Plan>(schedule: &Schedule) -> Round {
     // turn names only members and the plan's buffers.
     unsafe {
         let (collective, Driver { plan, index, comm }) = (Collective::of(schedule), &mut *driver);
+        if let Some(round) = plan.opening().and_then(|opening| opening.next_round()) {
+            settle(driver);
+            return round;
+        }
         let turn = plan.turn(&schedule.members, core::mem::replace(index, *index + 1));
         settle(driver);
         let turn = turn.unwrap_or_else(|error| {
-            raise(*comm, error as c_int, c"a non-blocking collective");
+            raise(*comm, error as c_int, panic_heading!("a non-blocking collective"));
             Turn::End
         });
         match turn {
             Turn::Skip => {}
             Turn::Send(to, data) => collective.send(to, data),
             Turn::Receive(from, buffer) => (round.from, round.buffer) = (Some(from), buffer),
-            Turn::Swap { with, data, buffer } => {
-                collective.send(with, data);
-                (round.from, round.buffer) = (Some(with), buffer);
+            Turn::Exchange { to, data, from, buffer } => {
+                collective.send(to, data);
+                (round.from, round.buffer) = (Some(from), buffer);
             }
             Turn::Copy { data, buffer } => {
-                copy(buffer, data).unwrap_or_else(|_| collective.note_truncated());
+                copy(&buffer, &data).unwrap_or_else(|_| collective.note_truncated());
             }
             Turn::End => {
                 schedule.finish();

@@ -1,6 +1,7 @@
 //! The sends, receives and probes that keep no request.
 
 use core::ffi::c_int;
+use core::mem::MaybeUninit;
 
 use eshmem::message::raw::{self, Buffer, Envelope, Mode, RawCommunicator, Request, Shape};
 
@@ -38,6 +39,23 @@ pub fn source(members: &RawCommunicator, rank: c_int, tag: c_int) -> Result<Peer
 /// `to` is a member's rank, and `data` is readable.
 #[inline(always)]
 pub unsafe fn send(members: &RawCommunicator, data: Buffer, to: usize, tag: u32, mode: Mode) {
+    // SAFETY: with no request, the conditions are the same.
+    unsafe { send_in(None, members, data, to, tag, mode) }
+}
+
+/// [`send`]. If there is a `request`, it does not wait, but leaves in that whatever remains to do.
+///
+/// # Safety
+/// As for [`send`]. Any request is complete; it and the data stay until it is so again.
+#[inline(always)]
+pub unsafe fn send_in(
+    request: Option<&Request>,
+    members: &RawCommunicator,
+    data: Buffer,
+    to: usize,
+    tag: u32,
+    mode: Mode,
+) {
     /// It takes the buffer in pieces, which travel in registers.
     #[inline(never)]
     unsafe fn send(
@@ -48,14 +66,16 @@ pub unsafe fn send(members: &RawCommunicator, data: Buffer, to: usize, tag: u32,
         to: usize,
         tag: u32,
         mode: Mode,
+        request: Option<&Request>,
     ) {
-        let envelope = members.envelope(members.rank(), tag);
+        let (envelope, data) =
+            (members.envelope(members.rank(), tag), Buffer { address, bytes, shape });
         // SAFETY: `to` is a member's rank, and the pieces are those of a readable buffer.
-        unsafe { raw::send(envelope, Buffer { address, bytes, shape }, members.member(to), mode) }
+        unsafe { raw::send_in(request, envelope, data, members.member(to), mode) }
     }
 
     // SAFETY: the inner function has the conditions of the outer.
-    unsafe { send(members, data.address, data.bytes, data.shape, to, tag, mode) }
+    unsafe { send(members, data.address, data.bytes, data.shape, to, tag, mode, request) }
 }
 
 /// # Safety
@@ -103,31 +123,32 @@ pub unsafe fn exchange(
     from: Peer,
     status: StatusOut,
 ) -> Result {
-    // SAFETY: a destination is a member's rank.
-    let send_waits = |(to, _)| !raw::goes_at_once(data, unsafe { members.member(to) });
-    let receives_first = from.is_some() && to.is_some_and(send_waits);
-    let request = Request::new();
-    if receives_first && let Some((from, tag)) = from {
-        // SAFETY: `buffer` is writable, and every path from here waits for the request.
-        unsafe {
-            members.prepare_receive(&request, buffer, from, tag);
-            request.start_receive();
+    let mut request = MaybeUninit::uninit();
+    let mut started = None;
+    // SAFETY: a destination is a member's rank, and `data` is readable. `buffer` is writable, and
+    // every path waits for the request.
+    unsafe {
+        if let Some((to, send_tag)) = to {
+            if let Some((from, tag)) = from
+                && !raw::goes_at_once(data, members.member(to))
+            {
+                let request = &*request.write(members.receiving(buffer, from, tag));
+                request.start_receive();
+                started = Some(request);
+            }
+            send(members, data, to, send_tag, Mode::Standard);
         }
     }
-    if let Some((to, tag)) = to {
-        // SAFETY: a destination is a member's rank, and `data` is readable.
-        unsafe { send(members, data, to, tag, Mode::Standard) };
+    if let Some(request) = started {
+        raw::wait(request);
+        return status.report(request.envelope.get(), request.length.get(), request.capacity());
     }
     let Some((from, tag)) = from else {
         status.report_nothing(PROC_NULL);
         return Ok(());
     };
-    if !receives_first {
-        // SAFETY: `buffer` is writable.
-        return unsafe { receive(members, buffer, from, tag, status) };
-    }
-    raw::wait(&request);
-    status.report(request.envelope.get(), request.length.get(), buffer.bytes)
+    // SAFETY: `buffer` is writable.
+    unsafe { receive(members, buffer, from, tag, status) }
 }
 
 /// A packed copy of `data`, and the block that it lies in.
@@ -138,7 +159,7 @@ pub unsafe fn packed(data: Buffer) -> Result<(Buffer, Scratch)> {
     let block = Scratch::new(data.bytes)?;
     let copy = Buffer::dense(block.address(), data.bytes);
     // SAFETY: `data` is readable, and the copy is exactly the new block.
-    unsafe { copy.fill_from(data) };
+    unsafe { copy.fill_from(&data) };
     Ok((copy, block))
 }
 

@@ -5,7 +5,8 @@ use core::ffi::c_int;
 use eshmem::__private::{address_of, copy, module_role};
 use eshmem::message::raw::{Buffer, Reduction, Schedule, lockstep};
 
-use super::collective::{check_root, run};
+use super::collective::check_root;
+use super::plan::run;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{Scratch, settle};
 use crate::base::{Address, BOTTOM, IN_PLACE};
@@ -160,7 +161,7 @@ impl Call {
         let mut workspace = Workspace::NONE;
         let (own, how) = self.prepare(&mut workspace)?;
         // SAFETY: `prepare` made `how` for this call, whose two buffers `new` was promised.
-        unsafe { (how.combine)(how.operator, own.address, &self.result()?) };
+        unsafe { how.apply(own.address, &self.result()?) };
         Ok(())
     }
 }

@@ -1,87 +1,99 @@
 //! Scans, and reductions whose result is scattered.
 
+use core::borrow::Borrow;
 use core::ffi::c_int;
+use core::mem::MaybeUninit;
 
 use eshmem::__private::module_role;
-use eshmem::message::raw::{Buffer, RawCommunicator, Reduction, Round, Schedule};
+use eshmem::message::raw::{Buffer, RawCommunicator, Reduction, Schedule};
 
 use super::plan::{Plan, Turn};
 use super::reduce::{Call, Workspace};
 use crate::base::argument::counted;
 use crate::base::error::{Error, Result};
-use crate::base::{Address, BOTTOM, IN_PLACE};
+use crate::base::memory::settle;
+use crate::base::{Address, IN_PLACE};
 use crate::object::comm::Comm;
+use crate::object::datatype::Datatype;
 
 module_role!(Collective);
 
 /// The combination so far passes from each rank to the next.
-pub struct Scan {
-    call: Call,
+pub struct Scan<C> {
+    call: C,
     /// Whether a rank's result takes in its own items.
     is_inclusive: bool,
     workspace: Workspace,
-    /// How to combine; the combination of the ranks before this one; and that with this one's too.
-    begun: Option<(Reduction, Buffer, Buffer)>,
+    /// This rank's items, and how to combine. The spare buffers take the combination of the ranks
+    /// before this one, and that with this one's too.
+    begun: MaybeUninit<(Buffer, Reduction)>,
 }
 
-impl Scan {
+impl<C: Borrow<Call>> Scan<C> {
     #[inline(always)]
-    pub fn new(call: Call, is_inclusive: bool) -> Self {
-        Self { call, is_inclusive, workspace: Workspace::NONE, begun: None }
+    pub fn new(call: C, is_inclusive: bool) -> Self {
+        Self { call, is_inclusive, workspace: Workspace::NONE, begun: MaybeUninit::uninit() }
     }
 }
 
 // SAFETY: it names the ranks beside its own, if they exist. Its buffers are the call's, or lie in
 // its workspace.
-unsafe impl Plan for Scan {
+unsafe impl<C: Borrow<Call>> Plan for Scan<C> {
     #[inline(always)]
     fn begin(&mut self, comm: &Comm) -> Result {
-        let Self { call, is_inclusive, .. } = *self;
+        let call = self.call.borrow();
         let (own, how) = call.prepare(&mut self.workspace)?;
-        let result = if is_inclusive || comm.members.rank() > 0 { call.result()? } else { own };
-        let spare = Buffer { address: self.workspace.spares(&call, &own, 1)?[0], ..own };
-        self.begun = Some(if is_inclusive { (how, spare, result) } else { (how, result, spare) });
+        let has_result = self.is_inclusive || comm.members.rank() > 0;
+        let result = if has_result { call.result()? } else { own }.address;
+        let [spare, _] = self.workspace.spares(call, &own, 1)?;
+        let spare = if self.is_inclusive { [spare, result] } else { [result, spare] };
+        self.begun.write((own, Reduction { spare, ..how }));
         Ok(())
     }
 
     #[inline(always)]
     unsafe fn turn(&mut self, members: &RawCommunicator, index: usize) -> Result<Turn> {
-        let (rank, Some((how, before, through))) = (members.rank(), self.begun) else {
-            return Ok(Turn::End);
-        };
-        Ok(match index {
-            0 => Turn::Copy { data: Buffer { address: how.own, ..through }, buffer: through },
-            1 | 2 if rank == 0 => Turn::Skip,
-            1 => Turn::Receive(rank - 1, before),
-            2 => {
-                // SAFETY: both buffers have the count and the type that `how` was made for.
-                unsafe { (how.combine)(how.operator, before.address, &through) };
-                Turn::Skip
+        // SAFETY: the plan has begun.
+        let (own, how) = unsafe { self.begun.assume_init_ref() };
+        let [before, through] = how.spare.map(|address| Buffer { address, ..*own });
+        let rank = members.rank();
+        if index == 0 {
+            if through.address != own.address {
+                // SAFETY: both have the count and the type of the call.
+                unsafe { through.fill_from(own) };
             }
-            3 if rank + 1 < members.size() => Turn::Send(rank + 1, through),
-            _ => Turn::End,
-        })
+            return Ok(if rank == 0 { Turn::Skip } else { Turn::Receive(rank - 1, before) });
+        }
+        if index > 1 {
+            return Ok(Turn::End);
+        }
+        if rank != 0 {
+            // SAFETY: both buffers have the count and the type that `how` was made for.
+            unsafe { how.apply(before.address, &through) };
+        }
+        Ok(if rank + 1 < members.size() { Turn::Send(rank + 1, through) } else { Turn::End })
     }
 }
 
 /// Reduces to rank 0, which hands each rank its share of the items.
 pub struct ReduceAndScatter<Share> {
+    /// Once it has begun, this is the whole reduction, and `to` is the origin of the next share.
     call: Call,
     /// It is given only members' ranks.
     share: Share,
     workspace: Workspace,
     /// Where rank 0 has the result.
     room: Workspace,
-    reduction: Option<Schedule>,
-    /// The next rank to be served, and the origin of its share.
-    next: (usize, Address),
+    reduction: MaybeUninit<Schedule>,
+    own_share: Buffer,
 }
 
 impl<Share: Fn(usize) -> c_int> ReduceAndScatter<Share> {
     #[inline(always)]
     pub fn new(call: Call, share: Share) -> Self {
         let (workspace, room) = (Workspace::NONE, Workspace::NONE);
-        Self { call, share, workspace, room, reduction: None, next: (0, BOTTOM) }
+        let reduction = MaybeUninit::uninit();
+        Self { call, share, workspace, room, reduction, own_share: Buffer::EMPTY }
     }
 }
 
@@ -90,8 +102,8 @@ impl<Share: Fn(usize) -> c_int> ReduceAndScatter<Share> {
 unsafe impl<Share: Fn(usize) -> c_int> Plan for ReduceAndScatter<Share> {
     #[inline(always)]
     fn begin(&mut self, comm: &Comm) -> Result {
-        let (members, share, mut whole) = (&comm.members, &self.share, self.call);
-        whole.datatype.buffer(whole.to, share(members.rank()))?;
+        let (members, share, whole) = (&comm.members, &self.share, &mut self.call);
+        self.own_share = items(whole.datatype, whole.to, share(members.rank()))?;
         let add = |total: c_int, rank| {
             counted(share(rank)).and(total.checked_add(share(rank)).ok_or(Error::Count))
         };
@@ -99,36 +111,44 @@ unsafe impl<Share: Fn(usize) -> c_int> Plan for ReduceAndScatter<Share> {
         if whole.from == IN_PLACE {
             whole.from = whole.to;
         }
-        let own = whole.datatype.buffer(whole.from, whole.count)?;
+        settle(whole);
+        let own = items(whole.datatype, whole.from, whole.count)?;
         if members.rank() == 0 {
             let offset = own.address.distance_from(whole.from);
-            whole.to = self.room.spares(&whole, &own, 1)?[0].wrapping_sub(offset);
+            whole.to = self.room.spares(whole, &own, 1)?[0].wrapping_sub(offset);
+            settle(whole);
         }
-        self.reduction = Some(whole.plan(Some(0), comm.handle(), &mut self.workspace)?);
-        self.next = (0, whole.to);
+        self.reduction.write(whole.plan(Some(0), comm.handle(), &mut self.workspace)?);
         Ok(())
     }
 
     #[inline(always)]
-    unsafe fn turn(&mut self, members: &RawCommunicator, _: usize) -> Result<Turn> {
-        // SAFETY: the last turn is complete, and the buffers may be used.
-        match self.reduction.as_ref().and_then(|reduction| unsafe { reduction.next_round() }) {
-            Some(Round { to: Some(to), buffer, .. }) => return Ok(Turn::Send(to, buffer)),
-            Some(Round { from: Some(from), buffer, .. }) => return Ok(Turn::Receive(from, buffer)),
-            Some(_) => return Ok(Turn::Skip),
-            None => {}
-        }
-        let ((rank, origin), datatype) = (self.next, self.call.datatype);
-        if rank == if members.rank() == 0 { members.size() } else { 1 } {
+    unsafe fn opening(&self) -> Option<&Schedule> {
+        // SAFETY: the plan has begun.
+        Some(unsafe { self.reduction.assume_init_ref() })
+    }
+
+    #[inline(always)]
+    unsafe fn turn(&mut self, members: &RawCommunicator, rank: usize) -> Result<Turn> {
+        let is_first = members.rank() == 0;
+        if rank == if is_first { members.size() } else { 1 } {
             return Ok(Turn::End);
         }
-        let (count, own_count) = ((self.share)(rank), (self.share)(members.rank()));
-        self.next = (rank + 1, origin.wrapping_add(datatype.extent().wrapping_mul(count as usize)));
-        let buffer = datatype.buffer(self.call.to, own_count)?;
-        if members.rank() != 0 {
-            return Ok(Turn::Receive(0, buffer));
+        if !is_first {
+            return Ok(Turn::Receive(0, self.own_share));
         }
-        let data = datatype.buffer(origin, count)?;
-        Ok(if rank == 0 { Turn::Copy { data, buffer } } else { Turn::Send(rank, data) })
+        let (origin, count, datatype) = (self.call.to, (self.share)(rank), self.call.datatype);
+        self.call.to = origin.wrapping_add(datatype.extent().wrapping_mul(count as usize));
+        let data = items(datatype, origin, count)?;
+        Ok(if rank == 0 {
+            Turn::Copy { data, buffer: self.own_share }
+        } else {
+            Turn::Send(rank, data)
+        })
     }
+}
+
+#[inline(never)]
+fn items(datatype: Datatype, origin: Address, count: c_int) -> Result<Buffer> {
+    datatype.buffer(origin, count)
 }

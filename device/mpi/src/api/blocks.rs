@@ -46,7 +46,7 @@ impl BlockArray {
         self.block(rank, true)
     }
 
-    /// [`of`](Self::of), once the call that the host would take the block for has returned.
+    /// [`of`](Self::of), where the host would take the block for another call's.
     #[inline(never)]
     pub fn untold(&self, rank: usize) -> Result<Buffer> {
         self.block(rank, false)
@@ -66,6 +66,28 @@ impl BlockArray {
         let first = self.datatype.buffer(self.address, count)?;
         let address = first.address.wrapping_add(offset.wrapping_mul(self.datatype.extent()));
         Ok(Buffer { address, ..first })
+    }
+}
+
+/// Blocks that have a type each, and whose offsets are in bytes.
+pub struct TypedBlocks {
+    address: Address,
+    counts: *const c_int,
+    offsets: *const usize,
+}
+
+impl TypedBlocks {
+    /// # Safety
+    /// Each array has an element for every index that [`of`](Self::of) is given.
+    pub unsafe fn new(address: Address, counts: *const c_int, offsets: *const usize) -> Self {
+        Self { address, counts, offsets }
+    }
+
+    #[inline(never)]
+    pub fn of(&self, index: usize, datatype: Datatype) -> Result<Buffer> {
+        // SAFETY: `new` was promised this element of each.
+        let (count, offset) = unsafe { (*self.counts.add(index), *self.offsets.add(index)) };
+        datatype.buffer(self.address.wrapping_add(offset), count)
     }
 }
 

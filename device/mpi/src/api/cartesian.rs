@@ -8,7 +8,7 @@ use crate::base::argument::{Out, array};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::{PROC_NULL, UNDEFINED};
 use crate::object::comm::CommHandle;
-use crate::object::grid::{Axis, Grid, factorise, locate};
+use crate::object::grid::{Axis, Grid, factorise, locate, shifted};
 
 /// `MPI_CART`.
 const CARTESIAN: c_int = 1;
@@ -131,12 +131,10 @@ functions! {
         comm: CommHandle, index: c_int, distance: c_int, source: Out<c_int>, destination: Out<c_int>
     ) in comm {
         let (axes, rank) = (axes_of(comm)?, comm.members()?.rank());
-        let axis = axes.get(index as usize).ok_or(Error::Dimensions)?;
-        let (coordinate, step) = locate(axes, index as usize, rank);
-        let rank_at = |place| (rank - coordinate * step + place * step) as c_int;
+        ensure((index as usize) < axes.len(), Error::Dimensions)?;
         for (result, distance) in [(source, distance.wrapping_neg()), (destination, distance)] {
-            let place = axis.place(distance.wrapping_add(coordinate as c_int));
-            result.set(place.map_or(PROC_NULL, rank_at))?;
+            let neighbour = shifted(axes, index as usize, rank, distance);
+            result.set(neighbour.map_or(PROC_NULL, |rank| rank as c_int))?;
         }
     }
 }

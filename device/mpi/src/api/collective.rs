@@ -7,11 +7,10 @@ use eshmem::message::raw::lockstep::{self, MOST_GATHERED};
 use eshmem::message::raw::{Buffer, Schedule};
 use eshmem_contract::probe::{Collective as Kind, MpiCollective};
 
-use super::blocks::{BlockArray, own};
-use crate::algorithm::collective::{
-    BlockOf, all_gather, all_to_all, barrier, check_root, rooted, run,
-};
+use super::blocks::{BlockArray, TypedBlocks, own};
+use crate::algorithm::collective::{BlockOf, all_gather, all_to_all, barrier, check_root, rooted};
 use crate::algorithm::operation::Operation;
+use crate::algorithm::plan::run;
 use crate::algorithm::window::visibility::confirm_stores;
 use crate::base::argument::Out;
 use crate::base::error::{Error, Result, ensure};
@@ -132,7 +131,7 @@ functions! {
                 let all = datatype.buffer(to, count.wrapping_mul(size as c_int))?;
                 ensure(own.bytes == block, Error::Truncate)?;
                 let gathered = lockstep::gather(&own).or(Err(Error::Mismatch))?;
-                all.fill_from(Buffer::dense(gathered, all.bytes));
+                all.fill_from(&Buffer::dense(gathered, all.bytes));
             } else {
                 all_gather(comm, own, &|rank| blocks.of(rank))?
             }
@@ -184,13 +183,10 @@ functions! {
         // SAFETY: the program lends a count, offset, type and block for each member, on each side
         // that is not in place. `all_to_all` asks only for members' blocks.
         unsafe {
-            let outgoing: BlockOf = &|rank| {
-                let origin = from.wrapping_add(*send_offsets.add(rank));
-                (*send_types.add(rank)).buffer(origin, *send_counts.add(rank))
-            };
-            let incoming = |rank| {
-                (*types.add(rank)).buffer(to.wrapping_add(*offsets.add(rank)), *counts.add(rank))
-            };
+            let sent = TypedBlocks::new(from, send_counts, send_offsets);
+            let received = TypedBlocks::new(to, counts, offsets);
+            let outgoing: BlockOf = &|rank| sent.of(rank, *send_types.add(rank));
+            let incoming = |rank| received.of(rank, *types.add(rank));
             all_to_all(comm.get()?, (from != IN_PLACE).then_some(outgoing), &incoming)?
         }
     }

@@ -2,11 +2,13 @@
 
 use core::ffi::{c_char, c_int};
 
-use crate::algorithm::context::{create, split};
+use crate::algorithm::context::{create, duplicate_later, split};
+use crate::algorithm::operation::Operation;
 use crate::base::UNDEFINED;
 use crate::base::argument::{InOut, Out, give_text, required};
 use crate::base::error::{Error, Result, ensure};
 use crate::object::comm::{Comm, CommHandle};
+use crate::object::datatype::Datatype;
 use crate::object::group::{self, Group};
 use crate::object::name::Name;
 
@@ -22,8 +24,13 @@ fn create_from_group(comm: CommHandle, group: Group) -> Result<CommHandle> {
 fn duplicate(comm: CommHandle) -> Result<CommHandle> {
     let old = comm.get()?;
     // SAFETY: each PE is a member of `old`.
-    let copy = unsafe { create(old, old.pes())? };
-    copy.get()?.grid.set(old.grid.get().keep(|_| true)?);
+    inherit(comm, unsafe { create(old, old.pes())? })
+}
+
+/// Gives `copy` the grid and the attributes of `comm`.
+#[inline(always)]
+fn inherit(comm: CommHandle, copy: CommHandle) -> Result<CommHandle> {
+    copy.get()?.grid.set(comm.get()?.grid.get().keep(|_| true)?);
     comm.owner()?.copy_to(copy.owner()?)?;
     Ok(copy)
 }
@@ -52,6 +59,16 @@ functions! {
 
     fn MPI_Comm_dup_with_info(comm: CommHandle, _hints: usize, new: Out<CommHandle>) in comm {
         new.set(duplicate(comm)?)?
+    }
+
+    fn MPI_Comm_idup(
+        comm: CommHandle, new: Out<CommHandle>, request: Out<Option<Operation>>
+    ) in comm {
+        let old = comm.get()?;
+        let (copy, schedule) = duplicate_later(old)?;
+        new.set(inherit(comm, copy)?)?;
+        // SAFETY: its buffer lies in the copy, which the program may not free until it has waited.
+        unsafe { Operation::start_schedule(old, Datatype::NULL, schedule, request)? }
     }
 
     fn MPI_Comm_split(comm: CommHandle, color: c_int, key: c_int, new: Out<CommHandle>) in comm {

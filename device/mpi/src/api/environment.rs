@@ -2,12 +2,12 @@
 
 use core::ffi::c_int;
 
-use eshmem::__private::{PerCore, SHMEM};
-use eshmem::message::raw::{Allocator, use_c_memory};
+use eshmem::__private::{PerCore, SHMEM, panic_heading};
+use eshmem::message::raw::{Allocator, last_barrier, use_c_memory};
 use eshmem::timer::wall_nanoseconds;
 use eshmem_contract::probe;
 
-use crate::algorithm::{context, operation};
+use crate::algorithm::operation;
 use crate::base::Address;
 use crate::base::argument::{InOut, Out, give_text, required};
 use crate::base::error::{self, Error, LAST_CODE, Result, ensure};
@@ -72,7 +72,7 @@ functions! {
         CommHandle::world().owner()?.delete_all()?;
         probe::MpiFinalize();
         operation::finish_detached_sends();
-        context::last_barrier();
+        last_barrier();
         STATE.set(State::Finalized)
     }
 
@@ -143,6 +143,6 @@ functions! {
     }
 
     fn MPI_Comm_call_errhandler(comm: CommHandle, code: c_int) in comm {
-        raise(comm, code, c"MPI_Comm_call_errhandler")
+        raise(comm, code, panic_heading!("MPI_Comm_call_errhandler"))
     }
 }

@@ -6,7 +6,7 @@ use eshmem_contract::probe::{MpiPrepare, MpiTransfer, Transfer};
 
 use crate::algorithm::completion::{RequestVariable, conclude};
 use crate::algorithm::matched::Message;
-use crate::algorithm::operation::{Kind, Operation};
+use crate::algorithm::operation::Operation;
 use crate::algorithm::point_to_point::source;
 use crate::base::argument::{InOut, Out, required};
 use crate::base::error::Result;
@@ -28,12 +28,10 @@ unsafe fn start_receive(
     let ((comm, peer), buffer) = (variable.get().origin()?, datatype.buffer(address, count)?);
     let (rank, tag) = peer.unwrap_or((PROC_NULL as usize, 0));
     MpiPrepare(Transfer::Receive, address, count, datatype, rank, tag, comm.handle());
-    // SAFETY: the peer is the message's, the items are writable, and the handle is cleared.
-    unsafe {
-        let operation = Operation::new(Kind::Receive, comm, datatype, &buffer, peer)?;
-        variable.replace(Message::NULL).receive(operation);
-        Ok(operation)
-    }
+    // SAFETY: the items are writable, and the handle is cleared next.
+    let operation = unsafe { variable.get().receive(datatype, buffer)? };
+    variable.set(Message::NULL);
+    Ok(operation)
 }
 
 functions! {

@@ -1,6 +1,8 @@
 //! The exported functions, one file for each chapter of the standard.
 
-use core::ffi::{CStr, c_int};
+use core::ffi::c_int;
+
+use eshmem::__private::Piece;
 
 use crate::base::error::Result;
 use crate::object::comm::CommHandle;
@@ -19,7 +21,7 @@ macro_rules! functions {
         #[unsafe(no_mangle)]
         #[allow(unused_attributes, unreachable_code, clippy::useless_conversion)]
         unsafe extern "C" fn $name($($parameters)*) -> core::ffi::c_int {
-            let name = const { $crate::api::c_string(concat!(stringify!($name), "\0")) };
+            let name = eshmem::__private::panic_heading!($name);
             $crate::api::call(name, comm_or_null!($($comm)?), #[inline(always)] || {
                 $body;
                 Ok($crate::base::SUCCESS)
@@ -47,7 +49,9 @@ mod datatype;
 mod environment;
 mod group;
 mod info;
+mod kept;
 mod matched;
+mod neighbours;
 mod non_blocking;
 mod one_sided;
 mod pack;
@@ -56,15 +60,8 @@ mod reduce;
 mod request;
 mod window;
 
-const fn c_string(text: &'static str) -> &'static CStr {
-    match CStr::from_bytes_with_nul(text.as_bytes()) {
-        Ok(text) => text,
-        Err(_) => panic!("the text has one 0, at its end"),
-    }
-}
-
 #[inline(always)]
-fn call(routine: &'static CStr, comm: CommHandle, body: impl FnOnce() -> Result<c_int>) -> c_int {
+fn call(routine: Piece, comm: CommHandle, body: impl FnOnce() -> Result<c_int>) -> c_int {
     match body() {
         Ok(code) => code,
         Err(error) => raise(comm, error as c_int, routine),

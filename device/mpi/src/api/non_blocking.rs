@@ -6,12 +6,12 @@ use eshmem::__private::module_role;
 use eshmem::message::raw::Buffer;
 use eshmem_contract::probe::{Collective as Kind, MpiCollective};
 
-use super::blocks::{BlockArray, own};
-use crate::algorithm::collective::{AllToAll, Blocks, Rooted};
+use super::blocks::{BlockArray, TypedBlocks, own};
+use super::kept::{kept, kept_with_types};
+use crate::algorithm::collective::{AllToAll, Rooted};
 use crate::algorithm::operation::Operation;
 use crate::base::argument::Out;
 use crate::base::error::Result;
-use crate::base::memory::{Scratch, settle};
 use crate::base::{Address, IN_PLACE};
 use crate::object::comm::CommHandle;
 use crate::object::datatype::Datatype;
@@ -19,72 +19,6 @@ use crate::object::datatype::Datatype;
 module_role!(Collective);
 
 type RequestOut<'a> = Out<'a, Option<Operation>>;
-
-/// The datatypes of some blocks, which the program may free while they are in use.
-struct Kept {
-    types: Scratch,
-    count: usize,
-}
-
-impl Kept {
-    #[inline(never)]
-    fn new(count: usize, type_of: &dyn Fn(usize) -> Datatype) -> Result<Self> {
-        let types = Scratch::new(count * size_of::<Datatype>())?;
-        let first = types.address().pointer::<Datatype>();
-        for index in 0..count {
-            type_of(index).retain();
-            // SAFETY: the block has room for `count` types.
-            unsafe { first.add(index).write(type_of(index)) };
-        }
-        settle(first);
-        Ok(Self { types, count })
-    }
-
-    fn types(&self) -> &[Datatype] {
-        // SAFETY: `new` wrote `count` types there.
-        unsafe { core::slice::from_raw_parts(self.types.address().pointer(), self.count) }
-    }
-}
-
-impl Drop for Kept {
-    fn drop(&mut self) {
-        // SAFETY: `new` retained each.
-        self.types().iter().for_each(|datatype| unsafe { datatype.release() });
-    }
-}
-
-/// The first `count` blocks, checked now and given later.
-fn kept(blocks: BlockArray, count: usize) -> Result<impl Blocks> {
-    (0..count).try_for_each(|rank| blocks.of(rank).map(drop))?;
-    let kept = Kept::new(count.min(1), &|_| blocks.datatype)?;
-    Ok(move |rank| {
-        let _ = &kept;
-        blocks.untold(rank)
-    })
-}
-
-/// The same for blocks of a type each, whose offsets are in bytes.
-///
-/// # Safety
-/// Each array has `size` elements. All but `types` stay as long as the result.
-unsafe fn kept_with_types(
-    size: usize,
-    address: Address,
-    counts: *const c_int,
-    offsets: *const usize,
-    types: *const Datatype,
-) -> Result<impl Blocks> {
-    // SAFETY: `Kept::new` asks only for the first `size`.
-    let kept = Kept::new(size, &|rank| unsafe { *types.add(rank) })?;
-    let blocks = move |rank| match kept.types().get(rank) {
-        // SAFETY: `rank` is below `size`.
-        Some::<&Datatype>(datatype) => unsafe {
-            datatype.buffer(address.wrapping_add(*offsets.add(rank)), *counts.add(rank))
-        },
-        None => Ok(Buffer::EMPTY),
-    };
-    (0..size).try_for_each(|rank| blocks(rank).map(drop)).and(Ok(blocks))
-}
 
 /// This rank's own block and its type, unless it is in place.
 fn own_and_type(address: Address, count: c_int, datatype: Datatype) -> Result<Own> {
@@ -106,7 +40,7 @@ unsafe fn rooted<const GATHERS: bool>(
 ) -> Result {
     let comm = comm.get()?;
     let count = if comm.members.rank() == root as usize { comm.members.size() } else { 0 };
-    let plan = Rooted::<_, GATHERS> { own, blocks: kept(blocks, count)?, root };
+    let plan = Rooted::<_, GATHERS> { own, blocks: kept(blocks, count, BlockArray::of)?, root };
     // SAFETY: the plan's buffers are `own` and the blocks.
     unsafe { Operation::start_plan(comm, own_type, plan, request) }
 }
@@ -121,7 +55,7 @@ unsafe fn all_gather(
     request: RequestOut,
 ) -> Result {
     let comm = comm.get()?;
-    let blocks = kept(blocks, comm.members.size())?;
+    let blocks = kept(blocks, comm.members.size(), BlockArray::of)?;
     let own = own.map_or_else(|| blocks(comm.members.rank()), Ok)?;
     let plan = AllToAll::new(Some(move |_| Ok(own)), blocks);
     // SAFETY: the plan's buffers are `own` and the blocks.
@@ -138,8 +72,9 @@ unsafe fn all_to_all(
     request: RequestOut,
 ) -> Result {
     let (comm, size) = (comm.get()?, comm.members()?.size());
-    let outgoing = (from.address != IN_PLACE).then(|| kept(from, size)).transpose()?;
-    let plan = AllToAll::new(outgoing, kept(to, size)?);
+    let kept = |blocks| kept(blocks, size, BlockArray::of);
+    let outgoing = (from.address != IN_PLACE).then(|| kept(from)).transpose()?;
+    let plan = AllToAll::new(outgoing, kept(to)?);
     // SAFETY: the plan's buffers are the blocks.
     unsafe { Operation::start_plan(comm, Datatype::NULL, plan, request) }
 }
@@ -252,9 +187,10 @@ functions! {
         let (comm, size) = (comm.get()?, comm.members()?.size());
         // SAFETY: the program lends what the blocking call needs, until it has waited.
         unsafe {
-            let outgoing = || kept_with_types(size, from, send_counts, send_offsets, send_types);
-            let outgoing = (from != IN_PLACE).then(outgoing).transpose()?;
-            let plan = AllToAll::new(outgoing, kept_with_types(size, to, counts, offsets, types)?);
+            let outgoing = TypedBlocks::new(from, send_counts, send_offsets);
+            let outgoing = (from != IN_PLACE).then(|| kept_with_types(outgoing, size, send_types));
+            let incoming = kept_with_types(TypedBlocks::new(to, counts, offsets), size, types)?;
+            let plan = AllToAll::new(outgoing.transpose()?, incoming);
             Operation::start_plan(comm, Datatype::NULL, plan, request)?
         }
     }

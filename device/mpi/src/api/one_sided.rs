@@ -8,7 +8,7 @@ use core::ffi::c_int;
 use eshmem::message::raw::Buffer;
 use eshmem_contract::probe::{Access, MpiAccess};
 
-use crate::algorithm::operation::Operation;
+use crate::algorithm::operation::{Kind, Operation};
 use crate::algorithm::window::access::Target;
 use crate::algorithm::window::accumulate::{Update, compare_and_swap};
 use crate::base::Address;
@@ -78,7 +78,7 @@ macro_rules! accesses {
             request.check()?;
             let $target = Target { window, rank, displacement, count, datatype };
             $body;
-            Operation::completed(&window.get()?.comm)?.hand_over(request)?
+            Operation::new(Kind::Send)?.hand_over(request)?
         }
     })*};
 }

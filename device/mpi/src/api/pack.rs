@@ -28,7 +28,7 @@ functions! {
         comm.get()?;
         let data = datatype.buffer(from, count)?;
         // SAFETY: the program lends the items, and `size` bytes at `to`, inside which `next` stays.
-        unsafe { next(to, size, position, data.bytes)?.fill_from(data) }
+        unsafe { next(to, size, position, data.bytes)?.fill_from(&data) }
     }
 
     fn MPI_Unpack(
@@ -39,7 +39,7 @@ functions! {
         let buffer = datatype.buffer(to, count)?;
         // SAFETY: the program lends the items, and `size` bytes at `from`, inside which `next`
         // stays.
-        unsafe { buffer.fill_from(next(from, size, position, buffer.bytes)?) }
+        unsafe { buffer.fill_from(&next(from, size, position, buffer.bytes)?) }
     }
 
     fn MPI_Pack_size(count: c_int, datatype: Datatype, comm: CommHandle, size: Out<c_int>) in comm {

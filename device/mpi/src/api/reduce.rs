@@ -23,7 +23,7 @@ module_role!(Collective);
 #[inline(never)]
 fn scan(call: &Call, is_inclusive: bool, comm: CommHandle) -> Result {
     // SAFETY: `Call::new` was promised the buffers.
-    unsafe { carry_out(comm.get()?, Scan::new(*call, is_inclusive)) }
+    unsafe { carry_out(comm.get()?, Scan::new(call, is_inclusive)) }
 }
 
 fn start_scan(

@@ -39,20 +39,13 @@ unsafe fn create(
         _ => Transfer::Send,
     };
     probe::MpiPrepare(transfer, address, count, datatype, rank, tag, comm.handle());
-    // SAFETY: the peer is checked for this kind, and the buffer describes the items. Only a new
-    // operation is started.
+    // SAFETY: the peer is checked for this kind, and the buffer describes the items.
     unsafe {
-        if starts && kind == Kind::Send {
-            return Operation::sending(comm, datatype, &buffer, peer);
-        }
-        let operation = Operation::new(kind, comm, datatype, &buffer, peer)?;
         if starts {
-            operation.start(kind).inspect_err(|_| {
-                probe::MpiFreeRequest(operation);
-                operation.free();
-            })?;
+            Operation::started(kind, comm, datatype, buffer, peer)
+        } else {
+            Operation::persistent(kind, comm, datatype, buffer, peer)
         }
-        Ok(operation)
     }
 }
 
@@ -73,12 +66,9 @@ macro_rules! starters {
             comm: CommHandle, request: Out<Option<Operation>>
         ) in comm {
             request.check()?;
-            let operation =
-                // SAFETY: the program lends the items from each start until it has waited.
-                unsafe { create(Kind::$kind, address, count, datatype, rank, tag, comm, false)? };
-            operation.is_persistent.set(true);
-            settle(&*operation);
-            operation.hand_over(request)?
+            // SAFETY: the program lends the items from each start until it has waited.
+            unsafe { create(Kind::$kind, address, count, datatype, rank, tag, comm, false)? }
+                .hand_over(request)?
         }
     })*};
 }
@@ -133,7 +123,7 @@ functions! {
 
     fn MPI_Cancel(request: InOut<Option<Operation>>) {
         let operation = required(request)?.get().ok_or(Error::Request)?;
-        let is_in_time = match operation.kind {
+        let is_in_time = match operation.kind.get() {
             Kind::Receive => raw::cancel(&operation.request),
             Kind::Send | Kind::SynchronousSend => raw::withdraw(&operation.request),
             Kind::BufferedSend | Kind::Collective => false,

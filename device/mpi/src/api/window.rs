@@ -2,6 +2,7 @@
 
 use core::ffi::{c_char, c_int};
 
+use eshmem::__private::panic_heading;
 use eshmem::message::raw;
 
 use crate::algorithm::window::life::{self, Part};
@@ -79,7 +80,7 @@ functions! {
         let variable = required(variable)?;
         // SAFETY: the program's handle is cleared next.
         if let Err(error) = unsafe { life::close(variable.get().get()?) } {
-            return Ok(raise(variable.get().into(), error as c_int, c"MPI_Win_free"));
+            return Ok(raise(variable.get().into(), error as c_int, panic_heading!("MPI_Win_free")));
         }
         variable.set(WindowHandle::NULL)
     }
@@ -123,7 +124,7 @@ functions! {
     }
 
     fn MPI_Win_call_errhandler(window: WindowHandle, code: c_int) in window {
-        raise(window.get()?.comm.handle(), code, c"MPI_Win_call_errhandler")
+        raise(window.get()?.comm.handle(), code, panic_heading!("MPI_Win_call_errhandler"))
     }
 }
 

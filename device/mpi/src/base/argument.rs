@@ -58,7 +58,8 @@ pub fn required<T>(argument: Option<T>) -> Result<T> {
 /// A count, which must not be negative.
 #[inline(always)]
 pub fn counted(count: c_int) -> Result<usize> {
-    usize::try_from(count).or(Err(Error::Count))
+    ensure(count >= 0, Error::Count)?;
+    Ok(count as usize)
 }
 
 /// One of the program's arrays, which may be null if it is empty.

@@ -20,3 +20,10 @@ pub const PROC_NULL: c_int = -2;
 /// `MPI_BOTTOM`, and C's `NULL`.
 pub const BOTTOM: Address = Address::NULL;
 pub const IN_PLACE: Address = Address::new(usize::MAX);
+
+// SAFETY: `constant.c` defines it so, and it only looks at its argument.
+unsafe extern "C" {
+    /// Whether the compiler knows `word`, once it has inlined this into the program.
+    #[link_name = "__eshmem_mpi_is_constant"]
+    pub safe fn is_constant(word: usize) -> bool;
+}

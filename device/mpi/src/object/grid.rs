@@ -73,6 +73,14 @@ pub fn locate(axes: &[Axis], index: usize, mut rank: usize) -> (usize, usize) {
     (coordinate, step)
 }
 
+/// The rank that lies `distance` after `rank` on the axis `index`, if the grid has one.
+#[inline(never)]
+pub fn shifted(axes: &[Axis], index: usize, rank: usize, distance: c_int) -> Option<usize> {
+    let (coordinate, step) = locate(axes, index, rank);
+    let place = axes.get(index)?.place(distance.wrapping_add(coordinate as c_int))?;
+    Some(rank.wrapping_add(place.wrapping_sub(coordinate).wrapping_mul(step)))
+}
+
 /// Fills the `slots` that are 0, of which there are `free`, with falling factors of `product`, none
 /// above `most`. The first is as small as it can be, and so on.
 pub fn factorise(slots: &mut [c_int], free: usize, product: u32, most: u32) -> bool {

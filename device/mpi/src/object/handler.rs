@@ -1,8 +1,8 @@
 //! Error handlers.
 
-use core::ffi::{CStr, c_char, c_int};
+use core::ffi::c_int;
 
-use eshmem::__private::{PerCore, fail, print_to};
+use eshmem::__private::{PerCore, Piece, fail};
 
 use super::comm::{Comm, CommHandle, ERRORS_ARE_FATAL, Handler};
 use crate::base::SUCCESS;
@@ -38,40 +38,26 @@ pub fn latest_of(class: c_int) -> c_int {
     if class_of(LATEST.get()) == class { LATEST.get() } else { class }
 }
 
-/// Gives the error with this `number` to the handler of `comm`, or else of the world, and returns
-/// its class. `routine` says where it arose.
-#[inline(always)]
-pub fn raise(comm: CommHandle, number: c_int, routine: &'static CStr) -> c_int {
-    // SAFETY: the pointer is that of a `CStr`. Leaving its length behind makes each call shorter.
-    unsafe { call_handler(comm, number, routine.as_ptr()) }
-}
-
-/// # Safety
-/// `routine` is a C string.
 #[cold]
 #[inline(never)]
 #[unsafe(link_section = ".text.eshmem.panic")]
-unsafe fn stop(number: c_int, routine: *const c_char) -> ! {
-    // SAFETY: `routine` is a C string, and all of this crate's are ASCII.
-    let routine = unsafe { str::from_utf8_unchecked(CStr::from_ptr(routine).to_bytes()) };
-    print_to!(Panic "" "{routine}: ");
+fn stop(number: c_int, routine: Piece) -> ! {
+    routine.print();
     print_text(number);
     fail!("")
 }
 
-/// # Safety
-/// `routine` is a C string.
+/// Gives the error with this `number` to the handler of `comm`, or else of the world, and returns
+/// its class. `routine` is a `panic_heading!` that says where it arose.
 #[cold]
 #[inline(never)]
-unsafe fn call_handler(mut comm: CommHandle, number: c_int, routine: *const c_char) -> c_int {
+pub fn raise(mut comm: CommHandle, number: c_int, routine: Piece) -> c_int {
     if !ANY_SET.get() {
         // The compiler would merge all calls that it knew never to return, and lose their lines. So it
         // is shown a way back, which takes no instruction.
-        // SAFETY: the assembly is empty, and `routine` is a C string.
-        unsafe {
-            core::arch::asm!("/* {} */", label { return SUCCESS }, options(nomem, nostack));
-            stop(number, routine)
-        }
+        // SAFETY: the assembly is empty.
+        unsafe { core::arch::asm!("/* {} */", label { return SUCCESS }, options(nomem, nostack)) };
+        stop(number, routine)
     }
     if comm == CommHandle::NULL {
         comm = CommHandle::world();
@@ -80,8 +66,7 @@ unsafe fn call_handler(mut comm: CommHandle, number: c_int, routine: *const c_ch
     let mut code = class_of(number);
     match comm.get().map_or(ERRORS_ARE_FATAL, |comm| comm.handler.get()) {
         ERRORS_RETURN => {}
-        // SAFETY: `routine` is a C string.
-        ..=LAST_PREDEFINED => unsafe { stop(number, routine) },
+        ..=LAST_PREDEFINED => stop(number, routine),
         // SAFETY: any other handler is a function that the program made a handler of.
         function => unsafe {
             core::mem::transmute::<Handler, HandlerFunction>(function)(&mut comm, &mut code);

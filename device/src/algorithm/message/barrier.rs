@@ -3,7 +3,7 @@
 
 use core::sync::atomic::AtomicU32;
 
-use super::progress::await_word;
+use super::progress::{await_late_word, await_word};
 use crate::chip::access::{self, store_last};
 use crate::chip::address::{Address, RemoteAddress, address_of};
 use crate::chip::per_core::PerCore;
@@ -76,6 +76,23 @@ pub fn barrier() {
                 return;
             }
             next = next.add(1);
+        }
+    }
+}
+
+/// A barrier for one use, in as little code as may be, since every MPI program ends with it. A
+/// token goes twice round the ring, from PE 0.
+#[inline(never)]
+pub fn last_barrier() {
+    /// How often the token has come here.
+    static LAPS: AtomicU32 = AtomicU32::new(0);
+
+    let (laps, next) = (address_of(&LAPS), Route::to(my_pe().next()).base());
+    for lap in 1..3 {
+        // SAFETY: every PE has the atomic at this address.
+        unsafe {
+            await_late_word(laps, lap - usize::from(my_pe() == Pe::FIRST));
+            store_last(next + laps, lap);
         }
     }
 }

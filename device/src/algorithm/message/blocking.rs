@@ -4,8 +4,11 @@
 //! soon as anything unforeseen arrives, they leave the rest to the engine.
 
 use core::mem::MaybeUninit;
+use core::ptr::from_ref;
 
+use super::allocator::may_use_dram;
 use super::buffer::{Buffer, Shape};
+use super::gate::Matching;
 use super::link::{self, HEADER, PAYLOAD, Packet};
 use super::packet::{
     PARTNER, address_and_shape, answered_request, kind, length_and_request, write_control,
@@ -25,7 +28,8 @@ const PATIENCE: usize = 24;
 
 #[inline(always)]
 fn is_plain(buffer: Buffer) -> bool {
-    buffer.shape.is_null() && !buffer.may_be_in_dram() && engine::is_direct()
+    let is_near = buffer.address.is_in_sram() || !may_use_dram();
+    buffer.shape.is_null() && is_near && engine::is_direct()
 }
 
 /// Whether a send that is not synchronous would return without waiting.
@@ -120,73 +124,47 @@ unsafe fn rendezvous(
     }
 }
 
-/// # Safety
-/// The bytes at `address` may be read, and a send of them [`goes_at_once`].
-#[inline(always)]
-unsafe fn post_short(envelope: Envelope, address: LocalAddress, bytes: usize, receiver: Pe) {
-    // SAFETY: the mesh is small, the slot is free, and the bytes fit its payload.
-    unsafe {
-        link::post_on_small_mesh(receiver, kind::EAGER + bytes, |packet| {
-            access::store(packet, envelope);
-            copy_short(packet + HEADER, address, bytes, address);
-        });
-    }
-}
-
-/// Sends the message if it [`goes_at_once`], and tells whether it has.
-///
-/// # Safety
-/// The buffer may be read.
-#[inline(always)]
-pub unsafe fn send_at_once(envelope: Envelope, buffer: Buffer, receiver: Pe) -> bool {
-    #[inline(never)]
-    unsafe fn attempt(key: Envelope, address: LocalAddress, bytes: usize, receiver: Pe) -> bool {
-        let goes = goes_at_once(Buffer::dense(address, bytes), receiver);
-        if goes {
-            // SAFETY: the bytes may be read, and they go at once.
-            unsafe { post_short(key, address, bytes, receiver) };
-        }
-        goes
-    }
-
-    // SAFETY: a buffer with no shape is the bytes at its address.
-    buffer.shape.is_null() && unsafe { attempt(envelope, buffer.address, buffer.bytes, receiver) }
-}
-
-/// [`wait`], which is quicker for the oldest receive, if a short message comes for it next.
-#[inline(always)]
-pub fn wait_for_receive(request: &Request) {
-    let (buffer, sender, wanted) = (*request.buffer(), request.peer.get(), request.envelope.get());
-    if engine::is_next_to_match(request) && is_plain(buffer) {
-        let packet = Packet::on_small_mesh(sender);
-        let patience = if wanted.is_from_any() { 1 } else { PATIENCE };
-        let length = await_kind_from(sender, patience).wrapping_sub(kind::EAGER);
-        // SAFETY: a posted receive's buffer may be written, and gets at most its length. The packet
-        // is used only if its kind says that it has come.
-        unsafe {
-            if length <= buffer.bytes.min(PAYLOAD)
-                && let envelope = access::load(packet.address)
-                && wanted.accepts(envelope)
-            {
-                copy_short(buffer.address, packet.address + HEADER, length, buffer.address);
-                packet.release();
-                request.envelope.set(envelope);
-                request.length.set(length);
-                return engine::complete_next_to_match();
-            }
-        }
-    }
-    wait(request);
-}
-
 /// Sends, and waits until the buffer may be reused.
 ///
 /// # Safety
 /// The buffer may be read.
 #[inline(always)]
 pub unsafe fn send(envelope: Envelope, buffer: Buffer, receiver: Pe, mode: Mode) {
+    // SAFETY: the buffer may be read.
+    unsafe { send_in(None, envelope, buffer, receiver, mode) }
+}
+
+/// [`send`]. If there is a `request`, it does not wait, but leaves in that whatever remains to do.
+///
+/// # Safety
+/// The buffer may be read. Any request is complete; it and the buffer stay until it is so again.
+#[inline(always)]
+pub unsafe fn send_in(
+    request: Option<&Request>,
+    envelope: Envelope,
+    buffer: Buffer,
+    receiver: Pe,
+    mode: Mode,
+) {
+    /// These two take the buffer in pieces, which travel in registers.
+    unsafe fn start(
+        envelope: Envelope,
+        address: LocalAddress,
+        bytes: usize,
+        shape: *const Shape,
+        receiver: Pe,
+        mode: Mode,
+        place: *mut Request,
+    ) {
+        // SAFETY: the place has room for a request, and it and the buffer stay until that is complete.
+        unsafe {
+            place.write(Request::with(envelope, Buffer { address, bytes, shape }, receiver));
+            (*place).start_send(mode);
+        }
+    }
+
     #[inline(never)]
-    unsafe fn by_engine(
+    unsafe fn start_and_wait(
         envelope: Envelope,
         address: LocalAddress,
         bytes: usize,
@@ -194,22 +172,31 @@ pub unsafe fn send(envelope: Envelope, buffer: Buffer, receiver: Pe, mode: Mode)
         receiver: Pe,
         mode: Mode,
     ) {
-        let buffer = Buffer { address, bytes, shape };
-        let request = Request::with(envelope, buffer, receiver);
-        // SAFETY: the buffer may be read, and the next line waits for the request.
-        unsafe { request.start_send(mode) };
-        wait(&request);
+        let mut request = MaybeUninit::uninit();
+        // SAFETY: the buffer may be read, and `start` fills in the request, which is awaited.
+        unsafe {
+            start(envelope, address, bytes, shape, receiver, mode, request.as_mut_ptr());
+            wait(request.assume_init_ref());
+        }
     }
 
     let Buffer { address, bytes, shape } = buffer;
-    // SAFETY: the buffer may be read. The slot is used only if it is free and the mesh is small.
+    let is_clear = is_plain(buffer) && link::is_free(receiver.number());
+    // SAFETY: the buffer may be read. The slot is used only if it is free and the mesh is small,
+    // and a payload only if it fits.
     unsafe {
-        if !(is_plain(buffer) && link::is_free(receiver.number())) {
-            by_engine(envelope, address, bytes, shape, receiver, mode);
-        } else if bytes <= PAYLOAD && mode != Mode::Synchronous {
-            post_short(envelope, address, bytes, receiver);
-        } else {
+        if is_clear && bytes <= PAYLOAD && mode != Mode::Synchronous {
+            link::post_on_small_mesh(receiver, kind::EAGER + bytes, |packet| {
+                access::store(packet, envelope);
+                copy_short(packet + HEADER, address, bytes, address);
+            });
+        } else if let Some(request) = request {
+            // All of a request lies in cells.
+            start(envelope, address, bytes, shape, receiver, mode, from_ref(request).cast_mut());
+        } else if is_clear {
             rendezvous(envelope, address, bytes, receiver, mode.offer(), Address::NULL);
+        } else {
+            start_and_wait(envelope, address, bytes, shape, receiver, mode);
         }
     }
 }
@@ -228,6 +215,7 @@ pub unsafe fn receive(wanted: Envelope, buffer: Buffer, sender: Pe) -> (Envelope
         // if its kind says that it has come.
         unsafe {
             let is_message_or_offer = length < kind::ACCEPT - kind::EAGER;
+            let matching = Matching::begin();
             if is_message_or_offer
                 && let envelope = access::load(packet.address)
                 && wanted.accepts(envelope)
@@ -240,6 +228,7 @@ pub unsafe fn receive(wanted: Envelope, buffer: Buffer, sender: Pe) -> (Envelope
                 if length > PAYLOAD && link::is_free(sender.number()) {
                     let (length, partner) = length_and_request(packet.address);
                     packet.release();
+                    drop(matching);
                     rendezvous(
                         envelope,
                         buffer.address,

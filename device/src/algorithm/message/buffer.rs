@@ -85,9 +85,9 @@ impl Buffer {
     /// # Safety
     /// This buffer may be written, and `source` read.
     #[inline]
-    pub unsafe fn fill_from(self, source: Self) {
+    pub unsafe fn fill_from(&self, source: &Self) {
         // SAFETY: this buffer may be written and `source` read, and both are this PE's.
-        unsafe { transfer(&self, Base::LOCAL, &source) }
+        unsafe { transfer(self, Base::LOCAL, source) }
     }
 }
 

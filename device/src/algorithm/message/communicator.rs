@@ -17,7 +17,7 @@ pub struct RawCommunicator {
     rank: usize,
     size: usize,
     /// Even. The next one is for its collectives.
-    context: u32,
+    context: Cell<u32>,
     /// The PE number of rank 0, or the address of a table of each member's.
     first: usize,
     /// From one member's number to the next one's; or [`TABLE`]; or 0 if ranks are PE numbers.
@@ -70,7 +70,8 @@ impl RawCommunicator {
     /// There are that many, and `rank` is below it.
     #[inline(always)]
     pub const unsafe fn leading(id: u32, rank: usize, size: usize) -> Self {
-        Self { rank, size, context: id * 2, first: 0, stride: 0, collectives: Cell::new(0) }
+        let (context, collectives) = (Cell::new(id * 2), Cell::new(0));
+        Self { rank, size, context, first: 0, stride: 0, collectives }
     }
 
     /// All PEs.
@@ -133,10 +134,16 @@ impl RawCommunicator {
         if rank < self.size { unsafe { self.member(rank) } } else { Pe::FIRST }
     }
 
+    /// Its context as a message, by which another member can replace it.
+    #[inline(always)]
+    pub fn context(&self) -> Buffer {
+        Buffer::dense(address_of(self.context.as_ptr()), size_of::<u32>())
+    }
+
     /// An envelope in this context.
     #[inline(always)]
     pub fn envelope(&self, rank: usize, tag: u32) -> Envelope {
-        Envelope::new(self.context, rank, tag)
+        Envelope::new(self.context.get(), rank, tag)
     }
 
     /// Makes `request` a send.
@@ -158,10 +165,16 @@ impl RawCommunicator {
         request.prepare(self.envelope(from, tag), buffer, self.likely(from));
     }
 
+    /// A request that [`prepare_receive`](Self::prepare_receive) has made a receive.
+    #[inline(always)]
+    pub fn receiving(&self, buffer: Buffer, from: usize, tag: u32) -> Request {
+        Request::with(self.envelope(from, tag), buffer, self.likely(from))
+    }
+
     /// The same members, in a context that the program's messages cannot reach.
     #[inline(always)]
     pub fn for_collectives(&self) -> Self {
-        Self { context: self.context | 1, ..self.clone() }
+        Self { context: Cell::new(self.context.get() | 1), ..self.clone() }
     }
 
     /// The tag of the next collective.

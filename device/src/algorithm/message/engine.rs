@@ -3,10 +3,9 @@
 //! A short message is one packet. A long or synchronous one is *offered*; the receive that matches
 //! it *accepts* with its buffer; the sender writes straight into that, and says that it is *done*.
 
-use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-
 use super::allocator::settle;
 use super::buffer::{Buffer, transfer};
+use super::gate::Matching;
 use super::held::{self, Arrival};
 use super::link::{self, HEADER, PAYLOAD, Packet, SLOTS};
 use super::packet::{address_and_shape, answered_request, kind, length_and_request, write_control};
@@ -25,13 +24,6 @@ static POSTED: Queue = Queue::new();
 static OUTBOXES: [Queue; SLOTS] = [const { Queue::new() }; SLOTS];
 /// A bit for each outbox that is not empty.
 static WAITING_OUTBOXES: PerCore<usize> = PerCore::new(0);
-
-/// A sender sets it before it sends a withdrawal. So programs that cancel no send leave out the
-/// code for one.
-pub static HEARS_WITHDRAWALS: AtomicBool = AtomicBool::new(false);
-/// The answer to this PE's withdrawal: 0 until it has come, and then 1 more than whether the offer
-/// has been dropped.
-pub static ANSWER: AtomicUsize = AtomicUsize::new(0);
 
 /// Sends the packet that `request` has to, in `slot`, which is free.
 ///
@@ -124,7 +116,7 @@ impl Request {
 pub unsafe fn post(request: &Request, step: usize) {
     request.set_step(step);
     link::unpark();
-    let wanted = request.envelope.get();
+    let (wanted, _matching) = (request.envelope.get(), Matching::begin());
     // SAFETY: the request stays until it is complete, and a held message's data is there.
     unsafe {
         match held::find(wanted) {
@@ -151,7 +143,7 @@ pub unsafe fn deliver(request: &Request, arrival: &Arrival) -> bool {
     // SAFETY: the request's buffer may be written until it is complete.
     unsafe {
         if arrival.kind < kind::OFFER {
-            request.buffer().fill_from(Buffer::dense(arrival.address, arrival.length));
+            request.buffer().fill_from(&Buffer::dense(arrival.address, arrival.length));
         } else {
             // An earlier write of this PE's must not land on top of the sender's.
             if request.buffer().may_be_in_dram() {
@@ -175,13 +167,6 @@ pub unsafe fn handle(sender: Pe, kind: usize) {
     // SAFETY: the packet is there until it is released. It names only requests of this PE's that
     // wait for it, and a buffer that the sender has lent until it hears that it is done.
     unsafe {
-        if HEARS_WITHDRAWALS.load(Ordering::Relaxed) && kind == kind::WITHDRAWAL {
-            let (envelope, (_, offer)) =
-                (access::load(packet.address), length_and_request(packet.address));
-            let answer = 1 + usize::from(held::drop_offer(envelope, sender, offer));
-            packet.release();
-            return access::store_last(Route::to(sender).base() + address_of(&ANSWER), answer);
-        }
         if kind >= kind::ACCEPT {
             let request: &Request = &*answered_request(packet.address).pointer();
             if kind == kind::DONE {
@@ -201,6 +186,7 @@ pub unsafe fn handle(sender: Pe, kind: usize) {
         } else {
             length_and_request(packet.address)
         };
+        let _matching = Matching::begin();
         let envelope = access::load(packet.address);
         let arrival = Arrival { envelope, sender, length, kind, address };
         let request = POSTED.take(|request| request.envelope.get().accepts(envelope));
@@ -245,6 +231,16 @@ pub fn cancel(request: &Request) -> bool {
     taken.inspect(|request| request.set_step(step::COMPLETE)).is_some()
 }
 
+/// Moves the oldest held message that `wanted` accepts to the context and the tag of `new`, whose
+/// rank is 0. Gives the envelope that it had, and its length.
+pub fn readdress(wanted: Envelope, new: Envelope) -> Option<(Envelope, usize)> {
+    let _matching = Matching::begin();
+    let entry = held::find(wanted)?;
+    let Arrival { envelope, length, .. } = *entry.arrival();
+    entry.readdress(envelope.moved_to(new));
+    Some((envelope, length))
+}
+
 /// Takes back a send that still waits for its slot, and tells whether it did.
 pub fn cancel_unsent(request: &Request) -> bool {
     let outbox = &OUTBOXES[link::slot_for(request.peer.get()) % SLOTS];
@@ -267,16 +263,13 @@ pub fn has_nothing_to_match(wanted: Envelope) -> bool {
         && !held::may_have(wanted)
 }
 
-/// Whether `request` is the oldest posted receive, and would have only to wait for a packet.
+/// [`cancel`], unless other receives are posted. So another like it can take its place. The caller
+/// has to settle the request.
 #[inline(always)]
-pub fn is_next_to_match(request: &Request) -> bool {
-    POSTED.starts_with(request) && !link::any_parked() && !held::has_blocking_offer()
-}
-
-/// Completes the oldest posted receive, which has had its message.
-#[inline(always)]
-pub fn complete_next_to_match() {
-    if let Some(request) = POSTED.take(|_| true) {
-        request.set_step(step::COMPLETE);
+pub fn cancel_if_alone(request: &Request) -> bool {
+    let is_alone = POSTED.take_if_alone(request);
+    if is_alone {
+        request.step.set(step::COMPLETE);
     }
+    is_alone
 }

@@ -4,6 +4,7 @@
 //! not slow the receives from another.
 
 use core::cell::Cell;
+use core::mem::offset_of;
 use core::ptr::null;
 use core::slice;
 
@@ -11,8 +12,10 @@ use super::allocator::{self, settle, settle_both};
 use super::buffer::Buffer;
 use super::packet::kind;
 use super::request::Envelope;
-use crate::chip::address::{Address, LocalAddress, address_of};
+use crate::chip::access;
+use crate::chip::address::{Address, Base, LocalAddress, RemoteAddress, address_of};
 use crate::chip::per_core::PerCore;
+use crate::transport::mesh::identity::my_pe;
 use crate::transport::pe::Pe;
 
 /// The longest blocked message that a PE with nothing to do takes before it is received.
@@ -113,7 +116,7 @@ pub unsafe fn keep(arrival: &Arrival) -> bool {
     // empty has an end.
     unsafe {
         if is_whole {
-            record.data().fill_from(Buffer::dense(arrival.address, arrival.length));
+            record.data().fill_from(&Buffer::dense(arrival.address, arrival.length));
             record.note_whole();
         }
         let end = list.end.replace(&record.next);
@@ -157,22 +160,36 @@ pub fn may_have(wanted: Envelope) -> bool {
     BYTES.get() != 0 && (wanted.is_from_any() || !List::of(wanted).first.get().is_null())
 }
 
-/// Gives the oldest message that `wanted` accepts a `new` envelope with the same rank, and tells
-/// whether there was one.
-pub fn readdress(wanted: Envelope, new: Envelope) -> bool {
-    let Some(entry) = find(wanted) else { return false };
-    entry.record().arrival.update(|arrival| Arrival { envelope: new, ..arrival });
-    settle(address_of(entry.record()));
-    true
+/// Where the envelope lies of the offer of this PE's `request`, if the PE at `base` holds that.
+///
+/// # Safety
+/// That PE leaves its lists as they are meanwhile.
+#[inline(always)]
+pub unsafe fn offer_at(
+    base: Base,
+    envelope: Envelope,
+    request: LocalAddress,
+) -> Option<RemoteAddress> {
+    let wanted = (kind::OFFER, envelope, my_pe(), request);
+    let mut link = base + address_of(&List::of(envelope).first);
+    loop {
+        // SAFETY: every PE has its lists at this address, and a listed record is alive.
+        let record = unsafe {
+            let next = Some(Address::new(access::load(link))).filter(|&it| it != Address::NULL)?;
+            &*base.reach(next).pointer::<Held>()
+        };
+        let held = record.arrival.get();
+        if (held.kind, held.envelope, held.sender, held.address) == wanted {
+            return Some(Base::LOCAL + address_of(&record.arrival) + offset_of!(Arrival, envelope));
+        }
+        link = Base::LOCAL + address_of(&record.next);
+    }
 }
 
-/// Drops the offer of the request at `address` of `sender`, and tells whether it was here.
-pub fn drop_offer(envelope: Envelope, sender: Pe, address: LocalAddress) -> bool {
-    let wanted = |held: &Arrival| {
-        (held.kind, held.envelope, held.sender, held.address)
-            == (kind::OFFER, envelope, sender, address)
-    };
-    List::of(envelope).find(wanted).map(|entry| entry.replace(None)).is_some()
+/// An offer that its sender has taken back.
+#[inline(always)]
+pub fn find_withdrawn() -> Option<Entry> {
+    LISTS.iter().find_map(|list| list.find(|held| held.envelope.is_withdrawn()))
 }
 
 /// The oldest message that `wanted` accepts.
@@ -203,6 +220,13 @@ impl Entry {
     pub fn arrival(&self) -> &Arrival {
         // SAFETY: only `note_whole` and `readdress` change an arrival, and neither has borrowed it.
         unsafe { &*self.record().arrival.as_ptr() }
+    }
+
+    /// Gives it a `new` envelope with the same rank.
+    #[inline(always)]
+    pub fn readdress(self, new: Envelope) {
+        self.record().arrival.update(|arrival| Arrival { envelope: new, ..arrival });
+        settle(address_of(self.record()));
     }
 
     /// Makes room for the data of an offer. The caller has to fill it.

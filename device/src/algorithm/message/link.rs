@@ -84,6 +84,16 @@ pub fn is_free(slot: usize) -> bool {
     unsafe { access::load::<u8>(busy(slot % SLOTS)) == 0 }
 }
 
+/// Where this PE writes its packets for the PE at `base`, which go in `slot`.
+#[inline(always)]
+fn outgoing(in_receiver: bool, base: Base, slot: usize) -> RemoteAddress {
+    if in_receiver {
+        base + slot_address(my_pe().number())
+    } else {
+        Base::LOCAL + slot_address(slot)
+    }
+}
+
 /// Sends a packet of `kind`, which is above [`FRESH`] and which `fill` writes at an address.
 ///
 /// # Safety
@@ -114,7 +124,7 @@ unsafe fn post_where(
 ) {
     let (base, me) = (Route::to(receiver).base(), my_pe().number());
     ordering_point();
-    fill(if in_receiver { base + slot_address(me) } else { Base::LOCAL + slot_address(slot) });
+    fill(outgoing(in_receiver, base, slot));
     // SAFETY: the slot is free, so nobody else writes its mark or this PE's flag in the receiver.
     unsafe {
         access::store(busy(slot), 1u8);
@@ -126,9 +136,21 @@ unsafe fn post_where(
 #[inline(always)]
 pub fn kind_from(sender: Pe) -> usize {
     // SAFETY: there is a flag for every PE.
-    let kind = unsafe { access::load::<u8>(flag(sender.number())) };
+    let mut kind = usize::from(unsafe { access::load::<u8>(flag(sender.number())) });
+    // SAFETY: the assembly is empty. Without it the byte is extended twice, first with its sign.
+    unsafe { core::arch::asm!("/* {} */", inout(reg) kind, options(pure, nomem, nostack)) };
     ordering_point();
-    kind.into()
+    kind
+}
+
+/// Where this PE's packet to `receiver` lies, if there is one of this `kind` that has arrived and is
+/// not yet released.
+#[inline(always)]
+pub fn unreleased(receiver: Pe, kind: usize) -> Option<RemoteAddress> {
+    let (base, me) = (Route::to(receiver).base(), my_pe().number());
+    // SAFETY: every PE has a flag for this one.
+    let flag = usize::from(unsafe { access::load::<u8>(base + flag(me)) });
+    (flag | FRESH == kind).then(|| outgoing(is_small_mesh(), base, slot_for(receiver)))
 }
 
 /// A packet that has arrived.
@@ -178,6 +200,7 @@ impl Packet {
     }
 }
 
+/// Whether a message has been left in its slot for want of memory.
 #[inline(always)]
 pub fn any_parked() -> bool {
     ANY_PARKED.get()

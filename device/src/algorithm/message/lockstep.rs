@@ -131,7 +131,7 @@ pub unsafe fn gather(own: &Buffer) -> Result<LocalAddress, Mismatch> {
     let (me, total) = (my_pe().number(), own.bytes * pe_count());
     let start = me * own.bytes;
     // SAFETY: `own` may be read, and its place lies within the total.
-    unsafe { Buffer::dense(all + start, own.bytes).fill_from(*own) };
+    unsafe { Buffer::dense(all + start, own.bytes).fill_from(own) };
     butterfly(
         2 + 2 * own.bytes,
         (),

@@ -23,8 +23,6 @@ pub mod kind {
     pub const ACCEPT: usize = OFFER + 2;
     /// That buffer has been filled.
     pub const DONE: usize = OFFER + 3;
-    /// The sender takes back an offer, unless a receive has matched it.
-    pub const WITHDRAWAL: usize = OFFER + 4;
 }
 
 /// Two words that cross the mesh together.

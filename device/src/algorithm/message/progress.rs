@@ -4,6 +4,7 @@ use super::allocator::settle;
 use super::buffer::Buffer;
 use super::collective;
 use super::engine::{cancel, deliver, exchange_packets, handle, has_work, is_direct, post};
+use super::gate::Matching;
 use super::held::{self, Entry};
 use super::link::{self, FRESH};
 use super::request::{Envelope, Request, step};
@@ -30,6 +31,29 @@ pub fn progress_if_any() {
     }
 }
 
+/// [`await_word`], for one that is not likely to come soon.
+///
+/// # Safety
+/// An atomic word lies at `address`.
+#[cold]
+#[inline(never)]
+#[role(Wait)]
+pub unsafe fn await_late_word(address: LocalAddress, least: usize) -> usize {
+    let mut patience = PATIENCE;
+    loop {
+        // SAFETY: an atomic word lies there.
+        let word: usize = unsafe { access::load(address) };
+        if word >= least {
+            return word;
+        }
+        if has_work() || (patience == 0 && held::has_blocking_offer() && rescue()) {
+            progress();
+            patience = PATIENCE;
+        }
+        patience = patience.saturating_sub(1);
+    }
+}
+
 /// Waits until another PE has made the word at `address` at least `least`, and returns it.
 ///
 /// # Safety
@@ -40,31 +64,13 @@ pub unsafe fn await_word(address: LocalAddress, least: usize) -> usize {
     /// PEs in step wait for fewer looks than this, and see the word sooner if they look at no more.
     const QUICK_LOOKS: usize = 24;
 
-    #[cold]
-    #[inline(never)]
-    unsafe fn with_progress(address: LocalAddress, least: usize) -> usize {
-        let mut patience = PATIENCE;
-        loop {
-            // SAFETY: an atomic word lies there.
-            let word: usize = unsafe { access::load(address) };
-            if word >= least {
-                return word;
-            }
-            if has_work() || (patience == 0 && held::has_blocking_offer() && rescue()) {
-                progress();
-                patience = PATIENCE;
-            }
-            patience = patience.saturating_sub(1);
-        }
-    }
-
     let mut looks = QUICK_LOOKS;
     let word = loop {
         // SAFETY: an atomic word lies there.
         match unsafe { access::load::<usize>(address) } {
             word if word >= least => break word,
             // SAFETY: an atomic word lies there.
-            _ if looks == 0 => break unsafe { with_progress(address, least) },
+            _ if looks == 0 => break unsafe { await_late_word(address, least) },
             _ => looks -= 1,
         }
     };
@@ -97,47 +103,53 @@ fn rescue() -> bool {
     // A long message may have to go through DRAM, so first wait about as long as that would take.
     let entry =
         held::find_blocking_offer().filter(|entry| !work_comes_within(entry.arrival().length / 4));
+    let matching = Matching::begin();
     let Some(record) = entry.and_then(Entry::make_room) else { return false };
+    drop(matching);
     let arrival = record.arrival.get();
     let request = Request::with(arrival.envelope, record.data(), arrival.sender);
     // SAFETY: the request is awaited, and no receive can start and take the record meanwhile.
     unsafe { deliver(&request, &arrival) };
     while !request.is_complete() {
-        while !has_work() {}
-        exchange_packets();
+        exchange_when_due();
     }
     record.note_whole();
     settle(address_of(record));
     true
 }
 
-/// Waits for something to do, and does it. A packet from `likely` is looked for first.
-#[inline(always)]
-fn turn(likely: Pe) {
-    if !(held::has_blocking_offer() && rescue()) {
-        await_work();
-        match link::kind_from(likely) {
-            // SAFETY: its flag is fresh, so the packet has come, and `kind` is its kind.
-            kind @ FRESH.. => unsafe { handle(likely, kind) },
-            _ => exchange_packets(),
-        }
-    }
-    collective::advance_all();
-}
-
 /// Waits until some request may have become complete.
 #[inline(never)]
 #[role(Wait)]
 pub fn await_progress() {
-    turn(Pe::FIRST);
+    if !(held::has_blocking_offer() && rescue()) {
+        exchange_when_due();
+    }
+    collective::advance_all();
 }
 
-/// Waits until `request` is complete.
+#[inline(always)]
+#[role(Wait)]
+fn exchange_when_due() {
+    while !has_work() {}
+    exchange_packets();
+}
+
+/// Waits until `request` is complete. A packet from its peer is looked for first.
 #[inline(never)]
 #[role(Wait)]
 pub fn wait(request: &Request) {
     while !request.is_complete() {
-        turn(request.peer.get());
+        if !(held::has_blocking_offer() && rescue()) {
+            let peer = request.peer.get();
+            await_work();
+            match link::kind_from(peer) {
+                // SAFETY: its flag is fresh, so the packet has come, and `kind` is its kind.
+                kind @ FRESH.. => unsafe { handle(peer, kind) },
+                _ => exchange_packets(),
+            }
+        }
+        collective::advance_all();
     }
 }
 

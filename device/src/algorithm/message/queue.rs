@@ -1,6 +1,6 @@
 //! Requests that wait their turn.
 
-use core::ptr::null;
+use core::ptr::{eq, null};
 
 use super::allocator::{settle, settle_both};
 use super::request::Request;
@@ -20,10 +20,14 @@ impl Queue {
         self.0.get().is_null()
     }
 
+    /// Takes out `request` if it is the only one, and tells whether it was.
     #[inline(always)]
-    pub fn starts_with(&self, request: &Request) -> bool {
-        // SAFETY: queued requests are alive.
-        unsafe { self.0.get().as_ref() }.is_some_and(|last| core::ptr::eq(last.next.get(), request))
+    pub fn take_if_alone(&self, request: &Request) -> bool {
+        let is_alone = eq(self.0.get(), request) && eq(request.next.get(), request);
+        if is_alone {
+            self.0.set(null());
+        }
+        is_alone
     }
 
     /// # Safety
@@ -46,11 +50,11 @@ impl Queue {
         loop {
             // SAFETY: the ring holds only queued requests, which are alive.
             let request = unsafe { &*before.next.get() };
-            let is_last = core::ptr::eq(request, last);
+            let is_last = eq(request, last);
             if wanted(request) {
                 before.next.set(request.next.get());
                 if is_last {
-                    self.0.set(if core::ptr::eq(before, last) { null() } else { before });
+                    self.0.set(if eq(before, last) { null() } else { before });
                 }
                 settle(address_of(before));
                 return Some(request);

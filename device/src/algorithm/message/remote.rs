@@ -50,7 +50,7 @@ impl Remote {
                 let bytes = self.buffer.bytes.min(from.bytes);
                 Backend::put(self.buffer.address, from.address, bytes, self.pe);
             } else {
-                self.at(Route::to(self.pe).for_put()).fill_from(*from);
+                self.at(Route::to(self.pe).for_put()).fill_from(from);
             }
         }
     }
@@ -67,7 +67,7 @@ impl Remote {
                 let bytes = self.buffer.bytes.min(to.bytes);
                 Backend::get::<false>(to.address, self.buffer.address, bytes, self.pe);
             } else {
-                to.fill_from(self.at(Route::to(self.pe).for_get()));
+                to.fill_from(&self.at(Route::to(self.pe).for_get()));
             }
         }
     }

@@ -59,6 +59,7 @@ impl probe::Word for Envelope {
 
 impl Envelope {
     const RANK_BITS: u32 = probe::mpi::RANK_BITS;
+    const WITHDRAWN_TAG: u32 = 1 << 31;
     /// Matches every rank.
     pub const ANY_RANK: usize = (1 << Self::RANK_BITS) - 1;
     /// Matches every tag.
@@ -82,6 +83,24 @@ impl Envelope {
     #[inline(always)]
     pub(super) fn is_from_any(self) -> bool {
         self.rank() == Self::ANY_RANK
+    }
+
+    /// One from the same rank, with the context and the tag of `other`, whose rank is 0.
+    #[inline(always)]
+    pub(super) fn moved_to(self, other: Self) -> Self {
+        Self { key: other.key | self.rank() as u32, tag: other.tag }
+    }
+
+    /// One from the same rank that no receive accepts. It is in a context for collectives, which
+    /// use neither wildcards nor such a tag.
+    #[inline(always)]
+    pub(super) fn withdrawn(self) -> Self {
+        self.moved_to(Self::new(1, 0, Self::WITHDRAWN_TAG))
+    }
+
+    #[inline(always)]
+    pub(super) fn is_withdrawn(self) -> bool {
+        self.tag == Self::WITHDRAWN_TAG
     }
 
     #[inline(always)]
@@ -111,7 +130,8 @@ pub struct Receipt {
 pub struct Request {
     /// In a receive: what is wanted, and then what came.
     pub envelope: Cell<Envelope>,
-    pub(super) buffer: Cell<Buffer>,
+    /// What [`prepare`](Self::prepare) gave, which alone may change it.
+    pub buffer: Cell<Buffer>,
     /// The address of the request at the other end.
     pub(super) partner: Cell<LocalAddress>,
     /// In a receive: the length of the message that came, which may be more than fitted.

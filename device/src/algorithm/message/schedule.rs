@@ -3,6 +3,7 @@
 
 use core::cell::Cell;
 
+use super::allocator::settle;
 use super::buffer::Buffer;
 use super::communicator::RawCommunicator;
 use crate::chip::address::{Address, LocalAddress};
@@ -19,6 +20,19 @@ pub struct Reduction {
     pub combine: unsafe fn(operator: usize, LocalAddress, &Buffer),
     /// What `combine` is given.
     pub operator: usize,
+}
+
+impl Reduction {
+    /// Makes `right` the combination of the data at `left` and itself.
+    ///
+    /// # Safety
+    /// Both have the length and the shape of the result, and `right` may be written.
+    #[inline(always)]
+    pub unsafe fn apply(&self, left: LocalAddress, right: &Buffer) {
+        // SAFETY: these are the conditions of `combine`.
+        unsafe { (self.combine)(self.operator, left, right) };
+        settle(right.address);
+    }
 }
 
 /// The messages of one member in one round.
@@ -195,7 +209,7 @@ impl Schedule {
             self.partial.set(partial);
             let heard = Buffer { address: partial, ..self.result };
             // SAFETY: the buffers are the reduction's, and the last round has filled the second.
-            unsafe { (how.combine)(how.operator, before, &heard) };
+            unsafe { how.apply(before, &heard) };
         }
         self.distance.set(distance * 2);
         if rank & distance == 0 && distance < size {
@@ -216,7 +230,7 @@ impl Schedule {
         }
         if rank == 0 && partial.address != self.result.address {
             // SAFETY: the result and the partial one are equally long, and both may be used.
-            unsafe { self.result.fill_from(partial) };
+            unsafe { self.result.fill_from(&partial) };
         }
         self.round(None, (root != 0 && rank == root).then_some(0), self.result.address)
     }

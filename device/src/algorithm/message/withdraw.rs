@@ -1,46 +1,42 @@
-//! Cancelling a send.
+//! Cancelling a send, with no help from its receiver.
+//!
+//! An offer that nothing has matched lies in its slot or among the receiver's held messages. The
+//! sender gives it an envelope that no receive accepts, and the receiver drops it later.
 
-use core::sync::atomic::Ordering;
-
-use super::buffer::Buffer;
-use super::engine::{ANSWER, HEARS_WITHDRAWALS, cancel_unsent};
-use super::link;
-use super::packet::{kind, write_control};
-use super::progress::{await_word, progress_if_any};
+use super::allocator::settle;
+use super::engine::cancel_unsent;
+use super::packet::{kind, length_and_request};
 use super::request::{Request, step};
+use super::{gate, held, link};
 use crate::chip::access;
-use crate::chip::address::{Address, address_of};
-use crate::transport::mesh::route::Route;
+use crate::chip::address::{Base, RemoteAddress, address_of};
 
-/// Takes back a send, and tells whether that was in time. Only its receiver knows whether an offer
-/// has been matched, so for one of those it waits until that PE next tests or waits.
+/// Takes back a send, and tells whether that was in time.
 #[inline(never)]
 pub fn withdraw(send: &Request) -> bool {
-    let is_withdrawn = cancel_unsent(send) || ask_receiver(send);
+    let is_offered = send.step.get() == step::WAITING;
+    let is_withdrawn = cancel_unsent(send)
+        || is_offered && gate::visit(send.peer.get(), |base| withdraw_offer(send, base));
     if is_withdrawn {
         send.set_step(step::COMPLETE);
     }
     is_withdrawn
 }
 
-#[role(Wait)]
-fn ask_receiver(send: &Request) -> bool {
-    let (receiver, is_offered) = (send.peer.get(), || send.step.get() == step::WAITING);
-    let slot = link::slot_for(receiver);
-    while is_offered() && !link::is_free(slot) {
-        progress_if_any();
-    }
-    if !is_offered() {
-        return false;
-    }
-    ANSWER.store(0, Ordering::Relaxed);
-    // SAFETY: every PE has both atomics at these addresses. The slot is the receiver's, and free.
+/// It runs during a visit to the receiver, which is at `base`.
+#[inline(always)]
+fn withdraw_offer(send: &Request, base: Base) -> bool {
+    let (envelope, request) = (send.envelope.get(), address_of(send));
+    // SAFETY: during a visit the receiver releases no offer, and leaves its held messages as they
+    // are. A packet starts with its envelope.
     unsafe {
-        access::store(Route::to(receiver).base() + address_of(&HEARS_WITHDRAWALS), 1u8);
-        link::post(receiver, slot, kind::WITHDRAWAL, |packet| {
-            access::store(packet, send.envelope.get());
-            write_control(packet, address_of(send), Buffer::EMPTY, Address::NULL);
-        });
-        await_word(address_of(&ANSWER), 1) > 1
+        let is_this = |&packet: &RemoteAddress| length_and_request(packet).1 == request;
+        let in_slot = link::unreleased(send.peer.get(), kind::OFFER).filter(is_this);
+        let Some(place) = in_slot.or_else(|| held::offer_at(base, envelope, request)) else {
+            return false;
+        };
+        access::store(place, envelope.withdrawn());
+        settle(place.as_local());
     }
+    true
 }

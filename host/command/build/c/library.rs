@@ -19,9 +19,10 @@ pub const CRATES: [(&str, &str); 2] =
     [("eshmem_c", "c/src/lib.rs"), ("eshmem_mpi", "mpi/src/lib.rs")];
 
 /// The objects that clang makes, each with its source and flag. The linker takes those it needs.
-const OBJECTS: [(&str, &str, &str); 2] = [
+const OBJECTS: [(&str, &str, &str); 3] = [
     ("names.o", "c/names.c", "-UESHMEM_RARE_NAMES"),
     ("rare-names.o", "c/names.c", "-DESHMEM_RARE_NAMES"),
+    ("mpi-constant.o", "mpi/constant.c", "-w"),
 ];
 
 const CONSTANTS_IN_DRAM: &str = "_Bool __eshmem_constants_are_in_dram(void) { return 1; }";
@@ -135,7 +136,9 @@ impl Library {
         build(&["eshmem_contract"], &whole, "libc/src/lib.rs", "libc.a")?;
         let mut crates = vec!["eshmem", "eshmem_contract"];
         for (name, root) in CRATES {
-            let flags = ["--crate-name", name, "--crate-type=rlib", "-Clinker-plugin-lto"];
+            let mut flags = vec!["--crate-name", name, "--crate-type=rlib", "-Clinker-plugin-lto"];
+            // Without it, `cold_path` has no effect in a build for size.
+            flags.extend((name == "eshmem_mpi").then_some("-Zinline-mir=yes"));
             build(&crates, &flags, root, &format!("lib{name}.rlib"))?;
             crates.push(name);
         }

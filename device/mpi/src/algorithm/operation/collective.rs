@@ -2,7 +2,7 @@
 
 use core::ffi::c_int;
 
-use eshmem::message::raw::{Buffer, Collective, Schedule};
+use eshmem::message::raw::{Collective, Schedule};
 
 use super::{CollectiveRecord, Kind, Operation};
 use crate::algorithm::plan::{Plan, schedule};
@@ -26,10 +26,11 @@ impl Operation {
         plan: impl FnOnce(&mut Workspace) -> Result<Schedule>,
     ) -> Result {
         request.check()?;
-        // SAFETY: the record has no peer and no buffer. `new` makes room for a `CollectiveRecord`,
-        // whose workspace is written before `plan` or `free` sees it, and which does not move.
+        let this = Self::new(Kind::Collective)?;
+        this.keep(comm, datatype);
+        // SAFETY: `new` makes room for a `CollectiveRecord`, whose workspace is written before
+        // `plan` or `free` sees it, and which does not move.
         unsafe {
-            let this = Self::new(Kind::Collective, comm, datatype, &Buffer::EMPTY, None)?;
             let whole = this.0.cast::<CollectiveRecord>().as_ptr();
             (&raw mut (*whole).workspace).write(Workspace::NONE);
             settle(whole);

@@ -3,7 +3,7 @@
 use core::cell::Cell;
 
 use eshmem::__private::PerCore;
-use eshmem::message::raw;
+use eshmem::message::raw::{self, Buffer};
 use eshmem_contract::probe;
 
 use super::{Kind, Operation};
@@ -11,6 +11,7 @@ use crate::algorithm::point_to_point::packed;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{Scratch, settle};
 use crate::base::{Address, BOTTOM};
+use crate::object::comm::Comm;
 use crate::object::datatype::Datatype;
 
 /// Operations under way that the program has no handle for.
@@ -25,24 +26,30 @@ impl Operation {
     /// Sends a copy of the data, which goes on by itself.
     ///
     /// # Safety
-    /// The operation is an active send.
+    /// `data` is readable, and `to` is a member's rank.
     #[inline(never)]
-    pub(super) unsafe fn send_copy(self) -> Result {
+    pub(super) unsafe fn send_copy(
+        self,
+        comm: &'static Comm,
+        data: Buffer,
+        to: usize,
+        tag: u32,
+    ) -> Result {
         raw::progress();
         free_detached();
         let room = ATTACHED.get().map_or(0, |(_, size)| size);
-        ensure(BUFFERED_BYTES.get() + self.buffer.bytes <= room, Error::NoRoomAttached)?;
+        ensure(BUFFERED_BYTES.get() + data.bytes <= room, Error::NoRoomAttached)?;
         probe::MpiStart(self);
-        // SAFETY: an active send's buffer is readable, and its peer is a destination. The new
-        // operation owns the block that its data lies in.
-        unsafe {
-            let (data, block) = packed(self.buffer)?;
-            let copy = Self::new(Kind::Send, self.comm, Datatype::NULL, &data, self.peer)?;
-            copy.copy.set(block);
-            BUFFERED_BYTES.update(|bytes| bytes + data.bytes);
-            copy.next.set(DETACHED.replace(Some(copy)));
-            copy.start(Kind::Send)
-        }
+        // SAFETY: the new operation owns the block that its data lies in.
+        let (copy, block) = unsafe {
+            let (data, block) = packed(data)?;
+            (Self::started(Kind::Send, comm, Datatype::NULL, data, Some((to, tag)))?, block)
+        };
+        copy.copy.set((block, data.bytes));
+        BUFFERED_BYTES.update(|bytes| bytes + data.bytes);
+        copy.next.set(DETACHED.replace(Some(copy)));
+        settle(&*copy);
+        Ok(())
     }
 
     /// Has the operation freed once it is complete.
@@ -66,13 +73,12 @@ fn free_detached() -> bool {
         if this.is_complete() {
             link.set(this.next.get());
             settle(link);
-            if this.copy.replace(Scratch::NONE).is_some() {
-                BUFFERED_BYTES.update(|bytes| bytes - this.buffer.bytes);
-            }
+            let (_, copied) = this.copy.replace((Scratch::NONE, 0));
+            BUFFERED_BYTES.update(|bytes| bytes - copied);
             // SAFETY: it is complete, and the list had its only handle.
             unsafe { this.free() };
         } else {
-            is_sending |= this.kind != Kind::Receive;
+            is_sending |= this.kind.get() != Kind::Receive;
             // SAFETY: the operation stays listed, and so live, for the rest of the loop.
             link = unsafe { &this.0.as_ref().next };
         }

@@ -8,23 +8,23 @@ use core::ops::Deref;
 use core::ptr::NonNull;
 
 use eshmem::__private::{PerCore, address_of};
-use eshmem::message::raw::{self, Buffer, Collective, Envelope, Mode, Request};
+use eshmem::message::raw::{Buffer, Collective, Envelope, Mode, Request};
 use eshmem_contract::probe;
 
 pub use self::detached::{attach_buffer, detach_buffer, finish_detached_sends};
-use super::point_to_point::Peer;
+use super::point_to_point::{Peer, send_in};
 use super::reduce::Workspace;
 use crate::base::argument::Out;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{Scratch, allocate, deallocate, settle};
-use crate::object::comm::Comm;
+use crate::object::comm::{Comm, CommHandle};
 use crate::object::datatype::Datatype;
 
 /// How many finished operations are kept, so that the next ones need no `malloc`.
 const MOST_SPARE: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
-#[repr(u32)]
+#[repr(u8)]
 pub enum Kind {
     Send,
     SynchronousSend,
@@ -37,19 +37,21 @@ pub enum Kind {
 #[repr(C)]
 pub struct Record {
     pub request: Request,
-    pub kind: Kind,
-    pub comm: &'static Comm,
-    datatype: Datatype,
-    buffer: Buffer,
-    pub peer: Peer,
-    /// The copy that a buffered send's detached operation owns.
-    copy: Cell<Scratch>,
+    pub kind: Cell<Kind>,
+    pub is_persistent: Cell<bool>,
+    /// It is persistent, and the program has been told that its last start is complete.
+    pub is_idle: Cell<bool>,
+    pub is_cancelled: Cell<bool>,
+    /// There is none if it has no peer, or was a send that went at once.
+    pub comm: Cell<Option<&'static Comm>>,
+    /// What it has retained.
+    retained: Cell<Option<(&'static Comm, Datatype)>>,
+    /// The buffer, the rank and the tag of a persistent one.
+    again: Cell<(Buffer, usize, u32)>,
+    /// The copy that a buffered send's detached operation owns, and its length.
+    copy: Cell<(Scratch, usize)>,
     /// The next detached or spare one.
     next: Cell<Option<Operation>>,
-    pub is_persistent: Cell<bool>,
-    /// It has been started, and the program has not yet been told that it is complete.
-    pub is_active: Cell<bool>,
-    pub is_cancelled: Cell<bool>,
 }
 
 /// A non-blocking collective.
@@ -79,122 +81,128 @@ static SPARE: PerCore<Option<Operation>> = PerCore::new(None);
 static SPARE_COUNT: PerCore<usize> = PerCore::new(0);
 
 impl Operation {
+    /// One that has been started.
+    ///
     /// # Safety
-    /// `peer` is as `destination` or `source` gives it for this kind. Whenever the operation is
-    /// active, `buffer` is readable, and writable if it is a receive's.
+    /// `peer` is as `destination` or `source` gives it for this kind. Until the operation is
+    /// complete, `buffer` is readable, and writable if it is a receive's.
     #[inline(always)]
-    pub unsafe fn new(
+    pub unsafe fn started(
         kind: Kind,
         comm: &'static Comm,
         datatype: Datatype,
-        buffer: &Buffer,
+        buffer: Buffer,
         peer: Peer,
     ) -> Result<Self> {
-        // SAFETY: the block is for this kind, and `fill` has the other conditions of `new`.
-        Ok(unsafe { Self::fill(Self::reserve(kind)?, kind, comm, datatype, buffer, peer) })
+        let this = Self::new(kind)?;
+        let Some((rank, tag)) = peer else { return Ok(this) };
+        // SAFETY: it is new, and has the conditions of `start`. A failure leaves it complete.
+        unsafe {
+            this.start(kind, comm, buffer, rank, tag).inspect_err(|_| {
+                probe::MpiFreeRequest(this);
+                this.free();
+            })?;
+        }
+        if kind == Kind::Receive || !this.request.is_complete() {
+            this.keep(comm, datatype);
+        }
+        Ok(this)
     }
 
-    /// A standard send that has been started. A short message leaves before the record is written.
+    /// One that [`restart`](Self::restart) starts.
     ///
     /// # Safety
-    /// As for [`new`](Self::new).
+    /// As for [`started`](Self::started), from each start on.
     #[inline(always)]
-    pub unsafe fn sending(
+    pub unsafe fn persistent(
+        kind: Kind,
         comm: &'static Comm,
         datatype: Datatype,
-        data: &Buffer,
+        buffer: Buffer,
         peer: Peer,
     ) -> Result<Self> {
-        let (block, members) = (Self::reserve(Kind::Send)?, &comm.members);
-        if peer.is_some() {
-            probe::MpiStart(block);
+        let this = Self::new(kind)?;
+        this.is_persistent.set(true);
+        this.is_idle.set(true);
+        if let Some((rank, tag)) = peer {
+            this.again.set((buffer, rank, tag));
+            this.keep(comm, datatype);
         }
-        // SAFETY: the peer is a destination, and the data is readable until the send is complete.
-        // The request is free, and lies in the record, which is not freed while it is under way.
-        unsafe {
-            let unsent = peer.filter(|&(rank, tag)| {
-                !raw::send_at_once(
-                    members.envelope(members.rank(), tag),
-                    *data,
-                    members.member(rank),
-                )
-            });
-            let this = Self::fill(block, Kind::Send, comm, datatype, data, peer);
-            this.is_active.set(true);
-            settle(block);
-            if let Some((rank, tag)) = unsent {
-                members.prepare_send(&this.request, *data, rank, tag);
-                this.request.start_send(Mode::Standard);
-            }
-            Ok(this)
-        }
+        settle(&*this);
+        Ok(this)
     }
 
-    /// A block for the record of an operation of this kind. Only its request is written, and that
-    /// is complete.
+    /// A receive of the held message with the first envelope, which reports the second.
+    ///
+    /// # Safety
+    /// Until the operation is complete, `buffer` is writable.
+    pub unsafe fn matched(
+        comm: &'static Comm,
+        datatype: Datatype,
+        buffer: Buffer,
+        (hidden_as, envelope): (Envelope, Envelope),
+    ) -> Result<Self> {
+        let this = Self::new(Kind::Receive)?;
+        probe::MpiStart(this);
+        this.request.prepare(hidden_as, buffer, comm.members.likely(envelope.rank()));
+        // SAFETY: the request is free, and lies in the record, which stays while it is under way.
+        unsafe { this.request.start_receive() };
+        this.request.envelope.set(envelope);
+        this.keep(comm, datatype);
+        Ok(this)
+    }
+
+    /// One with no peer, which is complete. A collective's is the start of a [`CollectiveRecord`],
+    /// whose rest is not written.
     #[inline(always)]
-    fn reserve(kind: Kind) -> Result<*mut Record> {
+    pub fn new(kind: Kind) -> Result<Self> {
         #[inline(never)]
-        fn new_block(bytes: usize) -> Result<*mut Record> {
+        fn allocated(bytes: usize, kind: Kind) -> Result<Operation> {
             let block = allocate::<Record>(bytes)?;
-            // SAFETY: the block is new, and has room for at least a record.
-            unsafe { (&raw mut (*block).request).write(Request::new()) };
-            Ok(block)
+            // SAFETY: the block is new, has room for at least a record, and holds nothing to drop.
+            // Zeros make each field but the kind: a complete request, `false`, `None` or null.
+            unsafe {
+                block.write_bytes(0, 1);
+                (&raw mut (*block).kind).write(Cell::new(kind));
+                settle(block);
+                Ok(Operation(NonNull::new_unchecked(block)))
+            }
         }
 
-        let block = if kind == Kind::Collective {
-            new_block(size_of::<CollectiveRecord>())?
+        let this = if kind == Kind::Collective {
+            allocated(size_of::<CollectiveRecord>(), kind)?
         } else if let Some(spare) = SPARE.get() {
             SPARE.set(spare.next.get());
             SPARE_COUNT.update(|count| count - 1);
-            spare.0.as_ptr()
+            spare.kind.set(kind);
+            spare.is_persistent.set(false);
+            spare.is_idle.set(false);
+            spare.is_cancelled.set(false);
+            spare
         } else {
             core::hint::cold_path();
-            new_block(size_of::<Record>())?
+            allocated(size_of::<Record>(), kind)?
         };
-        probe::MpiRequest(block);
-        Ok(block)
+        probe::MpiRequest(this);
+        Ok(this)
     }
 
-    /// # Safety
-    /// As for [`new`](Self::new), and [`reserve`](Self::reserve) gave the block for this kind.
+    /// Makes both last until it is freed. It has none yet.
     #[inline(never)]
-    unsafe fn fill(
-        block: *mut Record,
-        kind: Kind,
-        comm: &'static Comm,
-        datatype: Datatype,
-        buffer: &Buffer,
-        peer: Peer,
-    ) -> Self {
-        // SAFETY: the block is not null, has room for a record, and has no other user. These are
-        // all its fields but the request, which `reserve` has left complete.
-        let this = unsafe {
-            (&raw mut (*block).kind).write(kind);
-            (&raw mut (*block).comm).write(comm);
-            (&raw mut (*block).datatype).write(datatype);
-            (&raw mut (*block).buffer).write(*buffer);
-            (&raw mut (*block).peer).write(peer);
-            (&raw mut (*block).copy).write(Cell::new(Scratch::NONE));
-            (&raw mut (*block).next).write(Cell::new(None));
-            (&raw mut (*block).is_persistent).write(Cell::new(false));
-            (&raw mut (*block).is_active).write(Cell::new(kind == Kind::Collective));
-            (&raw mut (*block).is_cancelled).write(Cell::new(false));
-            settle(block);
-            Self(NonNull::new_unchecked(block))
-        };
-        comm.retain();
-        datatype.retain();
-        this
+    fn keep(self, comm: &'static Comm, datatype: Datatype) {
+        self.comm.set(Some(comm));
+        // The world and basic types are never freed.
+        if comm.handle() != CommHandle::world() || !datatype.is_basic() {
+            self.retained.set(Some((comm, datatype)));
+            comm.retain();
+            datatype.retain();
+        }
+        settle(&*self);
     }
 
-    /// An operation that is complete already.
-    pub fn completed(comm: &'static Comm) -> Result<Self> {
-        // SAFETY: it has no peer and no buffer, and is new.
-        unsafe {
-            let this = Self::new(Kind::Send, comm, Datatype::NULL, &Buffer::EMPTY, None)?;
-            this.start(Kind::Send).and(Ok(this))
-        }
+    #[inline(always)]
+    pub fn retains_any(self) -> bool {
+        self.retained.get().is_some()
     }
 
     /// Gives the program its handle, which a wait may read back at once.
@@ -209,7 +217,7 @@ impl Operation {
     pub fn collective(&self) -> Option<&Collective> {
         let whole = self.0.cast::<CollectiveRecord>().as_ptr();
         // SAFETY: `start_collective` makes every operation of this kind, and fills in all of it.
-        (self.kind == Kind::Collective).then(|| unsafe { &(*whole).collective })
+        (self.kind.get() == Kind::Collective).then(|| unsafe { &(*whole).collective })
     }
 
     #[inline]
@@ -219,15 +227,18 @@ impl Operation {
 
     /// # Safety
     /// The operation is not under way, and no copy of its handle is used again.
-    #[inline(never)]
     pub unsafe fn free(self) {
-        // SAFETY: `new` retained both for this operation.
-        unsafe {
-            Comm::release(self.comm);
-            self.datatype.release();
+        self.comm.set(None);
+        if let Some((comm, datatype)) = self.retained.take() {
+            core::hint::cold_path();
+            // SAFETY: `keep` retained both for this operation.
+            unsafe {
+                Comm::release(comm);
+                datatype.release();
+            }
         }
         let is_in_sram = address_of(self.0.as_ptr()).is_in_sram();
-        if self.kind == Kind::Collective {
+        if self.kind.get() == Kind::Collective {
             let whole = self.0.cast::<CollectiveRecord>().as_ptr();
             // SAFETY: `start_collective` wrote the workspace, and only this drops it.
             unsafe { (&raw mut (*whole).workspace).drop_in_place() };
@@ -242,15 +253,19 @@ impl Operation {
     /// `kind` is the operation's own, given apart so that a constant one picks the code.
     ///
     /// # Safety
-    /// The operation is a message's, and is not under way.
+    /// The operation is a message's, and is not under way. The rank is one for this kind, and until
+    /// the operation is complete, `buffer` is readable, and writable if it is a receive's.
     #[inline(always)]
-    pub unsafe fn start(self, kind: Kind) -> Result {
-        self.is_active.set(true);
-        settle(self.0.as_ptr());
-        let Some((rank, tag)) = self.peer else { return Ok(()) };
-        let (members, request, buffer) = (&self.comm.members, &self.request, self.buffer);
-        // SAFETY: `new` was promised the rank, and the buffer while the operation is active. The
-        // request is free, and lies in the record, which is not freed while it is under way.
+    unsafe fn start(
+        self,
+        kind: Kind,
+        comm: &'static Comm,
+        buffer: Buffer,
+        rank: usize,
+        tag: u32,
+    ) -> Result {
+        let (members, request) = (&comm.members, &self.request);
+        // SAFETY: the request is free, and lies in the record, which stays while it is under way.
         unsafe {
             match kind {
                 Kind::Receive => {
@@ -258,42 +273,28 @@ impl Operation {
                     members.prepare_receive(request, buffer, rank, tag);
                     request.start_receive();
                 }
-                Kind::BufferedSend => return self.send_copy(),
+                Kind::BufferedSend => return self.send_copy(comm, buffer, rank, tag),
                 _ => {
                     probe::MpiStart(self);
                     let mode = if kind == Kind::Send { Mode::Standard } else { Mode::Synchronous };
-                    members.prepare_send(request, buffer, rank, tag);
-                    request.start_send(mode);
+                    send_in(Some(request), members, buffer, rank, tag, mode);
                 }
             }
         }
         Ok(())
     }
 
-    /// Starts a receive of the held message with the first envelope, and reports the second.
-    ///
-    /// # Safety
-    /// The operation is a receive, and is not under way.
-    pub unsafe fn start_matched(self, envelopes: Option<(Envelope, Envelope)>) {
-        self.is_active.set(true);
-        if let Some((hidden_as, envelope)) = envelopes {
-            probe::MpiStart(self);
-            self.request.prepare(hidden_as, self.buffer, self.comm.members.likely(envelope.rank()));
-            // SAFETY: the request is free and stays, and `new` was promised the buffer.
-            unsafe { self.request.start_receive() };
-            self.request.envelope.set(envelope);
-        }
-        settle(self.0.as_ptr());
-    }
-
     /// Starts a persistent operation once more.
     #[inline(never)]
     pub fn restart(operation: Option<Self>) -> Result {
         let this = operation.ok_or(Error::Request)?;
-        ensure(this.is_persistent.get() && !this.is_active.get(), Error::NotStartable)?;
+        ensure(this.is_idle.replace(false), Error::NotStartable)?;
         this.is_cancelled.set(false);
-        // SAFETY: only messages are persistent, and this one is not active.
-        unsafe { this.start(this.kind) }
+        settle(&*this);
+        let Some(comm) = this.comm.get() else { return Ok(()) };
+        let (buffer, rank, tag) = this.again.get();
+        // SAFETY: it was idle, and `persistent` was promised the rest.
+        unsafe { this.start(this.kind.get(), comm, buffer, rank, tag) }
     }
 }
 

@@ -8,7 +8,7 @@ use eshmem::__private::address_of;
 use eshmem::message::raw::{Buffer, Remote};
 
 use crate::base::error::{Error, Result, ensure};
-use crate::base::memory::Scratch;
+use crate::base::memory::{Scratch, settle};
 use crate::object::datatype::Datatype;
 use crate::object::operator::{Combination, Combine, Operator};
 
@@ -74,17 +74,18 @@ impl Update {
             // SAFETY: each part lies within its whole, and `old` and `new` each fit `room`. `how`
             // is of the operator and the element that `combine` was chosen for.
             unsafe {
-                new.fill_from(part(operand));
+                new.fill_from(&part(operand));
                 target.exclusively(|far| {
-                    old.fill_from(part(&far));
+                    old.fill_from(&part(&far));
                     if let Some(combine) = self.combine {
                         combine(address_of(&how).get(), old.address, &new);
+                        settle(new.address.pointer::<u8>());
                     }
                     if writes {
-                        part(&far).fill_from(new);
+                        part(&far).fill_from(&new);
                     }
                 });
-                part(result).fill_from(old);
+                part(result).fill_from(&old);
             }
             done += length;
         }
@@ -117,13 +118,13 @@ pub unsafe fn compare_and_swap(
         |value: &mut [u64; 2]| Buffer::dense(address_of(&raw mut *value), size_of_val(value));
     // SAFETY: each place is a local variable, and gets no more than its length.
     unsafe {
-        place(&mut wanted).fill_from(*expected);
+        place(&mut wanted).fill_from(expected);
         target.exclusively(|far| {
-            place(&mut old).fill_from(far);
+            place(&mut old).fill_from(&far);
             if old == wanted {
-                far.fill_from(*value);
+                far.fill_from(value);
             }
         });
-        result.fill_from(place(&mut old));
+        result.fill_from(&place(&mut old));
     }
 }

@@ -5,9 +5,8 @@ use core::ptr::null;
 
 use eshmem::message::raw::Shape;
 
-use super::{Datatype, LOWER, Properties};
-use crate::base::argument::counted;
-use crate::base::error::{Error, Result};
+use super::{Datatype, LOWER, Properties, UPPER};
+use crate::base::error::{Error, Result, ensure};
 
 /// What a constructor's offsets and strides count.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,52 +59,93 @@ impl Properties {
     }
 
     /// Adds `blocks` to the type, and tells where they lie.
+    #[inline(always)]
+    pub fn add(&mut self, blocks: &Blocks) -> Result<Placed> {
+        ensure(blocks.old != Datatype::NULL, Error::Type)?;
+        ensure(blocks.count >= 0, Error::Count)?;
+        ensure(blocks.length >= 0, Error::BlockLength)?;
+        Ok(self.add_valid(blocks))
+    }
+
     #[inline(never)]
-    pub fn add(&mut self, blocks: Blocks) -> Result<Placed> {
-        let old = blocks.old.properties()?;
-        let count = counted(blocks.count)?;
-        let length = counted(blocks.length).or(Err(Error::BlockLength))?;
-        let has_bounds = |this: &Self| this.size != 0 || this.is_marked != [false; 2];
-        if count == 0 || length == 0 || !has_bounds(&old) {
-            return Ok(Placed { bytes: 0, stride: 0, first: (0, null()) });
+    fn add_valid(&mut self, blocks: &Blocks) -> Placed {
+        let old = blocks.old.properties_or_empty();
+        let (count, length) = (blocks.count as usize, blocks.length as usize);
+        let mut placed = Placed { bytes: 0, stride: 0, first: (0, null()) };
+        if count == 0 || length == 0 || !old.has_bounds() {
+            return placed;
         }
         let unit = if blocks.unit == Unit::Extents { old.extent() } else { 1 };
         let offset = self.product(blocks.offset, unit);
         let stride = self.product(if count > 1 { blocks.stride } else { 0 }, unit);
         let across = self.product(count as isize - 1, stride);
         let within = self.product(length as isize - 1, old.extent());
-        let (had_bounds, had_data) = (has_bounds(self), self.size != 0);
-        for side in LOWER..self.bounds.len() {
-            let outer = |a: isize, b: isize| if side == LOWER { a.min(b) } else { a.max(b) };
-            let reach = self.sum(outer(across, 0), outer(within, 0));
-            let origin = self.sum(offset, reach);
-            let bound = self.sum(origin, old.bounds[side]);
-            // A bound that the program has set counts for more than any that it has not.
-            if !had_bounds || (old.is_marked[side] && !self.is_marked[side]) {
-                self.bounds[side] = bound;
-            } else if old.is_marked[side] == self.is_marked[side] {
-                self.bounds[side] = outer(self.bounds[side], bound);
-            }
-            self.is_marked[side] |= old.is_marked[side];
-            if old.size != 0 {
-                let bound = self.sum(origin, old.true_bounds[side]);
-                self.true_bounds[side] =
-                    if had_data { outer(self.true_bounds[side], bound) } else { bound };
-            }
+        let had_bounds = self.has_bounds();
+        for side in [LOWER, UPPER] {
+            self.extend(side, &old, had_bounds, offset, across, within);
         }
         if old.size != 0 {
-            self.element =
-                if had_data && self.element != old.element { Datatype::NULL } else { old.element };
+            let is_mixed = self.size != 0 && self.element != old.element;
+            self.element = if is_mixed { Datatype::NULL } else { old.element };
         }
-        let block = old.size.saturating_mul(length);
-        self.size = self.size.saturating_add(block.saturating_mul(count));
+        placed.bytes = times(old.size, length);
+        self.size = self.size.saturating_add(times(placed.bytes, count));
         self.elements =
             self.elements.wrapping_add(old.elements.wrapping_mul(length).wrapping_mul(count));
         self.alignment = self.alignment.max(old.alignment);
         self.is_oversized |= old.is_oversized;
         let (start, inner) =
-            blocks.old.record().map_or((0, null()), |old| old.shape.as_block(block));
-        let first = (start.wrapping_add(offset as usize), inner);
-        Ok(Placed { bytes: block, stride: stride as usize, first })
+            blocks.old.record().map_or((0, null()), |old| old.shape.as_block(placed.bytes));
+        (placed.stride, placed.first) =
+            (stride as usize, (start.wrapping_add(offset as usize), inner));
+        placed
     }
+
+    #[inline(always)]
+    fn has_bounds(&self) -> bool {
+        self.size != 0 || self.is_marked != [false; 2]
+    }
+
+    /// Moves the bounds on one `side` out to items of `old`. The first lies at `offset`, and the
+    /// others reach `across` the blocks and `within` each.
+    #[inline(never)]
+    fn extend(
+        &mut self,
+        side: usize,
+        old: &Self,
+        had_bounds: bool,
+        offset: isize,
+        across: isize,
+        within: isize,
+    ) {
+        let side = side % 2;
+        let reach = self.sum(outer(across, 0, side), outer(within, 0, side));
+        let origin = self.sum(offset, reach);
+        let bound = self.sum(origin, old.bounds[side]);
+        // A bound that the program has set counts for more than any that it has not.
+        let (is_marked, was_marked) = (old.is_marked[side], self.is_marked[side]);
+        if is_marked || !was_marked {
+            let competes = had_bounds && is_marked == was_marked;
+            self.bounds[side] =
+                if competes { outer(bound, self.bounds[side], side) } else { bound };
+            self.is_marked[side] = is_marked;
+        }
+        if old.size != 0 {
+            let bound = self.sum(origin, old.true_bounds[side]);
+            self.true_bounds[side] =
+                if self.size != 0 { outer(bound, self.true_bounds[side], side) } else { bound };
+        }
+    }
+}
+
+/// Whichever lies further to this `side`.
+#[inline(never)]
+fn outer(a: isize, b: isize, side: usize) -> isize {
+    if (a < b) == (side == LOWER) { a } else { b }
+}
+
+/// It saturates.
+#[inline(never)]
+fn times(bytes: usize, count: usize) -> usize {
+    bytes.saturating_mul(count)
 }

@@ -8,7 +8,7 @@ use eshmem::message::raw::{Part, Shape};
 use eshmem_contract::probe;
 
 use super::blocks::{Blocks, Placed, Unit};
-use super::{Combiner, Datatype, LOWER, Properties, Record, UPPER};
+use super::{Combiner, Datatype, Properties, Record, UPPER};
 use crate::base::argument::counted;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{allocate, deallocate, settle};
@@ -53,32 +53,32 @@ impl<'a> Contents<'a> {
         Ok((record, record.wrapping_byte_add(head).cast()))
     }
 
+    /// The record of a type with no data yet.
+    fn record(&self) -> Record {
+        Record {
+            shape: Shape::regular(0, 0, 0, 0, (0, null())),
+            properties: Properties::EMPTY,
+            references: 1,
+            hidden: Datatype::NULL,
+            name: Name::NONE,
+            lengths: self.lengths(),
+            combiner: self.combiner,
+            is_committed: false,
+        }
+    }
+
     /// Writes the record and the three lists.
     ///
     /// # Safety
     /// `block` came from this value's [`allocate`](Self::allocate).
     #[inline(never)]
-    unsafe fn fill(
-        &self,
-        block: *mut Record,
-        mut properties: Properties,
-        shape: &Shape,
-        hidden: Datatype,
-    ) -> Datatype {
-        let extent = properties.bounds[UPPER].checked_sub(properties.bounds[LOWER]);
-        properties.is_oversized |= properties.size > c_int::MAX as usize || extent.is_none();
-        let mut record = Record {
-            shape: *shape,
-            properties,
-            references: 1,
-            hidden,
-            name: Name::NONE,
-            lengths: self.lengths(),
-            combiner: self.combiner,
-            is_committed: false,
-        };
-        record.shape.extent = properties.extent() as usize;
-        let Properties { size, true_bounds: [lower, upper], element, .. } = properties;
+    unsafe fn fill(&self, block: *mut Record, record: &mut Record) -> Datatype {
+        let [lower, upper] = record.properties.bounds;
+        let (extent, overflows) = upper.overflowing_sub(lower);
+        record.properties.is_oversized |=
+            overflows | (record.properties.size > c_int::MAX as usize);
+        record.shape.extent = extent as usize;
+        let Properties { size, true_bounds: [lower, upper], element, .. } = record.properties;
         probe::MpiDatatype(block, size, record.shape.extent, lower, upper, element);
         // Whole doublewords in rising order go to DRAM in a burst.
         let mut end = address_of(block);
@@ -87,7 +87,7 @@ impl<'a> Contents<'a> {
             unsafe { copy(end, address_of(from), bytes) };
             end += bytes;
         };
-        append((&raw const record).cast(), size_of::<Record>());
+        append((&raw const *record).cast(), size_of::<Record>());
         self.integers.iter().for_each(|&some| append(some.as_ptr().cast(), size_of_val(some)));
         append(self.addresses.as_ptr().cast(), size_of_val(self.addresses));
         append(self.types.as_ptr().cast(), size_of_val(self.types));
@@ -101,29 +101,32 @@ impl<'a> Contents<'a> {
     /// takes over a reference to `blocks.old`, unless that is the first of its types.
     #[inline(never)]
     pub fn regular(&self, blocks: Blocks, bounds: Option<(isize, isize)>) -> Result<Datatype> {
-        let mut properties = Properties::EMPTY;
-        let Placed { bytes, stride, first } = properties.add(blocks)?;
+        let mut record = self.record();
+        let properties = &mut record.properties;
+        let Placed { bytes, stride, first } = properties.add(&blocks)?;
         if let Some((lower, extent)) = bounds {
             properties.bounds = [lower, properties.sum(lower, extent)];
             properties.is_marked = [true; 2];
         }
-        let is_listed = self.types.first() == Some(&blocks.old);
-        let hidden = if is_listed { Datatype::NULL } else { blocks.old };
+        if self.types.first() != Some(&blocks.old) {
+            record.hidden = blocks.old;
+        }
         let stride = if blocks.count == 1 { bytes } else { stride };
-        let shape = Shape::regular(properties.size, 0, bytes, stride, first);
+        record.shape = Shape::regular(properties.size, 0, bytes, stride, first);
         let (block, _) = self.allocate(0)?;
         // SAFETY: the block has just come from `allocate`.
-        Ok(unsafe { self.fill(block, properties, &shape, hidden) })
+        Ok(unsafe { self.fill(block, &mut record) })
     }
 
     /// A type of `count` blocks. `nth` is given each index below that.
     #[inline(never)]
     pub fn irregular(&self, count: c_int, nth: &dyn Fn(usize) -> Blocks) -> Result<Datatype> {
         let (block, parts) = self.allocate(counted(count)?)?;
-        let (mut properties, mut used, mut end_of_last) = (Properties::EMPTY, 0, None);
+        let (mut record, mut used, mut end_of_last) = (self.record(), 0, None);
+        let properties = &mut record.properties;
         for index in 0..count as usize {
             // SAFETY: the block came from `allocate`, and an error ends its use.
-            let placed = properties.add(nth(index)).inspect_err(|_| unsafe { deallocate(block) });
+            let placed = properties.add(&nth(index)).inspect_err(|_| unsafe { deallocate(block) });
             let Placed { bytes, first: (offset, inner), .. } = placed?;
             if bytes == 0 {
                 continue;
@@ -146,7 +149,7 @@ impl<'a> Contents<'a> {
         }
         let size = properties.size;
         settle(parts);
-        let shape = match used {
+        record.shape = match used {
             0 => Shape::regular(0, 0, 0, 0, (0, null())),
             1 => {
                 // SAFETY: one part has been written.
@@ -156,7 +159,7 @@ impl<'a> Contents<'a> {
             _ => Shape::irregular(size, 0, parts, used),
         };
         // SAFETY: the block came from `allocate` above.
-        Ok(unsafe { self.fill(block, properties, &shape, Datatype::NULL) })
+        Ok(unsafe { self.fill(block, &mut record) })
     }
 
     /// A box of items of `old`, as one vector inside the next. The fastest dimension comes first.

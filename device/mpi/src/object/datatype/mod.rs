@@ -254,17 +254,25 @@ impl Datatype {
         self.arguments(List::Types).iter().copied().map(Self)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn properties(self) -> Result<Properties> {
+        ensure(self != Self::NULL, Error::Type)?;
+        Ok(self.properties_or_empty())
+    }
+
+    #[inline(never)]
+    fn properties_or_empty(self) -> Properties {
         if !self.is_basic() {
-            let properties = self.record().ok_or(Error::Type)?.properties;
+            let mut properties = *self.record().map_or(&Properties::EMPTY, |it| &it.properties);
             // A pair is its own element, which its static cannot say.
-            let element = if self.is_derived() { properties.element } else { self };
-            return Ok(Properties { element, ..properties });
+            if !self.is_derived() {
+                properties.element = self;
+            }
+            return properties;
         }
         let size = self.basic_size();
         let alignment = if self.kind() == kind::COMPLEX { size / 2 } else { size };
-        Ok(Properties {
+        Properties {
             size,
             bounds: [0, size as isize],
             true_bounds: [0, size as isize],
@@ -273,7 +281,7 @@ impl Datatype {
             is_marked: [self.kind() == kind::LOWER_MARK, self.kind() == kind::UPPER_MARK],
             alignment: alignment.max(1) as u8,
             is_oversized: false,
-        })
+        }
     }
 
     /// From one item to the next. The type has been through [`buffer`](Self::buffer).

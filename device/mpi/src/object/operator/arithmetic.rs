@@ -13,7 +13,6 @@ use super::combination::{
     PRODUCT, SUM, XOR,
 };
 use crate::base::Address;
-use crate::base::memory::settle;
 use crate::object::datatype::{Datatype, kind};
 
 /// What a predefined operator does to two elements.
@@ -74,7 +73,6 @@ unsafe fn each<T: Copy>(left: Address, right: Address, count: usize, combine: im
         // SAFETY: `index` is below the count that both hold.
         unsafe { *right.add(index) = combine(*left.add(index), *right.add(index)) };
     }
-    settle(right);
 }
 
 /// `T` is a word.

@@ -22,7 +22,7 @@ pub const MAX_LOCATION: usize = 12;
 /// `MPI_REPLACE` and `MPI_NO_OP` follow.
 pub const LAST_PREDEFINED: usize = MAX_LOCATION + 2;
 
-/// Makes `right` the combination of the data at `left` and itself.
+/// Makes `right` the combination of the data at `left` and itself. The caller has to settle it.
 ///
 /// # Safety
 /// `how` is the address of a [`Combination`] of the operator and the datatype that the function

@@ -1,7 +1,8 @@
 //! The operators of reductions.
 //!
 //! The choice of a [`Combine`] function is inlined into the program, where it is nearly always
-//! constant. So a program carries only the arithmetic that it uses.
+//! constant. So a program carries only the arithmetic that it uses. Calls in which nothing is
+//! constant share one copy of the choice.
 
 mod arithmetic;
 mod combination;
@@ -10,7 +11,7 @@ use core::ffi::c_int;
 use core::ptr::with_exposed_provenance;
 
 use eshmem::message::raw::Buffer;
-use eshmem_contract::probe;
+use eshmem_contract::probe::{self, Word};
 
 use self::arithmetic::{combine_for, located, sum_words};
 pub use self::combination::{Combination, Combine};
@@ -18,7 +19,7 @@ use self::combination::{LAST_PREDEFINED, MAX_LOCATION, MIN_LOCATION, SUM};
 use super::datatype::{Datatype, kind};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{allocate, deallocate, settle};
-use crate::base::{Address, BOTTOM};
+use crate::base::{Address, BOTTOM, is_constant};
 
 /// `MPI_Op`: null, a predefined one, or else the address of a live [`UserOperator`].
 #[derive(Clone, Copy, PartialEq)]
@@ -93,6 +94,20 @@ impl Operator {
     /// The function that applies this operator to `datatype`, if there is one.
     #[inline(always)]
     pub fn combine_for(self, datatype: Datatype) -> Option<Combine> {
+        #[inline(never)]
+        fn among_all(operator: Operator, datatype: Datatype) -> Option<Combine> {
+            operator.choose(datatype)
+        }
+
+        if is_constant(self.0) || is_constant(datatype.word()) {
+            self.choose(datatype)
+        } else {
+            among_all(self, datatype)
+        }
+    }
+
+    #[inline(always)]
+    fn choose(self, datatype: Datatype) -> Option<Combine> {
         let operator = self.0;
         if operator > LAST_PREDEFINED {
             return Some(call_user_function);
@@ -143,7 +158,6 @@ unsafe fn call_user_function(how: usize, left: Address, right: &Buffer) {
         let origin = |address: Address| address.wrapping_sub(offset);
         function(origin(left), origin(right.address), &mut count, &mut datatype);
     }
-    settle(right.address.pointer::<u8>());
 }
 
 impl probe::Word for Operator {
