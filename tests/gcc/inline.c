@@ -98,10 +98,11 @@ static int habits(void) {
 
   __asm__ volatile("movfs r1, coreid");
   register unsigned left_there __asm__("r1");
-  register char *stack __asm__("sp");
-  CHECK(left_there == 0x808 && stack > (char *)0x7e00 && stack <= (char *)0x8000);
+  CHECK(left_there == 0x808);
 
 #ifdef __epiphany__
+  register char *stack __asm__("sp");
+  CHECK(stack > (char *)0x7e00 && stack <= (char *)0x8000);
   extern char end;
   CHECK(&end > (char *)0x100 && &end < (char *)0x2000);
   void *volatile label = &&there;

@@ -158,7 +158,7 @@ fn gcc_agrees() {
     let folder = tempfile::tempdir().unwrap();
     let elf = folder.path().join("program");
     let layout = "-Wl,--section-start=IVT=0,--section-start=RESERVED_CRT0=0x100,\
-        --section-start=.init=0x200,--no-warn-rwx-segments,--defsym=___stack=0x7ff0";
+        --section-start=.init=0x400,--no-warn-rwx-segments,--defsym=___stack=0x7ff0";
     for sources in [&["inline.c"][..], &["calls.c", "calls.S"]] {
         let mut gcc = std::process::Command::new("epiphany-elf-gcc");
         gcc.current_dir(repository("tests/gcc")).args(["-O1", layout]).args(sources);
