@@ -78,10 +78,7 @@ fn a_panic_finds_a_stack_and_harms_no_data_however_full_sram_is() {
     }
     let checked = ["run", "-n", "2", "--check", "tests/placement/panics.rs", "full"];
     let checked = String::from_utf8(eshmem().args(checked).output().unwrap().stderr).unwrap();
-    assert!(
-        checked.starts_with("PEs 0-1 panicked") || checked.starts_with("PEs 0, 1 panicked"),
-        "{checked}"
-    );
+    assert!(checked.starts_with("PEs 0-1 panicked"), "{checked}");
 }
 
 #[test]
@@ -130,7 +127,7 @@ fn loops_keep_their_speed_beside_much_set_up_code(name: &str) {
     let ((source, state), elf) = (with_set_up(name, STEPS), folder.path().join("big.elf"));
     let note = said("build -o", &[&elf, &write(&folder, name, &source)]);
     assert!(note.lines().count() == 1 && note.contains("moved to DRAM"), "{note}");
-    assert!(note.contains("from `main`") && !note.contains("in loops"), "{note}");
+    assert!(note.contains("from `main`") && !note.contains("may be hot"), "{note}");
 
     let program = Program::open(&elf).unwrap();
     let footprint = program.footprint();
@@ -166,7 +163,7 @@ fn a_recorded_run_finds_what_the_estimate_cannot() {
     let record = folder.path().join("the record");
     let printed = said("run -n 1 --heap 29000 --record-heat", &[&record, &source]);
     let estimated: u32 = printed.lines().next().unwrap().parse().unwrap();
-    assert!(printed.contains("some of it in loops"), "{printed}");
+    assert!(printed.contains("some of it may be hot"), "{printed}");
 
     let options = ["--heap", "29000", "--heat", record.to_str().unwrap()];
     let program = build(&source, &options);
@@ -216,5 +213,23 @@ fn size_gives_the_heap_that_a_program_gets() {
         let listing = said(&format!("size{option}"), &[&elf]);
         let heap = listing.lines().find_map(|line| line.strip_prefix("  heap")).unwrap();
         assert_eq!(heap.split_whitespace().next(), printed.lines().next(), "{listing}");
+    }
+}
+
+#[test]
+fn programs_that_were_built_apart_share_a_job() {
+    let sources = ["tests/placement/panics.rs", "tests/placement/apart.c"];
+    let [first, second] = [(sources[0], &[][..]), (sources[1], &["--heap", "31000"])]
+        .map(|(source, options)| build(source, options));
+    assert!(second.sections().iter().any(|section| section.name == ".dram.text"));
+    for (first, second, moved) in [(&first, &second, 1), (&second, &first, 0)] {
+        let job = job(first).pes(3).program_on(1, second).program_on(2, second);
+        let run = job.capture().unwrap();
+        let (c, rust) = (&run.outcome.pes[moved], &run.outcome.pes[1 - moved]);
+        assert!(run.stdout.starts_with("one 8 two 27 three 64\n"), "{}", run.stdout);
+        assert_eq!([c, rust].map(|pe| pe.backtrace.own_frame().unwrap().line), [19, 27]);
+        let messages = messages(&job);
+        assert!(messages[moved].ends_with("assertion `argc == 2` failed"), "{messages:?}");
+        assert!(messages[1 - moved].ends_with("name: \"there\" }, [7, 7, 8])"), "{messages:?}");
     }
 }

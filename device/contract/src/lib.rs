@@ -10,6 +10,7 @@ pub mod float;
 pub mod launch;
 pub mod mailbox;
 pub mod memory;
+pub mod movable;
 pub mod opcode;
 pub mod panic;
 pub mod piece;

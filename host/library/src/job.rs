@@ -103,6 +103,9 @@ impl Job {
     /// Runs another program on one PE.
     pub fn program_on(mut self, pe: usize, program: &Program) -> Self {
         self.other_programs.insert(pe, program.clone());
+        crate::program::set_apart(
+            [&mut self.program].into_iter().chain(self.other_programs.values_mut()),
+        );
         self
     }
 

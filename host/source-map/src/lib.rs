@@ -145,6 +145,26 @@ impl SourceMap {
             .expect("a vector has room")
     }
 
+    /// Changes every address on the chip. They must keep their order.
+    pub fn shift(&mut self, shift: impl Fn(&mut u32)) {
+        let unbounded = self.stack.unbounded.iter_mut();
+        let unbounded =
+            unbounded.map(|(Unbounded::Recursion(at) | Unbounded::VariableFrame(at))| at);
+        self.stack.chain.iter_mut().chain(unbounded).for_each(&shift);
+        self.functions.iter_mut().for_each(|function| shift(&mut function.address));
+        self.rows.iter_mut().for_each(|(address, _)| shift(address));
+        self.roles.iter_mut().for_each(|table| table.shift(&shift));
+        self.told.locals.iter_mut().flat_map(|local| &mut local.sites).for_each(&shift);
+        for Probe { pc, bypasses, values, .. } in &mut self.told.probes {
+            let constants = values.iter_mut().filter(|(register, _)| register.is_none());
+            bypasses
+                .iter_mut()
+                .chain([pc])
+                .chain(constants.map(|(_, value)| value))
+                .for_each(&shift);
+        }
+    }
+
     /// The function that holds `address`.
     pub fn function_at(&self, address: u32) -> Option<&Function> {
         let address = self.instruction_of(address);

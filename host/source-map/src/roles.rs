@@ -19,6 +19,15 @@ pub(crate) struct Table {
     symbols: BTreeMap<u32, u64>,
 }
 
+impl Table {
+    pub fn shift(&mut self, shift: impl Fn(&mut u32)) {
+        for (mut address, roles) in std::mem::take(&mut self.symbols) {
+            shift(&mut address);
+            self.symbols.insert(address, roles);
+        }
+    }
+}
+
 impl SourceMap {
     /// Whether it has been told any. A map of version 1 has not.
     pub fn has_roles(&self) -> bool {

@@ -41,6 +41,7 @@ pub(super) fn read(file: Vec<u8>) -> Result<Image, ProgramError> {
         }
     }
     let debug_section = reader.unloaded(eshmem_source_map::debug::SECTION)?;
+    let movable = reader.unloaded(eshmem_contract::movable::SECTION)?;
     let shares = reader.unloaded(eshmem_contract::share::SECTION)?;
     let shares = shares.map(|range| Shares::read(&file[range])).transpose()?;
     Ok(Image {
@@ -52,6 +53,8 @@ pub(super) fn read(file: Vec<u8>) -> Result<Image, ProgramError> {
         shares,
         source,
         debug_section,
+        movable,
+        moved: None,
         has_long_time,
         is_nameless: false,
     })

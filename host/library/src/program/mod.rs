@@ -4,6 +4,7 @@ mod elf;
 mod first_release;
 mod footprint;
 mod layout;
+mod movable;
 mod shares;
 mod source;
 mod srec;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use eshmem_contract::memory::SRAM_SIZE;
 pub use footprint::{Footprint, Usage};
 pub use layout::SramMap;
+pub(crate) use movable::set_apart;
 pub use source::{Author, Backtrace, Frame};
 pub use symbols::Symbol;
 
@@ -61,6 +63,9 @@ pub(crate) struct Image {
     pub shares: Option<shares::Shares>,
     source: Option<eshmem_source_map::SourceMap>,
     debug_section: Option<Range<usize>>,
+    /// The section that says how to move its DRAM.
+    movable: Option<Range<usize>>,
+    moved: Option<movable::Move>,
     /// Whether its C library has a 64-bit `time_t`.
     pub has_long_time: bool,
     /// Whether it comes from S-records, which name no section or symbol.

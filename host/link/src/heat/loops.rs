@@ -8,10 +8,12 @@ use crate::{
     ir::{BlockId, Body, Inst, Op, Operand, Reg},
 };
 
-/// A loop whose count is not plain to see is taken to run about this many instructions...
+/// A loop whose count is not plain to see is taken to make this many passes...
+const FEWEST_PASSES: f32 = 8.0;
+/// ...and as many more as run about this many instructions. So of two such loops, the shorter stays.
 const USUAL_WORK: f32 = 8192.0;
-/// ...in this many passes at least, and at most.
-const USUAL_PASSES: (f32, f32) = (8.0, 128.0);
+/// What each pass is taken to cost beside its instructions, which bounds the count for a tiny loop.
+const OVERHEAD: f32 = 8.0;
 /// However many tests stand before a block, it is taken to run this often at least.
 const LEAST_CHANCE: f32 = 0.25;
 /// The most copies and additions through which a value is followed.
@@ -44,7 +46,7 @@ pub fn runs(body: &Body) -> Vec<f32> {
 
 fn guess(body: &Body, blocks: &[BlockId]) -> f32 {
     let length: usize = blocks.iter().map(|&id| body.blocks[id].insts.len()).sum();
-    (USUAL_WORK / length as f32).clamp(USUAL_PASSES.0, USUAL_PASSES.1)
+    FEWEST_PASSES + USUAL_WORK / (length as f32 + OVERHEAD)
 }
 
 /// The chance of each block in one pass of its loop, if the ways on from a branch are equally likely.

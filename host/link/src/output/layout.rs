@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     esdk::{self, Zone},
-    image::{Image, Memory},
+    image::{Image, Memory, Section},
     ir::{Base, BlockId, FunctionId, Operand},
     machine::Context,
     place::{Area, Placement},
@@ -87,6 +87,8 @@ pub struct Placed<'a> {
     /// The address of each of its constants.
     pub constants: Vec<u32>,
     pub pools: Vec<Pool>,
+    /// What follows the statics in DRAM starts here.
+    pub dram_code_start: u32,
     /// Where a panic runs if SRAM has no room.
     pub panic_stack: Range<u32>,
     pub(super) zones: Vec<Extent>,
@@ -115,6 +117,7 @@ pub fn place<'a>(
         sections: vec![0; image.sections.len()],
         constants: vec![0; image.constants.len()],
         pools: pools(image, placement),
+        dram_code_start: 0,
         panic_stack: 0..0,
         zones: Vec::new(),
         code_start: if esdk::has_linked(image) { esdk::CODE_START } else { CODE_START },
@@ -308,6 +311,18 @@ impl Placed<'_> {
         for (memory, start) in
             [(Memory::Sram, self.code_start), (Memory::Dram, image.agreed.dram_start())]
         {
+            let data = image.sections.iter().enumerate().filter(|(_, s)| s.is_data_in(memory));
+            let data = data.filter(|(_, s)| Zone::fixed(s.name).is_none());
+            // What lies at an agreed address, or is followed by other PEs' copies, comes last.
+            let (last, mut own): (Vec<_>, Vec<_>) =
+                data.partition(|(_, s)| is_block(s.name) || share::is_share(s.name));
+            let mut start = start;
+            // The host may move DRAM's code, and leaves the statics before it.
+            if memory == Memory::Dram {
+                let assign = |next, (index, _)| self.assign_section(image, index, next);
+                start = own.drain(..).fold(start.into(), assign) as u32;
+                self.dram_code_start = start;
+            }
             let is_here = |area: Area| area.memory() == memory && !matches!(area, Area::Zone(_));
             let mut next = self.assign_code(is_here, start);
             if memory == Memory::Sram {
@@ -324,11 +339,6 @@ impl Placed<'_> {
                     self.panic_stack = start as u32..next as u32;
                 }
             }
-            let data = image.sections.iter().enumerate().filter(|(_, s)| s.is_data_in(memory));
-            let data = data.filter(|(_, s)| Zone::fixed(s.name).is_none());
-            // What lies at an agreed address, or is followed by other PEs' copies, comes last.
-            let (last, own): (Vec<_>, Vec<_>) =
-                data.partition(|(_, s)| is_block(s.name) || share::is_share(s.name));
             for (index, section) in own.into_iter().chain(last) {
                 if is_block(section.name) {
                     let lead = u64::from(image.agreed.block(memory)).saturating_sub(next);
@@ -337,15 +347,7 @@ impl Placed<'_> {
                         self.lead_of_block = lead as u32;
                     }
                 }
-                // Offsets from the anchor count whole elements, of up to 8 bytes.
-                let is_anchor = self.context.anchor == Some(index);
-                let least = if is_anchor { 8 } else { self.least_alignment(Base::Section(index)) };
-                next = next.next_multiple_of(section.alignment.max(least).into());
-                self.sections[index] = next as u32;
-                next = match image.is_taken_apart(index) {
-                    true => self.assign_pool(image, Ok(index), next),
-                    false => next + u64::from(section.size),
-                };
+                next = self.assign_section(image, index, next);
             }
             match memory {
                 Memory::Sram => self.sram_end = next.next_multiple_of(8) as u32,
@@ -383,6 +385,20 @@ impl Placed<'_> {
         next
     }
 
+    /// Lays a section of data out from `next` on, and returns where it ends.
+    fn assign_section(&mut self, image: &Image, index: usize, next: u64) -> u64 {
+        let section = &image.sections[index];
+        // Offsets from the anchor count whole elements, of up to 8 bytes.
+        let is_anchor = self.context.anchor == Some(index);
+        let least = if is_anchor { 8 } else { self.least_alignment(Base::Section(index)) };
+        let next = next.next_multiple_of(section.alignment.max(least).into());
+        self.sections[index] = next as u32;
+        match image.is_taken_apart(index) {
+            true => self.assign_pool(image, Ok(index), next),
+            false => next + u64::from(section.size),
+        }
+    }
+
     /// Lays a pool out from `next` on, and returns where it ends.
     fn assign_pool(&mut self, image: &Image, home: Result<usize, Area>, mut next: u64) -> u64 {
         let Some(pool) = self.pools.iter().position(|pool| pool.home == home) else { return next };
@@ -402,6 +418,18 @@ impl Placed<'_> {
             8
         } else {
             1
+        }
+    }
+
+    /// Where the data lies that had this address in the RV32 link.
+    pub fn data(&self, image: &Image, address: u32) -> u32 {
+        let holds = |section: &Section| {
+            section.memory.is_some() && address.wrapping_sub(section.address) < section.size
+        };
+        match (image.constant_at(address), image.sections.iter().position(holds)) {
+            (Some(at), _) => self.constants[at] + (address - image.constants[at].address),
+            (_, Some(at)) => self.sections[at] + (address - image.sections[at].address),
+            _ => address,
         }
     }
 
@@ -474,7 +502,7 @@ impl Placed<'_> {
     }
 
     /// The address of what a slot names.
-    fn target(&self, chunk: &Chunk, slot: &Slot) -> u32 {
+    pub fn target(&self, chunk: &Chunk, slot: &Slot) -> u32 {
         let itself = |block| self.block(chunk.owner, block).expect("a jump's target has code");
         match slot.item {
             Item::Plain(_)

@@ -7,6 +7,7 @@ mod emit;
 mod item;
 mod layout;
 mod locals;
+mod movable;
 mod overflow;
 mod probes;
 mod roles;
@@ -90,6 +91,12 @@ pub fn write(
     if let Some(wish) = options.symmetric_dram {
         let table = share::describe(image, &placed, wish)?;
         sections.push(elf::Section::unloaded(eshmem_contract::share::SECTION, table));
+    }
+    let is_alone = options.together.is_none() && options.symmetric_dram.is_none();
+    if is_alone && options.moves_parts() {
+        let table = movable::describe(image, program, &placed);
+        sections
+            .extend(table.map(|it| elf::Section::unloaded(eshmem_contract::movable::SECTION, it)));
     }
     let slots = placed.chunks.iter().flat_map(|chunk| &chunk.slots);
     if options.for_debugging {

@@ -15,7 +15,7 @@ pub use self::moved::Moved;
 use crate::{
     esdk::{ZONES, Zone},
     image::{Image, Memory},
-    ir::{Base, FunctionId, Operand},
+    ir::{Base, Block, FunctionId, Op, Operand},
     program::{Function, Program},
 };
 
@@ -89,6 +89,11 @@ pub fn has_heap(program: &Program) -> bool {
     let bodies = program.reachable().into_iter().filter_map(|id| program.functions[id].body());
     let mut operands = bodies.flat_map(|body| body.insts()).flat_map(|inst| &inst.args);
     operands.any(|operand| matches!(operand, Operand::Address(Base::StackLimit, _)))
+}
+
+/// Whether a block has inline assembly, which may take addresses as short or start a hardware loop.
+fn has_assembly(block: &Block) -> bool {
+    block.insts.iter().any(|inst| matches!(inst.op, Op::Assembly(_)))
 }
 
 /// Whether a function's blocks may lie apart. A computed `goto` may test its target against the

@@ -38,7 +38,7 @@ impl fmt::Display for Moved {
         if let Some(more @ 1..) = self.names.len().checked_sub(NAMES_SHOWN) {
             write!(f, " and {more} more")?;
         }
-        let loops = if self.has_repeated { ", some of it in loops" } else { "" };
-        write!(f, "{loops}; `eshmem size` lists it")
+        let warning = if self.has_repeated { ", and some of it may be hot" } else { "" };
+        write!(f, "{warning}; `eshmem size` lists it")
     }
 }

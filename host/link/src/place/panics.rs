@@ -7,7 +7,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Area, Placement, can_split};
+use super::{Area, Placement, can_split, has_assembly};
 use crate::{
     builtins::Builtin,
     flow,
@@ -158,8 +158,11 @@ impl Fates {
         self.is_brief[id] = is_brief;
     }
 
-    /// The block's fate, if one of its calls decides it.
+    /// The block's fate, if one of its calls decides it, or assembly does.
     fn by_calls(&self, block: &Block) -> Option<Fate> {
+        if has_assembly(block) {
+            return Some(Fate::Lives);
+        }
         block.insts.iter().find_map(|inst| match program::callee(inst.op) {
             Some(id) if self.blocks[id][0].is_doomed() => Some(self.blocks[id][0]),
             Some(id) => (!self.is_brief[id]).then_some(Fate::Lives),

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
-use super::{Area, Placement, can_split};
+use super::{Area, Placement, can_split, has_assembly};
 use crate::{
     flow,
     heat::{Heat, REPEATED, raise},
@@ -90,6 +90,7 @@ pub fn rank(image: &Image, program: &Program, placement: &Placement, heat: &Heat
         let section = image.section_name_at(function.span.start);
         if !matches!(section, Some(TEXT_SECTION | COLD_SECTION))
             || program.vectors.contains(&Some(id))
+            || has_assembly(node.block)
         {
             continue;
         }
@@ -108,7 +109,11 @@ pub fn rank(image: &Image, program: &Program, placement: &Placement, heat: &Heat
 
     // Assembly takes the address of data as short.
     let routines = program.functions.iter().filter_map(|function| function.routine());
-    let pinned: BTreeSet<_> = routines.flat_map(|it| &it.symbols).filter_map(constant).collect();
+    let pinned: BTreeSet<_> = routines
+        .chain(program.pieces.values())
+        .flat_map(|it| &it.symbols)
+        .filter_map(constant)
+        .collect();
     for (index, constant) in image.constants.iter().enumerate() {
         let (bytes, heat) = (constant.size, heat.constants[index]);
         let rank = match heat / (bytes as f32 / DENSE_BYTES).max(1.0) {

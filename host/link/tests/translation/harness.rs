@@ -2,11 +2,14 @@
 
 use std::{fs, ops::Range, path::PathBuf, process::Command, sync::LazyLock};
 
-use eshmem_contract::{launch, mailbox, memory::DRAM_BASE};
+use eshmem_contract::{
+    launch, mailbox,
+    memory::{DRAM_BASE, SRAM_SIZE},
+};
 use eshmem_emulator::{Emulator, Mesh, Stop};
 use eshmem_isa::{Instruction, Special};
-use eshmem_link::{Layout, LinkError, Options};
-use object::{Object, ObjectSegment, ObjectSymbol};
+use eshmem_link::{Layout, LinkError, Options, Report};
+use object::{Object, ObjectSegment, ObjectSymbol, SymbolKind};
 
 use crate::{
     assembler::{ARENA, Program},
@@ -19,13 +22,35 @@ pub static LLD: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 pub fn link(program: &Program, layout: Layout, for_size: bool) -> Result<Vec<u8>, LinkError> {
+    let mut options = Options::new(&*LLD);
+    (options.layout, options.optimise_for_size) = (layout, for_size);
+    link_with(program, &options).map(|(elf, _)| elf)
+}
+
+/// Links with so much of SRAM asked for that about half of the code must move to DRAM.
+fn link_in_two_memories(program: &Program, for_size: bool) -> Result<Vec<u8>, LinkError> {
+    let mut options = Options::new(&*LLD);
+    options.optimise_for_size = for_size;
+    let (whole, report) = link_with(program, &options)?;
+    let file = object::File::parse(&*whole).unwrap();
+    let compiled = file
+        .symbols()
+        .filter(|it| !it.name().unwrap().starts_with("__") && it.kind() == SymbolKind::Text);
+    let half = compiled.map(|function| function.size() as u32).sum::<u32>() / 2;
+    let free = SRAM_SIZE - report.sram_bytes - report.stack_bytes;
+    // The runtime's tables get 256 bytes beside the heap.
+    options.heap = Some((free + half).saturating_sub(256));
+    let (elf, report) = link_with(program, &options)?;
+    assert!(report.moved.is_some());
+    Ok(elf)
+}
+
+fn link_with(program: &Program, options: &Options) -> Result<(Vec<u8>, Report), LinkError> {
     let folder = tempfile::tempdir().unwrap();
     let (object, elf) = (folder.path().join("in.o"), folder.path().join("out.elf"));
     fs::write(&object, program.object()).unwrap();
-    let mut options = Options::new(&*LLD);
-    (options.layout, options.optimise_for_size) = (layout, for_size);
-    eshmem_link::link(&[object.into(), "-o".into(), elf.clone().into()], &options)?;
-    Ok(fs::read(elf).unwrap())
+    let report = eshmem_link::link(&[object.into(), "-o".into(), elf.clone().into()], options)?;
+    Ok((fs::read(elf).unwrap(), report))
 }
 
 /// The addresses that a symbol covers.
@@ -143,7 +168,11 @@ pub fn compare(
     case: &str,
 ) -> Result<usize, LinkError> {
     let mut evidence = Evidence(case, vec![("failed.o", program.object())]);
-    let elf = match link(program, layout, for_size) {
+    let linked = match layout {
+        Layout::Auto => link_in_two_memories(program, for_size),
+        _ => link(program, layout, for_size),
+    };
+    let elf = match linked {
         Err(LinkError::SramOverflow(_)) => link(program, Layout::AllInDram, for_size),
         other => other,
     }?;

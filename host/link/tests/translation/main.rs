@@ -25,6 +25,7 @@ fn random_programs_make_the_same_accesses_and_leave_the_same_state() {
         let layout = match seed % 16 {
             0 | 1 => Layout::AllInDram,
             2 | 3 => Layout::ColdInDram,
+            4 | 5 => Layout::Auto,
             _ => Layout::Sram,
         };
         let program = generator::program(seed);
