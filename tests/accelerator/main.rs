@@ -5,5 +5,6 @@ mod parallella;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod e_hal;
 mod queues;
 mod several;

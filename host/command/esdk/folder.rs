@@ -131,6 +131,8 @@ fn write_files(folder: &Path, command: &str) -> Result<()> {
         .iter()
         .try_for_each(|name| write(&include.join(name), "#include \"e-hal.h\"\n"))?;
 
+    // Makefiles name this file. e-lib itself is part of every program's runtime.
+    write(&folder.join("tools/e-gnu/epiphany-elf/lib/libe-lib.a"), "!<arch>\n")?;
     write_device_tools(&folder.join("tools/e-gnu/bin"), &shlex::try_quote(command)?)?;
     Ok(write_host_tools(&folder.join("tools/host/bin"))?)
 }
