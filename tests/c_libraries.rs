@@ -27,10 +27,12 @@ fn compile(compiler: &mut Command) {
 }
 
 /// Checks that a file in `tests/c` prints the same, and ends alike, at these levels as natively.
+/// It reads the `.in` file of its name, if there is one.
 fn compare_with_native(name: &str, levels: &[&str]) {
     let folder = tempfile::tempdir().unwrap();
     let (folder, source) = (folder.path(), repository("tests/c").join(name));
-    fs::write(folder.join("input"), "12 -3\r\n4 and more\n").unwrap();
+    let input = fs::read(source.with_extension("in")).unwrap_or(b"12 -3\r\n4 and more\n".into());
+    fs::write(folder.join("input"), input).unwrap();
     let run = |command: &mut Command| {
         command.current_dir(folder).stdin(File::open(folder.join("input")).unwrap());
         command.args(["-vqn5", "-n", "6", "--si=7", "--size", "8", "-x", "file", "-v"]);
@@ -59,8 +61,8 @@ fn the_c_library_agrees_with_the_hosts() {
     compare_with_native("formats/hex_and_positional.c", &LEVELS);
 }
 
-const CXX_PROGRAMS: [&str; 4] =
-    ["library.cpp", "cxx/containers.cpp", "cxx/numerics.cpp", "cxx/streams.cpp"];
+const CXX_PROGRAMS: [&str; 5] =
+    ["library.cpp", "cxx/containers.cpp", "cxx/input.cpp", "cxx/numerics.cpp", "cxx/streams.cpp"];
 
 #[test]
 fn the_cxx_library_agrees_with_the_hosts() {

@@ -57,6 +57,9 @@ wire_enum! {
         /// The host puts the next bytes of the text there, and answers how many. If they are fewer
         /// than that, the text has ended and it updates the stream.
         InsertPart = 0x73,
+        /// A [`StreamFormat`]'s address, [`Extracted`], the variable's address: C++'s `>>`, from the
+        /// stream's file. The host updates the state, and answers the last byte read, or -1.
+        Extract = 0x74,
     }
 }
 
@@ -76,7 +79,7 @@ pub struct StreamFormat {
     pub state: u8,
     /// `fill()`.
     pub fill: u8,
-    /// The file that the host writes, or 0 if the stream has a buffer.
+    /// The file that the host reads or writes, or 0 if the stream has a buffer.
     pub file: u8,
 }
 
@@ -112,6 +115,30 @@ wire_enum! {
         F32 = 12,
         /// `double`, at an address.
         F64 = 13,
+    }
+}
+
+wire_enum! {
+    /// What [`Call::Extract`] reads.
+    Extracted {
+        /// `char`.
+        Char = 0,
+        /// `short`.
+        I16 = 1,
+        /// `unsigned short`.
+        U16 = 2,
+        /// `int` and `long`.
+        I32 = 3,
+        /// `unsigned` and `unsigned long`.
+        U32 = 4,
+        /// `long long`.
+        I64 = 5,
+        /// `unsigned long long`.
+        U64 = 6,
+        /// `float`.
+        F32 = 7,
+        /// `double` and `long double`.
+        F64 = 8,
     }
 }
 

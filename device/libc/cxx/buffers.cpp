@@ -74,16 +74,16 @@ streamsize __file_writer::xsputn(const char *text, streamsize count) {
 
 int __file_reader::underflow() { return __file_ ? ungetc(fgetc(__file_), __file_) : EOF; }
 
-int __file_reader::uflow() { return __last_read_ = __file_ ? fgetc(__file_) : EOF; }
+int __file_reader::uflow() { return __last_read() = __file_ ? fgetc(__file_) : EOF; }
 
 streamsize __file_reader::xsgetn(char *text, streamsize count) {
   streamsize done = __file_ ? max(__eshmem_call_host(ESHMEM_READ, __file_, text, (const void *)count), 0) : 0;
-  if (done) __last_read_ = traits_type::to_int_type(text[done - 1]);
+  if (done) __last_read() = traits_type::to_int_type(text[done - 1]);
   return done;
 }
 
 int __file_reader::pbackfail(int letter) {
-  int last = exchange(__last_read_, EOF);
+  int last = exchange(__last_read(), EOF);
   return __file_ ? ungetc(letter == EOF ? last : letter, __file_) : EOF;
 }
 
@@ -121,10 +121,14 @@ LASTING static __lasting<__file_writer> standard_output(FOLDED(stdout)), standar
 
 // A file is its descriptor plus 1.
 enum : unsigned char { INPUT = 1, OUTPUT, ERROR };
-LASTING __lasting<istream> __cin(__standard{INPUT, &standard_input});
+LASTING __lasting<istream> __cin(__standard{INPUT});
 LASTING __lasting<ostream> __cout(__standard{OUTPUT}), __cerr(__standard{ERROR}), __clog(__standard{ERROR});
 
-streambuf *__buffer_of_standard(unsigned char file) { return file == OUTPUT ? &standard_output : &standard_error; }
+streambuf *__buffer_of_cin() { return &standard_input; }
+
+streambuf *__buffer_of_standard(unsigned char file) {
+  return file == INPUT ? __buffer_of_cin() : file == OUTPUT ? &standard_output : &standard_error;
+}
 
 bool __any_stream_has_buffer;
 

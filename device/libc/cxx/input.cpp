@@ -1,12 +1,20 @@
 // The functions of <istream>.
 #include <cctype>
 #include <cstdlib>
+#include <eshmem/host_calls.h>
 #include <istream>
 
 _LIBCPP_BEGIN_NAMESPACE_STD
 
+int __last_read_by_cin = EOF;
+
+istream &istream::__extract_from_file(__type type, void *to) {
+  __last_read_by_cin = __eshmem_call_host(ESHMEM_EXTRACT, &__format_, (const void *)type, to);
+  return *this;
+}
+
 [[gnu::noinline]] int istream::__next() {
-  int next = __buffer_->sgetc();
+  int next = __source()->sgetc();
   if (next == EOF) setstate(eofbit);
   return next;
 }
@@ -36,7 +44,7 @@ int istream::peek() {
 int istream::get() {
   if (peek() == EOF) return setstate(failbit), EOF;
   __count_ = 1;
-  return __buffer_->sbumpc();
+  return __source()->sbumpc();
 }
 
 istream &istream::get(char &letter) {
@@ -44,11 +52,14 @@ istream &istream::get(char &letter) {
   return *this;
 }
 
-istream &operator>>(istream &in, char &letter) { return istream::sentry(in) ? in.get(letter) : in; }
+istream &operator>>(istream &in, char &letter) {
+  if (!in.__has_buffer()) return in.__extract_from_file(in.__to_char, &letter);
+  return istream::sentry(in) ? in.get(letter) : in;
+}
 
 istream &istream::read(char *to, streamsize count) {
   __count_ = 0;
-  if (sentry(*this, true) && (__count_ = __buffer_->sgetn(to, count)) < count) setstate(eofbit | failbit);
+  if (sentry(*this, true) && (__count_ = __source()->sgetn(to, count)) < count) setstate(eofbit | failbit);
   return *this;
 }
 
@@ -57,20 +68,20 @@ istream &istream::ignore(streamsize most, int last) {
   if (!sentry(*this, true)) return *this;
   while (__count_ < most && __next() != EOF) {
     __count_++;
-    if (__buffer_->sbumpc() == last) break;
+    if (__source()->sbumpc() == last) break;
   }
   return *this;
 }
 
 istream &istream::putback(char letter) {
   __count_ = 0, clear(rdstate() & ~eofbit);
-  if (sentry(*this, true) && __buffer_->sputbackc(letter) == EOF) setstate(badbit);
+  if (sentry(*this, true) && __source()->sputbackc(letter) == EOF) setstate(badbit);
   return *this;
 }
 
 istream &istream::unget() {
   __count_ = 0, clear(rdstate() & ~eofbit);
-  if (sentry(*this, true) && __buffer_->sungetc() == EOF) setstate(badbit);
+  if (sentry(*this, true) && __source()->sungetc() == EOF) setstate(badbit);
   return *this;
 }
 
@@ -78,9 +89,9 @@ istream &istream::__line(char *to, streamsize size, char last, bool takes_last) 
   __count_ = 0;
   if (sentry(*this, true)) {
     auto is_over = [&] { return __next() == EOF || __next() == traits_type::to_int_type(last); };
-    for (; !is_over() && __count_ + 1 < size; __count_++) *to++ = __buffer_->sbumpc();
+    for (; !is_over() && __count_ + 1 < size; __count_++) *to++ = __source()->sbumpc();
     if (takes_last && !is_over()) setstate(failbit);
-    else if (takes_last && !eof()) __buffer_->sbumpc(), __count_++;
+    else if (takes_last && !eof()) __source()->sbumpc(), __count_++;
   }
   if (size > 0) *to = 0;
   if (__count_ == 0) setstate(failbit);
@@ -117,7 +128,7 @@ istream &operator>>(istream &in, string &word) {
 }
 
 istream &istream::operator>>(streambuf *sink) {
-  if (sentry(*this, true) && !(ostream(sink) << __buffer_)) setstate(failbit);
+  if (sentry(*this, true) && !(ostream(sink) << __source())) setstate(failbit);
   return __next(), *this;
 }
 
@@ -134,7 +145,7 @@ unsigned long long istream::__integer(long long least, unsigned long long most) 
   if (has_digits && (asked == 0 || asked == hex) && take(*this, 'x')) base = 16, has_digits = false;
 
   unsigned long long magnitude = 0;
-  for (unsigned digit; (digit = digit_value(__next())) < base; __buffer_->sbumpc()) {
+  for (unsigned digit; (digit = digit_value(__next())) < base; __source()->sbumpc()) {
     // By halves, since a 64-bit product with an overflow check is long code.
     unsigned long long low = (magnitude & 0xFFFFFFFF) * base + digit;
     unsigned long long high = (magnitude >> 32) * base + (low >> 32);
@@ -155,13 +166,14 @@ istream &istream::operator>>(bool &value) {
     return value = number != 0, *this;
   }
   value = __next() == 't';
-  for (const char *rest = value ? "true" : "false"; *rest; rest++, __buffer_->sbumpc()) {
+  for (const char *rest = value ? "true" : "false"; *rest; rest++, __source()->sbumpc()) {
     if (__next() != *rest) return value = false, setstate(failbit), *this;
   }
   return *this;
 }
 
 template <class Real> istream &istream::__floating(Real &value) {
+  if (!__has_buffer()) return __extract_from_file(sizeof value == 4 ? __to_f32 : __to_f64, &value);
   if (!sentry(*this)) return *this;
   // The largest double fits, in fixed notation. A longer number fails.
   char text[352], *end = text;

@@ -7,7 +7,7 @@
 _LIBCPP_BEGIN_NAMESPACE_STD
 
 [[gnu::noinline]] ostream &ostream::__insert(unsigned what, size_t operand) {
-  if (__writes_to_buffer()) __insert_in_buffer(what, operand);
+  if (__has_buffer()) __insert_in_buffer(what, operand);
   else __eshmem_call_host(ESHMEM_INSERT, &__format_, (const void *)what, (const void *)operand);
   return *this;
 }
@@ -40,7 +40,7 @@ void ostream::__insert_in_buffer(unsigned what, size_t operand) {
 }
 
 ostream &ostream::flush() {
-  if (__writes_to_buffer() && good() && __buffer_->pubsync() != 0) setstate(badbit);
+  if (__has_buffer() && good() && __buffer_->pubsync() != 0) setstate(badbit);
   return *this;
 }
 

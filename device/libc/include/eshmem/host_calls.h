@@ -6,7 +6,7 @@ ESHMEM_BEGIN_C
 
 enum __eshmem_call {
   ESHMEM_SCAN = 0x62, ESHMEM_SCAN_TEXT = 0x63, ESHMEM_WRITE = 0x65, ESHMEM_READ = 0x66,
-  ESHMEM_ALLOCATED = 0x71, ESHMEM_INSERT = 0x72, ESHMEM_INSERT_PART = 0x73,
+  ESHMEM_ALLOCATED = 0x71, ESHMEM_INSERT = 0x72, ESHMEM_INSERT_PART = 0x73, ESHMEM_EXTRACT = 0x74,
 };
 
 int __eshmem_call_host(enum __eshmem_call, const void *, const void *, const void *);

@@ -16,6 +16,8 @@ const MOST_USERS: usize = 5;
 const MOST_HOLES: usize = 1 << 16;
 /// About what stays in SRAM when all compiled code has left it.
 const RESIDENT_CODE_BYTES: u32 = 512;
+/// What `--heap` leaves for the runtime's tables.
+const TABLE_BYTES_BESIDE_HEAP: u32 = 256;
 
 /// What the host has heard of a run's allocations.
 #[derive(Default)]
@@ -213,20 +215,24 @@ impl Relay<'_> {
     fn enough_heap(&self, heaps: Heaps, bytes: u32) -> Option<u32> {
         let code = self.program(heaps.pe).footprint().sram.code as u32;
         let can_fit = bytes <= heaps.free + code.saturating_sub(RESIDENT_CODE_BYTES);
-        // Rounding up leaves room for the record of a block.
-        can_fit.then(|| (heaps.symmetric + heaps.private + bytes + 8).next_multiple_of(64))
+        // The build does not know how many PEs will run, and C keeps a record of each block.
+        let tables = self.table_bytes(heaps.pe).saturating_sub(TABLE_BYTES_BESIDE_HEAP);
+        can_fit.then(|| (heaps.symmetric + heaps.private + bytes + tables + 8).next_multiple_of(64))
+    }
+
+    fn table_bytes(&self, pe: usize) -> u32 {
+        self.program(pe).layout(self.pes.len()).map_or(0, |map| map.pe_state.len() as u32)
     }
 
     fn biggest_users(&self, heaps: Heaps) -> String {
         let program = self.program(heaps.pe);
         let footprint = program.footprint();
-        let tables = program.layout(self.pes.len()).map_or(0, |map| map.pe_state.len());
         let parts = [
             ("the symmetric heap", heaps.symmetric),
             ("the private heap", heaps.private),
             ("code", footprint.sram.code as u32),
             ("the stack", footprint.stack.unwrap_or(0)),
-            ("the runtime's tables", tables as u32),
+            ("the runtime's tables", self.table_bytes(heaps.pe)),
         ];
         let statics = program.symbols().iter().filter(|it| !it.is_code && it.address < SRAM_SIZE);
         let statics = statics.filter(|it| !it.is_runtimes());

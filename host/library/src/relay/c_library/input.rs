@@ -109,6 +109,13 @@ impl Item<'_, '_, '_> {
         Ok(self.text_if(is_number))
     }
 
+    /// C++'s streams know no infinity, NaN or hexadecimal float.
+    pub fn decimal(&mut self) -> Result<Vec<u8>, Failure> {
+        self.one_of("+-")?;
+        let is_number = self.digits_and_exponent(10, "e", false)?;
+        Ok(self.text_if(is_number))
+    }
+
     fn rest_of_payload(&mut self) -> Result<bool, Failure> {
         self.take(usize::MAX, |byte| byte.is_ascii_alphanumeric() || byte == b'_')?;
         self.one_of(")")
@@ -116,9 +123,19 @@ impl Item<'_, '_, '_> {
 
     fn finite(&mut self) -> Result<bool, Failure> {
         let has_zero = self.one_of("0")?;
-        let is_hexadecimal = has_zero && self.one_of("x")?;
-        let (base, exponent_mark) = if is_hexadecimal { (16, "p") } else { (10, "e") };
-        let mut has_digits = self.digits(base)? || has_zero && !is_hexadecimal;
+        match has_zero && self.one_of("x")? {
+            true => self.digits_and_exponent(16, "p", false),
+            false => self.digits_and_exponent(10, "e", has_zero),
+        }
+    }
+
+    fn digits_and_exponent(
+        &mut self,
+        base: u32,
+        exponent_mark: &str,
+        has_zero: bool,
+    ) -> Result<bool, Failure> {
+        let mut has_digits = self.digits(base)? || has_zero;
         has_digits |= self.one_of(".")? && self.digits(base)?;
         if has_digits && self.one_of(exponent_mark)? {
             self.one_of("+-")?;

@@ -3,6 +3,8 @@
 mod arguments;
 mod float;
 mod input;
+mod ios;
+mod istream;
 mod number;
 mod ostream;
 mod print;
@@ -105,6 +107,7 @@ impl Caller<'_, '_> {
             Call::Allocated => self.allocated(first),
             Call::Insert => self.insert(first, second, third),
             Call::InsertPart => self.insert_part(first, second, third),
+            Call::Extract => self.extract(first, second, third),
             Call::PutLine => {
                 let text = self.text(second)?;
                 self.write(first, &[&text[..], b"\n"].concat())

@@ -7,25 +7,13 @@ use eshmem_contract::c_library::{Inserted, PART_BYTES, StreamFormat};
 use eshmem_contract::mailbox::Kind;
 use eshmem_contract::memory::DRAM_SIZE;
 
+use super::ios::{
+    BAD, BOOL_AS_WORD, DECIMAL, FIXED, HEXADECIMAL, INTERNAL, LEFT, OCTAL, RIGHT, SCIENTIFIC,
+    SHOW_BASE, SHOW_PLUS, SHOW_POINT, UPPER_CASE,
+};
 use super::{Caller, Failure, fault};
 use crate::format::{self, Counts, Value};
 use crate::relay::files::Errno;
-
-// The flags and the state of `<ios>`.
-const DECIMAL: u32 = 1 << 0;
-const OCTAL: u32 = 1 << 1;
-const HEXADECIMAL: u32 = 1 << 2;
-const LEFT: u32 = 1 << 3;
-const RIGHT: u32 = 1 << 4;
-const INTERNAL: u32 = 1 << 5;
-const FIXED: u32 = 1 << 6;
-const SCIENTIFIC: u32 = 1 << 7;
-const BOOL_AS_WORD: u32 = 1 << 8;
-const SHOW_BASE: u32 = 1 << 9;
-const SHOW_POINT: u32 = 1 << 10;
-const SHOW_PLUS: u32 = 1 << 11;
-const UPPER_CASE: u32 = 1 << 14;
-const BAD: u8 = 1;
 
 /// A call's second operand is a length times this, plus what is inserted.
 const KINDS: u32 = 16;
@@ -91,20 +79,15 @@ impl Caller<'_, '_> {
         at: u32,
         work: impl FnOnce(&mut Self, &StreamFormat) -> Result<(u32, bool), Failure>,
     ) -> Result<u32, Failure> {
-        let bytes = self.load(at, size_of::<StreamFormat>() as u32)?;
-        let [flags, width, precision, last] = bytemuck::pod_read_unaligned::<[i32; 4]>(&bytes);
-        let [state, fill, file, _] = last.to_le_bytes();
-        if state != 0 {
+        let stream = self.stream_format(at)?;
+        if stream.state != 0 {
             return Ok(0);
         }
-        let stream = StreamFormat { flags: flags as u32, width, precision, state, fill, file };
         match work(self, &stream) {
-            Ok((answer, true)) if width != 0 => {
+            Ok((answer, true)) if stream.width != 0 => {
                 self.store(at + offset_of!(StreamFormat, width) as u32, &[0; 4]).map(|()| answer)
             }
-            Err(Failure::Errno(_)) => {
-                self.store(at + offset_of!(StreamFormat, state) as u32, &[BAD]).map(|()| 0)
-            }
+            Err(Failure::Errno(_)) => self.set_stream_state(at, BAD).map(|()| 0),
             result => result.map(|(answer, _)| answer),
         }
     }
