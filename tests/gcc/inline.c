@@ -22,8 +22,8 @@ static int operands(void) {
   CHECK(sum == (int)&table[2]);
   __asm__("mov %0, #0\n1: add %0, %0, %1\n sub %1, %1, #1\n bne 1b" : "=&r"(sum), "+r"(a) : : "cc");
   CHECK(sum == 28 && a == 0);
-  __asm__ volatile("ldr %0, %1" : "=r"(product) : "m"(table[1]));
-  __asm__ volatile("str %1, %0" : "=m"(sum) : "r"(product));
+  __asm__ volatile("ldr %0, %C1" : "=r"(product) : "m"(table[1]));
+  __asm__ volatile("str %1, %C0" : "=m"(sum) : "r"(product));
   CHECK(sum == 20);
   __asm__("BITR %0, %1" : "=r"(sum) : "r"(1));
   CHECK(sum == (int)0x80000000);

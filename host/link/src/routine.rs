@@ -67,7 +67,7 @@ impl Routine {
         Self::of(program, symbols, builtin)
     }
 
-    fn of(
+    pub fn of(
         program: Program,
         symbols: Vec<Operand>,
         builtin: Option<Builtin>,
@@ -147,13 +147,6 @@ impl Routine {
         let laid_out = (offset > 0).then(|| self.program.assemble(0, |_| Some(0)).ok()).flatten();
         let first = laid_out.map_or(0, |it| it.addresses.partition_point(|&at| at < offset));
         &self.program.statements[first..]
-    }
-
-    /// It, with the link stage's own text on both sides.
-    pub fn between(&self, before: &str, after: &str) -> Self {
-        let parse = |text| Program::parse(text).expect("the text is well formed").statements;
-        let statements = [parse(before), self.program.statements.clone(), parse(after)].concat();
-        Self::of(Program { statements }, self.symbols.clone(), None).expect("each part assembles")
     }
 
     /// Its size where it need not start aligned, in whole halfwords.

@@ -4,6 +4,11 @@
 //! register stands for each of those, and passes through the real one at each piece as a call's
 //! arguments do. So a value that one piece leaves in a register is there for the next.
 
+use eshmem_isa::{
+    Instruction,
+    assembler::{Item, Program, Statement},
+};
+
 use super::{
     Form,
     bridge::{self, GCC_CALLER_SAVED, SETTLING_SCRATCH},
@@ -110,5 +115,27 @@ pub fn surround(piece: &Routine, context: &Context) -> Routine {
         before += &"nop\n".repeat(usize::from(BEFORE_SWITCH).saturating_sub(earlier));
         after += &bridge::settle(mode, context);
     }
-    piece.between(&before, &after)
+    let own = piece.statements_from(0).iter().flat_map(reaching_anywhere).collect();
+    let statements = [parse(&before), own, parse(&after)].concat();
+    Routine::of(Program { statements }, piece.symbols.clone(), None).expect("each part assembles")
+}
+
+/// The piece may come to lie in DRAM, from where no BL reaches a routine.
+fn reaching_anywhere(statement: &Statement) -> Vec<Statement> {
+    match &statement.item {
+        Item::Instruction {
+            instruction: Instruction::BranchAndLink { .. },
+            operand: Some(to),
+            ..
+        } if let Some((name, 0)) = to.as_symbol()
+            && name.starts_with("symbol") =>
+        {
+            parse(&format!("mov r12, %low({name})\nmovt r12, %high({name})\njalr r12"))
+        }
+        _ => vec![statement.clone()],
+    }
+}
+
+fn parse(text: &str) -> Vec<Statement> {
+    Program::parse(text).expect("the text is well formed").statements
 }
