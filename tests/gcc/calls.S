@@ -113,6 +113,19 @@
         .balign 4
 cases:  .word 1b, 2b
 
+        function C_NAME(count_in_assembly)
+        strd r0, [sp, #-1]
+        str r2, [sp, #-3]
+        movfs r2, status
+        address r1, C_NAME(counter)
+        ldr r0, [r1]
+        add r0, r0, #10
+        str r0, [r1]
+        movts status, r2
+        ldr r2, [sp, #-3]
+        ldrd r0, [sp, #-1]
+        rti
+
         function _old_name
         mov r0, #77
         rts

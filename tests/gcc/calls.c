@@ -21,6 +21,15 @@ float from_assembly(int a, float b, int c, int d, int e, float f) {
 
 static int square(int x) { return x * x * three; }
 
+void count_in_assembly(void);
+__attribute__((interrupt)) static void count_in_c(void) { counter += 100; }
+
+/* Writes a branch into the vector of the user's interrupt, and raises that. */
+#define INTERRUPT_BY(handler) \
+  *(volatile unsigned *)0x24 = ((unsigned)handler - 0x24) >> 1 << 8 | 0xe8; \
+  __asm__ volatile("movts imask, %0\n movts ilatst, %1\n nop\n nop\n nop" \
+                   : : "r"(0), "r"(0x200) : "memory")
+
 int main(void) {
   CHECK(weigh(1, 2, 3, 4, 5, 6) == 1 + 4 + 12 + 32 + 80 + 192);
   CHECK(mix(2, half, 4.0f, 1ll << 32, 8.0f) == 13.0f);
@@ -37,5 +46,10 @@ int main(void) {
   CHECK(trample() == 5 && a + b + c == 39 && d * half == 0.125f && three == 3);
   CHECK(counter == 41 && zeros[3] == 0 && in_code[2] == 30);
   CHECK(choose(0) == 11 && choose(1) == 22 && old_name() == 77);
+#ifdef __epiphany__
+  INTERRUPT_BY(count_in_c);
+  INTERRUPT_BY(count_in_assembly);
+  CHECK(counter == 151);
+#endif
   return 0;
 }

@@ -26,7 +26,7 @@ fn assembly_works_beside_c() {
     for case in [
         "--esdk|inline.c",
         "-O2|inline.c",
-        "-T|legacy.ldf|-Os|inline.c",
+        "--esdk|--layout|all-in-dram|-Os|inline.c",
         "--esdk|calls.c|calls.S",
         "-O3|calls.c|calls.S",
     ] {

@@ -256,6 +256,10 @@ impl<'a> Image<'a> {
             (_, Some(_)) if symbol.kind() == SymbolKind::Text && addend % 4 != 0 => {
                 Operand::Address(Base::Code(symbol.address() as u32), addend)
             }
+            // A branch to a handler is made from its address less the vector's.
+            (_, Some((_, section))) if section.is_code && addend < 0 => {
+                Operand::Address(Base::Code(symbol.address() as u32), addend)
+            }
             (_, Some((_, section))) if section.is_code => {
                 Operand::Address(Base::Code(value as u32), 0)
             }
