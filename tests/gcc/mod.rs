@@ -106,6 +106,7 @@ fn what_is_not_supported_is_named() {
         ("a.c", b"void f() { asm(\"gie %1\" :: \"r\"(0)); }", "a.c", "a.c:1: the assembly has no"),
         ("a.c", b"void f() { asm(\"gie\" :: \"Rct\"(0)); }", "a.c", "a.c:1: the constraint `Rct`"),
         ("a.c", b"void f() { a: asm goto(\"b %l0\" :::: a); }", "a.c", "a.c:1: `asm goto`"),
+        ("a.c", b"int main() { asm(\"a:\"); asm(\"b a\"); }", "--esdk|a.c", "a.c:1: the label `a`"),
         ("a.c", b"register int x asm(\"r32\");", "a.c", "a.c:1: a global variable cannot have"),
         (
             "a.c",
@@ -138,6 +139,17 @@ fn what_is_doubtful_draws_a_warning() {
         assert!(said.contains(message), "{message}: {said}");
     }
     assert!(open(&folder.path().join("a.out")).variable("x").unwrap().address < 0x8000);
+}
+
+#[test]
+fn multiplications_are_fused_only_where_gcc_fuses_them() {
+    let folder = tempfile::tempdir().unwrap();
+    // The product's last bit survives only if it is not rounded before the subtraction.
+    let text = b"volatile float a = 4097, b = 16785408; int main() { return a * a - b; }";
+    for (level, status) in [("-O1", 0), ("-O2", 1)] {
+        assert!(verdict(folder.path(), "a.c", text, &format!("--esdk|-ffast-math|{level}|a.c")).0);
+        assert_ends_with(status, job(&open(&folder.path().join("a.out"))), level);
+    }
 }
 
 #[test]

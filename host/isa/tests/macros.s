@@ -81,4 +81,4 @@ spin\@: ldr\kind\().l r0, \address
         .double 1.5                     ; gives .word 0, 0x3ff80000
         .fill 2, 2, 0x1234              ; gives .short 0x1234, 0x1234
         .ascii "\101\x42;\0"            ; gives .byte 65, 66, 59, 0
-        .balign 8                       ; gives .balign 8
+        .balignw 8, 0x01a2              ; gives .balign 8

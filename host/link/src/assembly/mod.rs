@@ -148,7 +148,7 @@ pub(crate) fn adopt(image: &Image, program: &mut Program, id: FunctionId) -> Res
     let start = program.functions[id].span.start;
     if let Some(body) = program.functions[id].body_mut() {
         for (address, mut piece) in piece::read_all(image, body)? {
-            add_bridges(image, program, &mut piece.symbols);
+            add_bridges(image, program, &mut piece.symbols)?;
             program.pieces.insert(address, piece);
         }
     } else if image.assembly.units.iter().any(|&(unit, _)| unit == start)
@@ -159,16 +159,20 @@ pub(crate) fn adopt(image: &Image, program: &mut Program, id: FunctionId) -> Res
         for symbol in unit.symbols.iter_mut().filter(|symbol| **symbol == through_pointer) {
             *symbol = add(program, "a_pointer", Bridge::OutOfAssembly(None, Signature::words(4)));
         }
-        add_bridges(image, program, &mut unit.symbols);
+        add_bridges(image, program, &mut unit.symbols)?;
         program.functions[id].code = Code::Routine(unit);
     }
     Ok(())
 }
 
-fn add_bridges(image: &Image, program: &mut Program, symbols: &mut [Operand]) {
+fn add_bridges(
+    image: &Image,
+    program: &mut Program,
+    symbols: &mut [Operand],
+) -> Result<(), String> {
     for symbol in symbols {
         let Operand::Address(Base::Code(address @ ..FIRST_BRIDGE), 0) = *symbol else { continue };
-        let Some(callee) = program.function_at(*symbol) else { continue };
+        let callee = program.function_at(*symbol).ok_or("its assembly names a label of C's")?;
         let is_unit = image.assembly.units.iter().any(|&(unit, _)| unit == address);
         let section = image.section_at(address).map_or("", |section| section.name);
         if is_unit || section.starts_with(HANDLER_SECTION) {
@@ -179,6 +183,7 @@ fn add_bridges(image: &Image, program: &mut Program, symbols: &mut [Operand]) {
             signature_at(image, address).unwrap_or_else(|| Signature::of_library(&name));
         *symbol = add(program, &name, Bridge::OutOfAssembly(Some(*symbol), signature));
     }
+    Ok(())
 }
 
 /// Returns the bridge's address. All that call one function share a bridge.

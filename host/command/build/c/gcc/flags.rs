@@ -15,7 +15,7 @@ pub const FOR_THE_ESDK: &str = "-D__epiphany__=1 -D__little_endian__=1 -D__EPIPH
     -fkeep-persistent-storage-variables -fno-delete-null-pointer-checks -fno-sanitize=null,return \
     -fno-strict-aliasing -fno-finite-loops -fno-strict-return -Wno-null-dereference \
     -Wno-error=return-type -Wno-error=return-mismatch -Wno-error=incompatible-pointer-types \
-    -Wno-main-return-type -Wno-deprecated-non-prototype";
+    -Wno-main-return-type -Wno-overriding-option -Wno-deprecated-non-prototype";
 
 /// The starts of Epiphany GCC's `-m` flags, without any `no-`. They tune its code, or choose what
 /// the link stage chooses for itself.
@@ -39,7 +39,12 @@ pub fn adapt(flags: &mut Vec<OsString>, clang: &Clang) -> Result<()> {
     if let Some(at) = flags.iter().position(|flag| flag == "-fsingle-precision-constant") {
         flags.splice(at..=at, ["-Xclang".into(), "-cl-single-precision-constant".into()]);
     }
+    // Below -O2, GCC fuses no multiplication with an addition, whatever else is asked.
+    let level = flags.iter().rfind(|flag| flag.as_encoded_bytes().starts_with(b"-O"));
+    let is_unfused =
+        level.is_some_and(|level| ["-O0", "-O", "-O1", "-Og"].iter().any(|it| level == it));
     let mut probe = flags.clone();
+    flags.extend(is_unfused.then(|| "-ffp-contract=off".into()));
     probe.retain(|flag| flag.as_encoded_bytes().starts_with(b"-f"));
     if probe.is_empty() {
         return Ok(());

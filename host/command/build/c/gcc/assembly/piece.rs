@@ -1,5 +1,7 @@
 //! Turns an `asm` statement for the Epiphany into one for RV32 that carries it to the link stage.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, anyhow};
 use eshmem_isa::assembler::{AssemblyError, Item, Program};
 use eshmem_isa::{IssueClass, Register};
@@ -17,7 +19,13 @@ enum Part<'a> {
     Operand { modifier: Option<char>, reference: &'a str },
 }
 
-pub fn rewrite(source: &mut Source, statement: &Statement, notes: &mut Notes) -> Result<()> {
+/// `labels` are those of all the file's statements.
+pub fn rewrite(
+    source: &mut Source,
+    statement: &Statement,
+    labels: &HashSet<String>,
+    notes: &mut Notes,
+) -> Result<()> {
     let start = statement.tokens.start;
     let lists = source.split(statement.inside.clone(), ":");
     let Some(template) = source.string(lists[0].clone()) else { return Ok(()) };
@@ -60,6 +68,13 @@ pub fn rewrite(source: &mut Source, statement: &Statement, notes: &mut Notes) ->
             // The link stage says the same, if the program turns out to need this function.
             Err(_) => Survey::default(),
         };
+    if let Some(label) = survey.outside.iter().find(|&name| labels.contains(name)) {
+        let reason = format!(
+            "the label `{label}` belongs to another `asm` statement: put both in one, or in an \
+             assembly file"
+        );
+        return Err(source.error(start, reason));
+    }
     // Old code lists a register variable as an input, and writes it.
     for operand in operands.iter_mut().filter(|it| it.is_pinned && it.mask() & survey.writes != 0) {
         operand.is_output = true;

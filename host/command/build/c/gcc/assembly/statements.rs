@@ -64,11 +64,19 @@ pub fn rewrite(source: &mut Source, notes: &mut Notes, namer: &mut Namer) -> Res
             _ => {}
         }
     }
+    let labels = statements.iter().flat_map(|statement| labels(source, statement)).collect();
     // One may lie inside an operand of another.
     for statement in statements.iter().rev() {
-        piece::rewrite(source, statement, notes)?;
+        piece::rewrite(source, statement, &labels, notes)?;
     }
     rewrite_as_file(source, &outside_functions, notes, namer)
+}
+
+/// The labels that a statement's text defines.
+fn labels(source: &Source, statement: &Statement) -> Vec<String> {
+    let template = source.split(statement.inside.clone(), ":").swap_remove(0);
+    let text = source.string(template).unwrap_or_default();
+    text.lines().filter_map(|line| Some(line.split_once(':')?.0.trim().to_owned())).collect()
 }
 
 /// Otherwise it gives a declaration its name or its register. `last_opened` is the bracket that
