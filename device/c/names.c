@@ -70,7 +70,7 @@ void __eshmem_team_sync(shmem_team_t), __eshmem_team_barrier(shmem_team_t),
 
 #define VALUE_ENTRIES(N, T, R, U, bits, K) \
   void __eshmem_p_##R(address, R, int); \
-  R __eshmem_g_##R(address, int), __eshmem_wait_until_##R(address, int, R), \
+  R __eshmem_g_##R(address, int), __eshmem_fetch_##R(address, int), __eshmem_wait_until_##R(address, int, R), \
       __eshmem_atomic_##R(enum operator, enum form, address, R, int), \
       __eshmem_update_##R(enum operator, enum form, address, R, int), \
       __eshmem_compare_swap_##R(enum form, address, R, R, int); \
@@ -105,7 +105,7 @@ ROUTINE_ROLE(shmem_align, LeavesUndefined)
 /* These move bytes as a plain get or put does, but the standard says something else of them. */
 #define GET(R) WITH_ROLE(FetchesValue, R, get_##R)(address at, int pe) { return __eshmem_g_##R(at, pe); }
 #define FETCH(R) \
-  WITH_ROLE(Synchronising, R, fetch_##R)(address at, int pe) { return __eshmem_g_##R(at, pe); }
+  WITH_ROLE(Synchronising, R, fetch_##R)(address at, int pe) { return __eshmem_fetch_##R(at, pe); }
 #define PUT_EARLY \
   WITH_ROLE(NonBlocking, void, put_early)(address to, address from, size_t bytes, int pe) { \
     __eshmem_put(to, from, bytes, pe); \

@@ -36,13 +36,14 @@ pub fn is_in_use() -> bool {
     RECORDS.get().is_some()
 }
 
-#[inline(always)]
+#[inline(never)]
+#[optimize(size)]
 fn record_at(start: usize) -> Option<&'static Record> {
-    let mut record = RECORDS.get()?;
-    while usize::from(record.start.get()) != start {
-        record = record.next?;
+    let mut next = RECORDS.get();
+    while let Some(record) = next.filter(|record| usize::from(record.start.get()) != start) {
+        next = record.next;
     }
-    Some(record)
+    next
 }
 
 /// The record of a `block` that is not null.
@@ -80,6 +81,7 @@ fn refuse() -> Address {
 }
 
 #[inline(never)]
+#[optimize(size)]
 #[role(Allocates)]
 fn allocate_symmetric(bytes: usize, alignment: usize) -> Address {
     if bytes == 0 || !alignment.is_power_of_two() {
@@ -97,14 +99,23 @@ fn allocate_symmetric(bytes: usize, alignment: usize) -> Address {
     if !start.is_in_sram() {
         return share::hand_out(start, bytes);
     }
-    // SAFETY: the allocation has left room for a record, whose bytes are its own for good.
+    probe::AllocateSymmetric(start, bytes);
+    // SAFETY: the allocation has left room for a record, unless there is a spare one.
+    unsafe { write_record(start, bytes, spare) }
+}
+
+/// # Safety
+/// Unless there is a `spare` record, there is room for one between the heaps.
+#[inline(never)]
+#[optimize(size)]
+unsafe fn write_record(start: LocalAddress, bytes: usize, spare: Option<&Record>) -> Address {
+    // SAFETY: there is room for a record, whose bytes are its own for good.
     let record = spare.unwrap_or_else(|| unsafe {
         let record = with_exposed_provenance_mut::<Record>(take_private_bytes(size_of::<Record>()));
         record.write(Record { next: RECORDS.get(), start: Cell::new(UNUSED), bytes: Cell::new(0) });
         RECORDS.set(Some(&*record));
         &*record
     });
-    probe::AllocateSymmetric(start, bytes);
     record.keep(start, bytes)
 }
 

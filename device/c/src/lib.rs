@@ -8,7 +8,7 @@
 //! Every entry's safety contract is that of its routine in the OpenSHMEM or C standard.
 
 #![no_std]
-#![feature(c_variadic, linkage)]
+#![feature(c_variadic, linkage, optimize_attribute)]
 #![allow(clippy::missing_safety_doc)]
 
 extern crate alloc;

@@ -61,7 +61,8 @@ c_functions! {
             // The null pointer that ends the arguments is also an empty `envp`.
             let status = main(count as c_int, arguments, arguments + count * size_of::<usize>());
             run_exit_handlers();
-            status
+            // Returning would take a frame.
+            SHMEM.exit(status)
         }
     }
 
@@ -130,6 +131,7 @@ unsafe fn run_constructors() {
 
 /// # Safety
 /// The program is ending.
+#[inline(always)]
 unsafe fn run_exit_handlers() {
     // SAFETY: the handlers came from `__cxa_atexit`, and the list from the linker.
     unsafe {

@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 
 use eshmem::__private::{Backend, SHMEM, Transport, address_of, base_of, copy};
-use eshmem::{Pod, Signal, Strides, Sym};
+use eshmem::{Atomic, Pod, Signal, Strides, Sym};
 use eshmem_contract::memory::DRAM_BASE;
 use eshmem_contract::probe;
 
@@ -120,6 +120,11 @@ macro_rules! single_values {
         fn g(from: Address, number: c_int) -> $type {
             // SAFETY: the program passes a symmetric variable of this type.
             unsafe { object::<Sym<$type>>(from).get(holder(from, number)) }
+        }
+
+        fn fetch(from: Address, number: c_int) -> $type {
+            // SAFETY: the program passes a symmetric variable of this type.
+            unsafe { object::<Atomic<$type>>(from).fetch(holder(from, number)) }
         }
     })*};
 }

@@ -43,3 +43,62 @@ pub struct Launch {
     /// end of DRAM belongs to the program, and is not cleared.
     pub dram_free: u32,
 }
+
+/// The symbol of a [`Prepared`]. Where a program has it, as from version 2 on, the host fills it
+/// in, and writes [`OWN_WORD`] in place of the PE's own base in the table.
+pub const PREPARED_SYMBOL: &str = "__eshmem_prepared";
+
+/// A PE's own word in its table. With a base of 0, it reaches itself by local addresses.
+pub const OWN_WORD: u32 = 0x8000;
+
+/// How many homes locks have. A small job has some PE as several.
+pub const HOMES: usize = 4;
+
+/// What the host works out for a PE, which spares the PE the code for it.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Prepared {
+    /// The core's global base address.
+    pub own_base: u32,
+    /// What it adds to a local address to reach the next PE round the ring.
+    pub next_base: u32,
+    /// The end of the table. The rest of the state follows, in 8 bytes for each PE.
+    pub first_inbox: u32,
+    /// Those 8 bytes for this PE.
+    pub own_inbox: u32,
+    /// The first multiple of 8 after all the state.
+    pub heap_start: u32,
+    /// All ones if there are more than two PEs, and else 0.
+    pub has_third_party: u32,
+    /// The PEs that hold the words of locks, each as the offset of its word in the table.
+    pub homes: [u16; HOMES],
+}
+
+/// The symbol of a [`BarrierPlan`], which the host fills in where a program has it.
+pub const BARRIER_PLAN_SYMBOL: &str = "__eshmem_barrier_plan";
+
+/// Whom a PE signals in the barrier of all PEs.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BarrierPlan {
+    /// They are enough for 1,024 PEs.
+    pub rounds: [BarrierRound; 5],
+    /// The sum of the offsets in a round of its two words of signals. It is also a signal's value.
+    pub both_turns: u32,
+    /// The offset of the one that the next barrier uses.
+    pub turn: u32,
+}
+
+/// In each round a PE signals three others, and waits for three.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BarrierRound {
+    /// For each signal, the address of this round in its PE, plus the signal's number. Where there
+    /// are too few PEs, a PE signals itself.
+    pub targets: [u32; 3],
+    /// The address of the next round, or 0.
+    pub next: u32,
+    /// A byte for each signal. Successive barriers take turns with the two words, since another
+    /// PE can be one barrier ahead.
+    pub arrived: [u32; 2],
+}

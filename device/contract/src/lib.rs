@@ -40,5 +40,5 @@ pub struct Versions {
 
 impl Versions {
     /// What this release writes, and the newest that it reads.
-    pub const CURRENT: Self = Self { launch: 1, mailbox: 1 };
+    pub const CURRENT: Self = Self { launch: 2, mailbox: 1 };
 }

@@ -84,7 +84,7 @@ impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
     /// Reads `pe`'s copy.
     #[inline(always)]
     pub fn fetch(&self, pe: Pe) -> T {
-        self.0.get(pe)
+        Backend::atomic_fetch(self.0.cell(), pe)
     }
 
     /// Writes `pe`'s copy, without waiting.

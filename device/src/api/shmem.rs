@@ -118,6 +118,7 @@ impl Shmem {
     }
 
     /// Ends this PE, as returning `status` from the entry function would.
+    #[inline(always)]
     pub fn exit(self, status: i32) -> ! {
         Backend::exit(status)
     }

@@ -26,10 +26,7 @@ pub unsafe fn copy<To, From>(to: Address<To>, from: Address<From>, length: usize
 /// Both ends are valid.
 #[inline(always)]
 pub unsafe fn copy_bytes(to: Address<impl Copy>, from: Address<impl Copy>, length: usize) {
-    // Each of these is 0 for one aligned doubleword, so that one branch tests both.
-    let misalignment = (to.get() | from.get()) % 8;
-    let other_length = length ^ 8;
-    if (misalignment | other_length) == 0 {
+    if is_doubleword(to, from, length) {
         // SAFETY: both ends are valid, and are 8 aligned bytes.
         unsafe { store_double(to, load_double(from)) };
     } else {
@@ -40,21 +37,30 @@ pub unsafe fn copy_bytes(to: Address<impl Copy>, from: Address<impl Copy>, lengt
     }
 }
 
+/// Whether a copy is of one doubleword that is aligned at both ends.
+#[inline(always)]
+pub fn is_doubleword(to: Address<impl Copy>, from: Address<impl Copy>, length: usize) -> bool {
+    // Each of these is then 0, so that one branch tests both.
+    let misalignment = (to.get() | from.get()) % 8;
+    let other_length = length ^ 8;
+    (misalignment | other_length) == 0
+}
+
 routine! {
     /// [`copy`], for calls from assembly.
     ///
-    /// Other routines rely on its changing no register above r7 but r12.
+    /// Other routines rely on its changing only r0 to r3, r12 and r60 to r63.
     ///
     /// # Safety
     /// Both ends are valid.
     pub fn copy_routine(to: usize, from: usize, length: usize);
     symbols []
     registers [
-        to = r0, from = r1, length = r2, data = r4, data_high = r5, ahead = r6, passes = r12,
-        // The low bits of both addresses, and then an address in the loop.
-        low_bits = r3, address = r3,
+        to = r0, from = r1, length = r2, data = r60, data_high = r61, ahead = r62, passes = r12,
+        // The low bits of both addresses, and then an address in the loop or a narrow unit.
+        low_bits = r3, address = r3, unit = r3,
         // Results of which only the flags are used.
-        long_test = r12, test = r4,
+        long_test = r12, test = r3,
     ]
     "again:"
     "    orr low_bits, to, from"
@@ -117,9 +123,9 @@ routine! {
     "one_word:"
     "    lsr test, length, #2"
     "    beq bytes"
-    "    ldr data, [from], #1"
+    "    ldr unit, [from], #1"
     "    sub length, length, #4"
-    "    str data, [to], #1"
+    "    str unit, [to], #1"
     "    bne again"
     "    rts"
     "one_byte:"
@@ -127,19 +133,19 @@ routine! {
     "    beq quartered"
     "    sub length, length, #1"
     "    bltu done"
-    "    ldrb data, [from], #1"
-    "    strb data, [to], #1"
+    "    ldrb unit, [from], #1"
+    "    strb unit, [to], #1"
     "    b again"
     // Only the source is on a word boundary: one load makes four byte stores.
     "quarters:"
-    "    ldr data, [from], #1"
-    "    strb data, [to, #0]"
-    "    lsr data, data, #8"
-    "    strb data, [to, #1]"
-    "    lsr data, data, #8"
-    "    strb data, [to, #2]"
-    "    lsr data, data, #8"
-    "    strb data, [to, #3]"
+    "    ldr unit, [from], #1"
+    "    strb unit, [to, #0]"
+    "    lsr unit, unit, #8"
+    "    strb unit, [to, #1]"
+    "    lsr unit, unit, #8"
+    "    strb unit, [to, #2]"
+    "    lsr unit, unit, #8"
+    "    strb unit, [to, #3]"
     "    add to, to, #4"
     "quartered:"
     "    sub length, length, #4"
@@ -147,8 +153,8 @@ routine! {
     "    add length, length, #4"
     "    b bytes"
     "byte:"
-    "    ldrb data, [from], #1"
-    "    strb data, [to], #1"
+    "    ldrb unit, [from], #1"
+    "    strb unit, [to], #1"
     "bytes:"
     "    sub length, length, #1"
     "    bgteu byte"

@@ -132,3 +132,11 @@ pub unsafe fn store_double<S>(address: Address<S>, value: u64) {
             in(reg) low, in(reg) address.get(), in(reg) high, options(nostack));
     }
 }
+
+/// Keeps the compiler from putting off the work that gives `value`. It costs no instruction.
+#[inline(always)]
+pub fn work_out_now(mut value: u32) -> u32 {
+    // SAFETY: the assembly is empty.
+    unsafe { asm!("/* {} */", inout(reg) value, options(nomem, nostack)) };
+    value
+}

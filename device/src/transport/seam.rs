@@ -102,6 +102,12 @@ pub unsafe trait Transport {
     /// The conditions of `get` hold for each, and both addresses are aligned for `T`.
     unsafe fn get_blocks<T: Pod>(to: LocalAddress, from: LocalAddress, blocks: Blocks, pe: Pe);
 
+    /// Atomically reads `pe`'s copy of `cell`.
+    #[inline(always)]
+    fn atomic_fetch<T: Number>(cell: &SymmetricCell<T>, pe: Pe) -> T {
+        Self::get_value(cell, pe)
+    }
+
     /// Atomically writes `pe`'s copy of `cell`, without waiting.
     fn atomic_set<T: Number>(cell: &SymmetricCell<T>, value: T, pe: Pe);
 

@@ -99,14 +99,21 @@ pub fn compile(
     let order = program.reachable();
     compiler.context.modes =
         Modes::needed_by(order.iter().filter_map(|&id| program.functions[id].body()));
+    let outermost = machine::frame::outermost(program);
     for id in order {
+        let callees = program.callees(id);
+        compiler.context.is_outermost = outermost.contains(&id);
         compiler.context.summaries[id] = match &mut program.functions[id].code {
-            Code::Routine(routine) if !routine.calls_out => {
-                let inner = routine.builtin.map(|builtin| compiler.context.summaries[builtin.id()]);
-                let clobbers = routine.clobbers | inner.map_or(0, |inner| inner.clobbers);
+            Code::Routine(routine)
+                if !routine.calls_through_pointer && routine.handler.is_none() =>
+            {
+                let inner = || callees.iter().map(|&callee| compiler.context.summaries[callee]);
+                let clobbers = inner().fold(routine.clobbers, |all, it| all | it.clobbers);
+                let keeps_mode = inner().all(|it| it.mode == ModeEffect::Keeps);
+                let mode = if keeps_mode { ModeEffect::Keeps } else { ModeEffect::Unknown };
                 // Each builtin leaves room after its last use of the FPU.
                 let since_fpu = if id < Builtin::ALL.len() { BEFORE_SWITCH } else { 1 };
-                Summary { clobbers, mode: ModeEffect::Keeps, since_fpu }
+                Summary { clobbers, mode, since_fpu }
             }
             Code::Routine(routine) => {
                 if let Some(handler) = routine.handler {

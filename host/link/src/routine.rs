@@ -138,8 +138,9 @@ impl Routine {
         }
         self.calls_out |= self.calls_through_pointer;
         // A builtin may hand its arguments on to another, and none takes more than four.
-        let passed_on = if self.builtin.is_some() { 0b1111 & !always_set } else { 0 };
-        self.inputs = (if self.calls_out { LOW } else { (read | passed_on) & LOW }) << 10;
+        let taken = if self.builtin.is_some() { 0b1111 } else { 0 };
+        let passed_on = (if self.calls_out { LOW } else { taken }) & !always_set;
+        self.inputs = ((read | passed_on) & LOW) << 10;
     }
 
     /// Its statements, from the first at `offset` on.

@@ -5,7 +5,8 @@ use super::rendezvous::Peers;
 use crate::algorithm::ranks::{Members, Ring, without_lowest_bit};
 use crate::chip::copy::copy;
 
-/// The bytes that a member of the chain passes on at a time.
+/// The bytes that a member of the chain passes on at a time. It doubles where the data is long
+/// for the chain, since each part costs as much as 200 bytes more.
 const PART: usize = 512;
 
 /// # Safety
@@ -73,16 +74,17 @@ unsafe fn along_chain(members: Members, ring: Ring, place: usize, data: Bytes) {
         }
         if place + 1 != ring.size {
             let to = receiver.accept(data.length);
+            let step = if data.length / (4 * PART) + 2 >= ring.size { 2 * PART } else { PART };
             let (mut parts, mut done) = (0, 0);
             while done < data.length {
-                let part = data.part(done, PART);
+                let part = data.part(done, step);
                 parts += 1;
                 if place != 0 {
                     sender.await_parts(parts);
                 }
                 copy(to + done, part.address, part.length);
                 receiver.deliver_parts(parts);
-                done += PART;
+                done += step;
             }
             receiver.deliver();
         }

@@ -10,6 +10,8 @@ use crate::chip::address::LocalAddress;
 
 /// The bytes of stack into which a slice's incoming elements go, a chunk at a time.
 const SCRATCH_SIZE: usize = 256;
+/// The bytes that one pass of the loop over words combines.
+const PASS: usize = 32;
 
 #[repr(C, align(16))]
 pub struct Scratch(MaybeUninit<[u8; SCRATCH_SIZE]>);
@@ -24,7 +26,7 @@ impl Scratch {
 /// An operator on whole runs of elements, which keeps the algorithms free of their type.
 #[derive(Clone, Copy)]
 pub struct Combiner<'a> {
-    /// Rounds a length down to whole elements and doublewords. It is 0 where no mask does.
+    /// Rounds a length down to whole elements and passes. It is 0 where no mask does.
     pub mask: usize,
     /// A whole number of elements that fits [`Scratch`].
     pub chunk: usize,
@@ -41,7 +43,7 @@ impl<'a> Combiner<'a> {
             assert!(fits && size_of::<T>() > 0, "elements must have 1 to 256 bytes");
         }
         let element = size_of::<T>();
-        let mask = if element.is_power_of_two() { !(element.max(16) - 1) } else { 0 };
+        let mask = if element.is_power_of_two() { !(element.max(PASS) - 1) } else { 0 };
         Self { mask, chunk: SCRATCH_SIZE / element * element, combine }
     }
 }
@@ -56,25 +58,27 @@ pub unsafe fn on_runs<T: Pod>(
 ) -> impl Fn(Bytes, LocalAddress, LocalAddress) {
     move |result, mut left, mut right| {
         let (mut to, end) = (result.address, result.address + result.length);
-        // Words go four at a time, in doublewords.
+        // Words go eight at a time, in doublewords.
         let are_aligned = (to.get() | left.get() | right.get()).is_multiple_of(8);
-        if size_of::<T>() == 4 && result.length >= 16 && are_aligned {
+        if size_of::<T>() == 4 && result.length >= PASS && are_aligned {
             core::hint::cold_path();
-            let pair = |left: u64, right: u64| -> u64 {
-                let [[a, b], [c, d]]: [[T; 2]; 2] = [cast(left), cast(right)];
-                cast([operator(a, c), operator(b, d)])
-            };
-            let last = to + result.length / 16 * 16;
+            let last = to + result.length / PASS * PASS;
             while to != last {
-                // SAFETY: all three runs are aligned here, and have 16 bytes left.
+                // SAFETY: all three runs are aligned here, and have a pass left.
                 unsafe {
-                    let (a, b) = (access::load(left), access::load(right));
-                    let (c, d) = (access::load(left + 8), access::load(right + 8));
-                    let (first, second) = (pair(a, b), pair(c, d));
+                    let pair = |offset: usize| -> u64 {
+                        let left: [T; 2] = cast(access::load::<u64>(left + offset));
+                        let right: [T; 2] = cast(access::load::<u64>(right + offset));
+                        cast([operator(left[0], right[0]), operator(left[1], right[1])])
+                    };
+                    // Every load comes before the first store, so that floats overlap.
+                    let [first, second, third, fourth] = [pair(0), pair(8), pair(16), pair(24)];
                     access::store(to, first);
                     access::store(to + 8, second);
+                    access::store(to + 16, third);
+                    access::store(to + 24, fourth);
                 }
-                (to, left, right) = (to + 16, left + 16, right + 16);
+                (to, left, right) = (to + PASS, left + PASS, right + PASS);
             }
         }
         while to != end {

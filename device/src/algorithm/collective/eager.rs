@@ -43,9 +43,29 @@ pub fn suits<T>(ring: Ring, bytes: usize) -> bool {
 
 /// # Safety
 /// The team [`suits`] a `T`, which is not empty.
+#[inline(always)]
+#[track_caller]
+pub unsafe fn reduce_value<T: Pod>(ring: Ring, value: T, operator: impl Fn(T, T) -> T) -> T {
+    // SAFETY: the team suits a `T`, which is not empty.
+    unsafe {
+        in_rounds(ring, value, move |own, other, is_left| in_order(own, other, is_left, &operator))
+    }
+}
+
+/// For an operator that commutes, the compiler drops the choice.
+#[inline(always)]
+fn in_order<T>(own: T, other: T, is_left: bool, operator: &impl Fn(T, T) -> T) -> T {
+    let (left, right) = if is_left { (own, other) } else { (other, own) };
+    operator(left, right)
+}
+
+/// `combine` takes this member's value, the partner's, and whether the first is the left operand.
+///
+/// # Safety
+/// As for [`reduce_value`].
 #[inline(never)]
 #[track_caller]
-pub unsafe fn reduce_value<T: Pod>(ring: Ring, mut value: T, operator: impl Fn(T, T) -> T) -> T {
+unsafe fn in_rounds<T: Pod>(ring: Ring, mut value: T, combine: impl Fn(T, T, bool) -> T) -> T {
     let mut round = Round::first(ring);
     loop {
         // SAFETY: a `T` that suits fits a slot, here and in the partner.
@@ -53,8 +73,7 @@ pub unsafe fn reduce_value<T: Pod>(ring: Ring, mut value: T, operator: impl Fn(T
             access::store(round.there(), value);
             access::load(round.swap(size_of::<T>()))
         };
-        let (left, right) = if round.is_left() { (value, other) } else { (other, value) };
-        value = operator(left, right);
+        value = combine(value, other, round.is_left());
         if !round.advance() {
             return value;
         }
@@ -81,9 +100,9 @@ pub unsafe fn reduce_run<T: Pod>(
             access::store(address, reduce_value(ring, access::load(source), operator));
         } else {
             let pair: [T; 2] = [access::load(source), access::load(source + 4)];
-            let pair = reduce_value(ring, cast(pair), |left: u64, right: u64| {
-                let [[a, b], [c, d]]: [[T; 2]; 2] = [cast(left), cast(right)];
-                cast([operator(a, c), operator(b, d)])
+            let pair = in_rounds(ring, cast(pair), move |own: u64, other: u64, is_left| {
+                let [[a, b], [c, d]]: [[T; 2]; 2] = [cast(own), cast(other)];
+                cast([in_order(a, c, is_left, &operator), in_order(b, d, is_left, &operator)])
             });
             let [first, second]: [T; 2] = cast(pair);
             access::store(address, first);

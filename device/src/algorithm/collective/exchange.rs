@@ -106,10 +106,13 @@ pub unsafe fn collect(members: Members, ring: Ring, room: Bytes, source: Bytes) 
 
 /// The bytes of the members before this one, and of all.
 #[inline(never)]
+#[optimize(size)]
 fn add_up_shares(members: Members, ring: Ring, own: usize) -> (usize, usize) {
     let (peers, mut start, mut total) = (Peers::of(members), 0, 0);
     // SAFETY: every rank is a member's.
     let peer = |rank| unsafe { peers.at(rank) };
+    // SAFETY: this PE is a member. Saying so spares both loops a test.
+    unsafe { core::hint::assert_unchecked(ring.size != 0) };
     (0..ring.size).for_each(|rank| peer(rank).announce(own));
     for rank in 0..ring.size {
         start = if rank == ring.rank { total } else { start };

@@ -15,7 +15,7 @@ use super::bytes::Bytes;
 use crate::algorithm::ranks::Members;
 use crate::chip::access::{self, poll, store_last};
 use crate::chip::address::{Base, LocalAddress, RemoteAddress};
-use crate::chip::copy::copy_bytes;
+use crate::chip::copy::{copy, copy_bytes};
 use crate::chip::panic::fail;
 use crate::transport::mesh::route::Route;
 use crate::transport::mesh::table::{Inbox, inbox, own_inbox};
@@ -31,7 +31,7 @@ const PRESENT: usize = 1 << 15;
 pub const LENGTH_SHIFT: u32 = 16;
 const ADDRESS_MASK: usize = (1 << LENGTH_SHIFT) - 1;
 /// Of all delivery marks, only [`ALL`] has this bit.
-const ALL_BIT: u32 = 0x80;
+const ALL_BIT: u32 = 0x8000;
 
 #[inline(always)]
 pub fn offer_of(buffer: Bytes) -> usize {
@@ -129,9 +129,10 @@ impl Peer {
         // SAFETY: the slot is a field of the peer's inbox here. The peer leaves it alone until an
         // offer.
         unsafe {
-            let share = poll(self.incoming + SHARE, |share: u16| share != 0);
+            // A word loads faster than a half. The share is its upper one.
+            let word = poll(self.incoming + (SHARE - 2), |word: usize| word >> 16 != 0);
             access::store(self.incoming + SHARE, 0u16);
-            usize::from(share) - 1
+            (word >> 16) - 1
         }
     }
 
@@ -161,8 +162,8 @@ impl Peer {
         // SAFETY: the slot is a field of the peer's inbox here. The peer leaves it alone until an
         // offer.
         unsafe {
-            // A word loads faster than a byte. The mark is its lowest.
-            poll(self.incoming + DELIVERED, |word: u32| word & ALL_BIT != 0);
+            // A word loads faster than a byte. The mark is its second.
+            poll(self.incoming + (DELIVERED - 1), |word: u32| word & ALL_BIT != 0);
             access::store(self.incoming + DELIVERED, 0u8);
         }
     }
@@ -200,8 +201,14 @@ impl Peer {
 #[track_caller]
 pub unsafe fn exchange(partner: Pe, data: Bytes, buffer: Bytes) {
     let partner = Peer::new(partner);
-    // SAFETY: `data` may be read, and `buffer` is in SRAM and may be written.
-    unsafe { shift(Some((partner, data)), Some((partner, buffer))) }
+    // SAFETY: `data` may be read, and the partner offers as many bytes. `buffer` is in SRAM, and
+    // its delivery is awaited.
+    unsafe {
+        partner.offer(buffer);
+        copy(partner.accept(data.length), data.address, data.length);
+    }
+    partner.deliver();
+    partner.await_delivery();
 }
 
 /// Sends and receives at once, so that a ring of PEs that all do so cannot deadlock.

@@ -18,6 +18,8 @@ use crate::transport::pe::Pe;
 
 /// Halves of fewer bytes save less than swapping their results costs.
 const LEAST_HALF: usize = 64;
+/// The same in the last round, where no later one gains from the split.
+const LEAST_LAST_HALF: usize = 192;
 /// One for folding, and as many as halve a whole SRAM down to [`LEAST_HALF`].
 const MOST_SPLITS: usize = 10;
 
@@ -55,11 +57,6 @@ unsafe fn reduce_bytes(
     (mask, chunk): (usize, usize),
     combine: &dyn Fn(Bytes, LocalAddress, LocalAddress),
 ) {
-    if ring.size == 1 {
-        core::hint::cold_path();
-        // SAFETY: `data` may be written, and as many bytes lie at `source`.
-        return unsafe { copy(data.address, source, data.length) };
-    }
     let butterfly = Butterfly::new(members, ring);
     let mut scratch = Scratch::new();
     // What is given away is free until the results come back, so it can take the scratch's place.
@@ -69,24 +66,25 @@ unsafe fn reduce_bytes(
     let (mut own, mut split) = (data, first_split);
     // From the result to this member's operand, which is the source in the first round.
     let mut to_operand = source.distance_from(data.address);
-    // A pair that folds meets before the first round, as `bit` 0.
-    let mut bit = if butterfly.fold_partner().is_some() { 0 } else { 1 };
+    let (mut bit, mut is_destination_free) = (1, to_operand != 0 && butterfly.pairs == 0);
     // SAFETY: every buffer is a run of whole elements within `data`, the source or the scratch.
     // There are at most `MOST_SPLITS`, and only those that were written are read.
     unsafe {
-        loop {
-            let (mut partner, mut is_left) = (butterfly.partner(bit), butterfly.place & bit == 0);
-            let mut middle = (own.length / 2) & mask;
-            let is_split = bit == 0 || middle >= LEAST_HALF;
-            bit *= 2;
-            if bit == 0 {
-                core::hint::cold_path();
-                (partner, is_left, middle) =
-                    (members.member(ring.rank ^ 1), ring.rank.is_multiple_of(2), own.length);
-                bit = if is_left { 1 } else { butterfly.width };
+        if let Some((partner, sits_out)) = butterfly.fold_partner() {
+            core::hint::cold_path();
+            let mut given = Bytes { address: data.address + data.length, length: 0 };
+            if sits_out {
+                (own, given, bit) = (given, data, butterfly.width);
             }
-            let (mut given, mut incoming) = (own, spare);
-            if is_split {
+            split.write((partner, given));
+            split = split.add(1);
+            meet(partner, true, given, own, spare, core::mem::take(&mut to_operand), combine);
+        }
+        while bit != butterfly.width {
+            let (partner, is_left) = (butterfly.partner(bit), butterfly.place & bit == 0);
+            bit *= 2;
+            let (mut given, mut incoming, middle) = (own, spare, (own.length / 2) & mask);
+            if middle >= if bit == butterfly.width { LEAST_LAST_HALF } else { LEAST_HALF } {
                 let lower = Bytes { length: middle, ..own };
                 let upper = Bytes { address: own.address + middle, length: own.length - middle };
                 (own, given) = if is_left { (lower, upper) } else { (upper, lower) };
@@ -96,15 +94,16 @@ unsafe fn reduce_bytes(
                     spare = given;
                 }
             }
-            if to_operand != 0 && butterfly.pairs == 0 {
-                // Nothing is in the destination yet.
+            if core::mem::take(&mut is_destination_free) {
                 incoming = Bytes { length: data.length, ..own };
             }
-            meet(partner, is_left, &Round { given, kept: own, incoming, to_operand }, combine);
-            to_operand = 0;
-            if bit == butterfly.width {
-                break;
-            }
+            let to_operand = core::mem::take(&mut to_operand);
+            meet(partner, is_left, given, own, incoming, to_operand, combine);
+        }
+        if to_operand != 0 {
+            // The member is alone.
+            core::hint::cold_path();
+            copy(data.address, source, data.length);
         }
         while split != first_split {
             split = split.sub(1);
@@ -118,16 +117,10 @@ unsafe fn reduce_bytes(
     }
 }
 
-/// What a member does with its partner.
-struct Round {
-    given: Bytes,
-    kept: Bytes,
-    /// Where the partner's elements arrive, a part at a time. The partner's is as long.
-    incoming: Bytes,
-    /// From `given` and `kept` to this member's own elements.
-    to_operand: usize,
-}
-
+/// Sends `partner` what is `given`, and combines its elements into what is `kept`. They arrive a
+/// part at a time in `incoming`, and the partner's is as long. This member's own elements lie
+/// `to_operand` after the first two buffers.
+///
 /// # Safety
 /// All three buffers are runs of the combiner's elements in SRAM that may be read and written.
 #[inline(never)]
@@ -135,10 +128,12 @@ struct Round {
 unsafe fn meet(
     partner: Pe,
     is_left: bool,
-    round: &Round,
+    mut given: Bytes,
+    mut kept: Bytes,
+    incoming: Bytes,
+    to_operand: usize,
     combine: &dyn Fn(Bytes, LocalAddress, LocalAddress),
 ) {
-    let Round { mut given, mut kept, incoming, to_operand } = *round;
     given.address = given.address.wrapping_add(to_operand);
     loop {
         let (sent, result) = (given.take(incoming.length), kept.take(incoming.length));

@@ -43,7 +43,7 @@ const DOUBLEWORDS: usize = 0;
 /// length.
 const ANY_BLOCKS: usize = 1;
 
-const _: () = assert!(size_of::<Inbox>() == 8 && offset_of!(Inbox, delivered) == 4);
+const _: () = assert!(size_of::<Inbox>() == 8 && offset_of!(Inbox, delivered) == 5);
 const _: () = assert!(offset_of!(Fixed, first_inbox) == 8);
 
 routine! {
@@ -55,7 +55,7 @@ routine! {
     ) -> usize;
     symbols [__eshmem_pe_table, FIXED, copy_routine]
     registers [
-        offer = r0, from = r1, step = r3, start = r4, end = r5, method = r6, expected = r7,
+        offer = r0, from = r1, length = r2, step = r3, start = r4, end = r5, method = r6, expected = r7,
         first_inbox = r16, own_inbox = r17, own_mark = r22, base_mask = r19, all = r25,
         // The next PE's word in the table, its base, its inbox here, and where its buffer is.
         word = r20, base = r18, inbox = r21, to = r0,
@@ -64,8 +64,10 @@ routine! {
         // Round the ring: where to stop, and what `from` and `word` are for PE 0.
         last_inbox = r23, first_from = r24, first_word = r26,
         // The copy loop.
-        passes = r27, source = r6, data = r60, ahead = r62, return_address = r60,
-        // The wait for the others.
+        passes = r27, source = r6, data = r60, ahead = r62,
+        // What a call of the general copy would change.
+        kept_from = r56, kept_length = r57, kept_step = r58, return_address = r59,
+        // The wait for the others. `mark` is at the word whose second byte is one.
         mark = r1, last_mark = r2, seen = r0,
         // It is 0 wherever a slot is cleared with it.
         spare = r6,
@@ -84,7 +86,7 @@ routine! {
     "    sub base, word, first_inbox"
     "    bne make_offer"
     "    mov word, %low(__eshmem_pe_table)"
-    "    add own_mark, own_inbox, #4"
+    "    add own_mark, own_inbox, #5"
     "    mov all, #0xff"
     "    sub method, method, #0"
     "    bne ring"
@@ -110,14 +112,17 @@ routine! {
     "wait:"
     "    add mark, first_inbox, #4"
     "await:"
-    "    ldr seen, [mark]"
-    "    sub last_mark, end, #4"
-    "    lsl seen, seen, #24"
-    "    bgte await"
+    "    ldr seen, [mark], #2"
+    "    add last_mark, end, #4"
+    "    lsl seen, seen, #16"
+    "    bgte not_yet"
     "    sub r0, mark, last_mark"
-    "    strb spare, [mark], #8"
+    "    strb spare, [mark, #-7]"
     "    bne await"
     "    rts"
+    "not_yet:"
+    "    sub mark, mark, #8"
+    "    b await"
     // The offer has not come yet, or is unaligned or of another length.
     "unusual:"
     "    sub spare, to, expected"
@@ -184,20 +189,17 @@ routine! {
     "    sub spare, inbox, last_inbox"
     "    bne block"
     "    b wait"
-    // `to`, `from` and the length are already its arguments. It may change r0 to r7.
+    // `to`, `from` and the length are already its arguments.
     "call_copy:"
-    "    sub sp, sp, #32"
-    "    strd r0, [sp]"
-    "    strd r2, [sp, #1]"
-    "    strd r4, [sp, #2]"
-    "    strd r6, [sp, #3]"
+    "    mov kept_from, from"
+    "    mov kept_length, length"
+    "    mov kept_step, step"
     "    mov return_address, lr"
     "    bl copy_routine"
     "    mov lr, return_address"
-    "    ldrd r6, [sp, #3]"
-    "    ldrd r4, [sp, #2]"
-    "    ldrd r2, [sp, #1]"
-    "    ldrd r0, [sp], #4"
+    "    mov from, kept_from"
+    "    mov length, kept_length"
+    "    mov step, kept_step"
     "    b sent"
     "mismatch:"
     "    eor offer, to, expected"

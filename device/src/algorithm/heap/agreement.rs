@@ -12,8 +12,9 @@ use crate::chip::address::address_of;
 use crate::chip::instruction::test_and_set;
 use crate::chip::panic::fail;
 use crate::transport::cell::SymmetricCell;
+use crate::transport::mesh::fixed::fixed;
 use crate::transport::mesh::identity::{my_pe, pe_count};
-use crate::transport::mesh::route::{Route, global_base};
+use crate::transport::mesh::route::global_base;
 use crate::transport::pe::Pe;
 
 /// What the PEs do together.
@@ -56,6 +57,7 @@ pub fn agree(change: Change, details: [usize; 3], is_able: bool, work: impl FnOn
 
 /// Returns 0 if all PEs are able.
 #[inline(never)]
+#[optimize(size)]
 #[track_caller]
 fn vote(kind: usize, first: usize, second: usize, third: usize, is_able: bool) -> usize {
     // Filling the bits below the count makes the 1 carry into it.
@@ -66,7 +68,7 @@ fn vote(kind: usize, first: usize, second: usize, third: usize, is_able: bool) -
     SIGNATURE[3].store(third);
     if !is_able {
         // Unlike a put, a TESTSET has arrived when it returns, and brings no `quiet` into a program.
-        for number in 0..pe_count() {
+        for number in (0..pe_count()).rev() {
             // SAFETY: the number is below the count, and every PE has this word at this address.
             unsafe {
                 test_and_set(global_base(Pe::new_unchecked(number)) + address_of(&REFUSED), 1)
@@ -74,14 +76,12 @@ fn vote(kind: usize, first: usize, second: usize, third: usize, is_able: bool) -
         }
     }
     small_barrier_all();
-    let ring = Ring { size: pe_count(), rank: my_pe().number() };
-    // SAFETY: a rank in the ring of all PEs is below their count.
-    let neighbour = unsafe { Pe::new_unchecked(ring.after(1)) };
-    let base = Route::to(neighbour).base();
+    let base = fixed().next_base;
     // SAFETY: every PE has its signature at this address.
     let theirs =
         |cell: &SymmetricCell<usize>| unsafe { access::load::<usize>(base + address_of(cell)) };
     if SIGNATURE.iter().any(|cell| theirs(cell) != cell.load()) {
+        let neighbour = Ring { size: pe_count(), rank: my_pe().number() }.after(1);
         fail!(
             "mismatched collective allocation: PE {neighbour} is not making the same call; every \
              PE must allocate, resize and free in the same order, with the same sizes and types"

@@ -2,7 +2,7 @@
 
 use crate::chip::address::address_of;
 use crate::chip::per_core::PerCore;
-use crate::transport::mesh::table::end_of_tables;
+use crate::transport::mesh::fixed::fixed;
 
 /// Every block's address and size are multiples of this.
 pub const GRAIN: usize = 8;
@@ -22,7 +22,7 @@ unsafe extern "C" {
 /// It comes before any other use of the heaps.
 #[inline(always)]
 pub fn start() {
-    TOP.set(end_of_tables());
+    TOP.set(fixed().heap_start);
 }
 
 /// The first address above the symmetric heap.

@@ -12,7 +12,8 @@ struct Hole {
     end: Cell<usize>,
 }
 
-type Link = Cell<Option<&'static Hole>>;
+type Next = Option<&'static Hole>;
+type Link = Cell<Next>;
 
 impl Hole {
     /// # Safety
@@ -32,20 +33,23 @@ impl Hole {
     }
 }
 
-/// Room in a hole. It holds until the list next changes.
-pub(super) struct Fit<'a> {
-    link: &'a Link,
-    hole: &'static Hole,
-    pub start: usize,
-}
-
-impl Fit<'_> {
-    /// Takes the whole hole out of its list.
-    #[inline(always)]
-    pub fn take_hole(self) -> Range<usize> {
-        self.link.set(self.hole.next.get());
-        self.hole.start()..self.hole.end.get()
+/// Has `link` lead to what is left of `span` around `block`, and then to `next`.
+///
+/// # Safety
+/// `block` lies within `span`, which belongs to the list's heap and is unused. `link` comes from the
+/// last hole below it, and `next` is the first above.
+#[inline(always)]
+unsafe fn cut(link: &Link, span: Range<usize>, block: Range<usize>, mut next: Next) {
+    // SAFETY: both holes are parts of `span`, which is unused.
+    unsafe {
+        if block.end != span.end {
+            next = Some(Hole::write(block.end..span.end, next));
+        }
+        if span.start != block.start {
+            next = Some(Hole::write(span.start..block.start, next));
+        }
     }
+    link.set(next);
 }
 
 /// Ranges here are multiples of [`GRAIN`](super::bounds::GRAIN), which has room for a [`Hole`].
@@ -63,45 +67,62 @@ impl FreeList {
         self.0.set(None);
     }
 
-    /// The first hole in which `place`, given the hole's start, finds room for `size` bytes.
-    /// `place` never goes below that start.
+    /// The first hole that `suits` and the link to it, or else the last link.
     #[inline(always)]
-    pub(super) fn find(&self, size: usize, place: impl Fn(usize) -> usize) -> Option<Fit<'_>> {
+    fn search(&self, suits: impl Fn(&Hole) -> bool) -> (&Link, Next) {
         let mut link: &Link = &self.0;
-        while let Some(hole) = link.get() {
-            let start = place(hole.start());
-            if start + size <= hole.end.get() {
-                return Some(Fit { link, hole, start });
+        loop {
+            match link.get() {
+                Some(hole) if !suits(hole) => link = &hole.next,
+                found => return (link, found),
             }
-            link = &hole.next;
         }
-        None
+    }
+
+    /// The first address at which `place`, given a hole's start, finds room for `size` bytes.
+    /// `top` stands for a last hole that has no end. `place` never goes below what it is given.
+    #[inline(always)]
+    pub(super) fn find(&self, size: usize, top: usize, place: impl Fn(usize) -> usize) -> usize {
+        let mut next = self.0.get();
+        loop {
+            let start = place(next.map_or(top, Hole::start));
+            match next {
+                Some(hole) if start + size > hole.end.get() => next = hole.next.get(),
+                _ => return start,
+            }
+        }
+    }
+
+    /// Takes a block that [`find`](Self::find) has placed. If it lies above every hole, it raises
+    /// `top`.
+    ///
+    /// # Safety
+    /// Neither the list nor `top` has changed since, and the block may join the heap.
+    #[inline(always)]
+    pub(super) unsafe fn occupy(&self, block: Range<usize>, top: &Cell<usize>) {
+        let (link, hole) = self.search(|hole| hole.end.get() >= block.end);
+        let (span, next) = match hole {
+            Some(hole) => (hole.start()..hole.end.get(), hole.next.get()),
+            None => (top.replace(block.end)..block.end, None),
+        };
+        // SAFETY: the span is the hole that has the block, or what the heap has grown by.
+        unsafe { cut(link, span, block, next) }
     }
 
     /// Takes `size` bytes from the first hole in which `place`, given the hole's start, finds
     /// room for them. `place` never goes below that start.
-    #[inline]
-    pub fn take(&self, size: usize, place: impl Fn(usize) -> usize) -> Option<usize> {
-        let fit = self.find(size, place)?;
-        let start = fit.start;
-        // SAFETY: the hole has just left the list.
-        unsafe { self.give_around(fit.take_hole(), start..start + size) };
-        Some(start)
-    }
-
-    /// # Safety
-    /// As for [`give`](Self::give), and `block` lies within `span`.
     #[inline(always)]
-    pub(super) unsafe fn give_around(&self, span: Range<usize>, block: Range<usize>) {
-        // SAFETY: both ranges are parts of `span`, which belongs to the heap and is unused.
-        unsafe {
-            self.give(span.start..block.start);
-            self.give(block.end..span.end);
-        }
+    pub fn take(&self, size: usize, place: impl Fn(usize) -> usize) -> Option<usize> {
+        let (link, hole) = self.search(|hole| place(hole.start()) + size <= hole.end.get());
+        let (hole, start) = (hole?, place(hole?.start()));
+        // SAFETY: the block lies in the hole, to which `link` leads.
+        unsafe { cut(link, hole.start()..hole.end.get(), start..start + size, hole.next.get()) };
+        Some(start)
     }
 
     /// Takes the whole hole that starts or ends at `address`, if there is one.
     #[inline(never)]
+    #[optimize(size)]
     pub fn take_touching(&self, address: usize) -> Option<Range<usize>> {
         let mut link: &Link = &self.0;
         while let Some(hole) = link.get() {
@@ -193,11 +214,7 @@ impl LongFreeList {
     #[inline(always)]
     pub fn take(&self, size: usize) -> Option<usize> {
         self.last_given.set(None);
-        let Fit { link, hole, start } = self.holes.find(size, |start| start)?;
-        let (rest, next) = (start + size..hole.end.get(), hole.next.get());
-        // SAFETY: the rest of the hole stays unused.
-        link.set(if rest.is_empty() { next } else { Some(unsafe { Hole::write(rest, next) }) });
-        Some(start)
+        self.holes.take(size, |start| start)
     }
 
     /// # Safety

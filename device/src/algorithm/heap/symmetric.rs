@@ -7,7 +7,7 @@ use eshmem_contract::shortage::Heap;
 
 use super::agreement::{Change, agree};
 use super::bounds::{self, GRAIN, TOP, floor, top};
-use super::free_list::{Fit, FreeList};
+use super::free_list::FreeList;
 use super::out_of_memory::OutOfMemory;
 use super::placement::Placement;
 use crate::chip::access;
@@ -26,6 +26,7 @@ fn footprint(bytes: usize) -> usize {
 /// Allocates `bytes` of zeros on every PE, provided that `spare` bytes stay free between the heaps
 /// of each. `tag` tells what they are for.
 #[inline]
+#[optimize(size)]
 #[track_caller]
 pub fn allocate(
     bytes: usize,
@@ -35,24 +36,32 @@ pub fn allocate(
 ) -> Result<LocalAddress, OutOfMemory> {
     let size = footprint(bytes);
     loop {
-        let fit = HOLES.find(size, |start| placement.first_from(start));
-        let start = fit.as_ref().map_or(placement.first_from(top()), |fit| fit.start);
-        let new_top = top().max(start + size);
-        let has_room = new_top + spare <= floor();
-        if agree(Change::Allocate, [bytes, placement.word(), tag], has_room, || {
-            let added = TOP.replace(new_top)..new_top;
-            // SAFETY: the span is unused, and no other PE uses the block before the closing
-            // barrier.
-            unsafe {
-                HOLES.give_around(fit.map_or(added, Fit::take_hole), start..start + size);
-                clear_whole(start..start + size);
-            }
-        }) {
+        let start = HOLES.find(size, top(), |start| placement.first_from(start));
+        let end = start + size;
+        let has_room = top().max(end) + spare <= floor();
+        // SAFETY: the block has just been found, and has room. No other PE uses it before the
+        // closing barrier.
+        let work = || unsafe { occupy(start, end) };
+        if agree(Change::Allocate, [bytes, placement.word(), tag], has_room, work) {
             return Ok(Address::new(start));
         }
         if !placement.drop_hint() {
             return Err(refuse(bytes, placement));
         }
+    }
+}
+
+/// Takes a block, and fills it with zeros.
+///
+/// # Safety
+/// As for [`FreeList::occupy`].
+#[inline(never)]
+#[optimize(size)]
+unsafe fn occupy(start: usize, end: usize) {
+    // SAFETY: the block is where `find` has placed it, so it is unused and on grains.
+    unsafe {
+        HOLES.occupy(start..end, &TOP);
+        clear_whole(start..end);
     }
 }
 
@@ -69,6 +78,7 @@ fn refuse(bytes: usize, placement: Placement) -> OutOfMemory {
 ///
 /// # Safety
 /// The `block` of `bytes` came from here, and no reference to it lives.
+#[optimize(size)]
 #[track_caller]
 #[role(Resizes)]
 pub unsafe fn resize(
@@ -122,6 +132,7 @@ pub unsafe fn free_all() {
 ///
 /// # Safety
 /// The `block` of `bytes` came from here, and no reference to it lives.
+#[optimize(size)]
 #[track_caller]
 pub unsafe fn free(block: LocalAddress, bytes: usize) {
     let start = block.get();

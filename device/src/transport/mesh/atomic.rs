@@ -1,15 +1,19 @@
 //! Atomic updates, each under the [`Guard`] of the PE that owns the value.
 
 use super::atomic_guard::Guard;
-use super::failed_compare_swap::Attempt;
 use super::route::Route;
-use crate::chip::access::{self, ordering_point};
-use crate::chip::address::address_of;
+use crate::chip::address::{Base, address_of};
 use crate::transport::cell::SymmetricCell;
 use crate::transport::number::Number;
 use crate::transport::pe::Pe;
 
 module_role!(Synchronising);
+
+#[inline(always)]
+pub fn fetch<T: Number>(cell: &SymmetricCell<T>, pe: Pe) -> T {
+    // SAFETY: every PE has this cell at this address.
+    unsafe { Route::to(pe).load(address_of(cell)) }
+}
 
 #[inline(always)]
 pub fn set<T: Number>(cell: &SymmetricCell<T>, value: T, pe: Pe) {
@@ -40,45 +44,45 @@ pub fn compare_swap<T: Number, const WAITS: bool>(
     value: T,
     pe: Pe,
 ) -> T {
-    // A failure changes nothing, so one read decides it. Trying that first would only slow a
-    // success, so it is done only when this very attempt has just failed.
-    if let Some(base) = attempt(cell, expected, pe).base_if_just_failed() {
-        // SAFETY: every PE has this cell at this address.
-        let old: T = unsafe { access::load(base + address_of(cell)) };
-        ordering_point();
-        if !old.has_bits_of(expected) {
-            return old;
-        }
+    // A failure changes nothing, so one read decides it, and leaves the guard to others.
+    let old = fetch(cell, pe);
+    if !old.has_bits_of(expected) {
+        return old;
     }
-    // The call is long in any case, so the read above is the path to keep straight.
-    core::hint::cold_path();
-    guarded_compare_swap::<T, WAITS>(cell, expected, value, pe)
+    if !WAITS {
+        return guarded_compare_swap::<T, WAITS>(cell, expected, value, pe);
+    }
+    // The fetch has made the route ready.
+    compare_swap_at::<T, WAITS>(cell, expected, value, Route::to(pe).fixed_base())
 }
 
-#[inline(never)]
+#[inline(always)]
 pub fn guarded_compare_swap<T: Number, const WAITS: bool>(
     cell: &SymmetricCell<T>,
     expected: T,
     value: T,
     pe: Pe,
 ) -> T {
-    let guard = Guard::take(pe, WAITS);
+    let route = Route::to(pe);
+    route.prepare_for_guard(!WAITS);
+    compare_swap_at::<T, WAITS>(cell, expected, value, route.fixed_base())
+}
+
+#[inline(never)]
+fn compare_swap_at<T: Number, const WAITS: bool>(
+    cell: &SymmetricCell<T>,
+    expected: T,
+    value: T,
+    base: Base,
+) -> T {
+    let guard = Guard::take_at(base, WAITS);
     let old = guard.read(cell);
     if old.has_bits_of(expected) {
         guard.write(cell, value);
         guard.release();
     } else {
+        core::hint::cold_path();
         guard.release_unchanged();
-        let attempt = attempt(cell, expected, pe);
-        let (base, writes_have_arrived) = Route::to(pe).state();
-        attempt.note_failure(base, writes_have_arrived);
     }
     old
-}
-
-#[inline(always)]
-fn attempt<T: Number>(cell: &SymmetricCell<T>, expected: T, pe: Pe) -> Attempt {
-    let bytes = bytemuck::bytes_of(&expected);
-    let low_word = core::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0));
-    Attempt::new(Route::to(pe).address(), usize::from_le_bytes(low_word) ^ address_of(cell).get())
 }

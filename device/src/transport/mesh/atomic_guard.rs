@@ -4,23 +4,20 @@
 //! gives the guard back. The release follows the write through the mesh, so the next holder finds
 //! the write there. Only the runtime's own few instructions ever run under a guard.
 
+use core::mem::offset_of;
 use core::sync::atomic::AtomicU32;
 
 use bytemuck::Pod;
+use eshmem_contract::launch::{self, Launch};
 
-use super::failed_compare_swap;
-use super::identity::pe_count;
-use super::route::{Route, as_global, global_base, own_base};
+use super::route::{Route, as_global, own_base};
 use crate::chip::access::{self, poll, store_last};
-use crate::chip::address::{Base, address_of};
-use crate::chip::instruction::test_and_set;
+use crate::chip::address::{Base, RemoteAddress, address_of};
+use crate::chip::instruction::{routine, test_and_set};
 use crate::transport::cell::SymmetricCell;
 use crate::transport::pe::Pe;
 
 module_role!(Synchronising, AtomicUpdate);
-
-/// The longest pause between two attempts at a guard, in turns of a loop for each PE.
-const MOST_TURNS_PER_PE: usize = 3;
 
 /// 0 when it is free. A holder that waits for its release puts its base address here.
 static GUARD: AtomicU32 = AtomicU32::new(0);
@@ -38,37 +35,41 @@ impl Guard {
     #[inline(always)]
     pub fn take(pe: Pe, waits: bool) -> Self {
         let route = Route::to(pe);
-        let global_base = global_base(pe);
-        let base = if waits { route.for_guarded_read() } else { route.for_guarded_write() };
-        Self::take_at(base, global_base, waits)
+        let base = route.fixed_base();
+        let word = word_at(base);
+        // SAFETY: it is the global address of a guard.
+        if !route.is_ready_for_guard(!waits) || unsafe { test_and_set(word, holder(waits)) } != 0 {
+            core::hint::cold_path();
+            take_slowly(route, waits);
+        }
+        Self { base, waits }
     }
 
     /// The guard of the PE at `base`, for words that only guarded writes change and that nobody
     /// waits for.
     #[inline(always)]
     pub fn take_unordered(base: Base) -> Self {
-        Self::take_at(base, as_global(base), false)
+        Self::take_at(base, false)
+    }
+
+    /// [`take`](Self::take), for the PE at `base`, whose route is ready for it.
+    #[inline(always)]
+    pub(super) fn take_at(base: Base, waits: bool) -> Self {
+        // SAFETY: it is the global address of a guard.
+        if unsafe { test_and_set(word_at(base), holder(waits)) } != 0 {
+            core::hint::cold_path();
+            // SAFETY: likewise.
+            unsafe { contend(word_at(base), holder(waits)) };
+        }
+        Self { base, waits }
     }
 
     /// [`take_unordered`](Self::take_unordered), unless another PE has it.
     #[inline(always)]
     pub fn try_take_unordered(base: Base) -> Option<Self> {
-        // SAFETY: the base is global, and every PE has its guard at this address.
-        let holder = unsafe { test_and_set(as_global(base) + address_of(&GUARD), 1) };
+        // SAFETY: it is the global address of a guard.
+        let holder = unsafe { test_and_set(word_at(base), holder(false)) };
         (holder == 0).then_some(Self { base, waits: false })
-    }
-
-    #[inline(always)]
-    fn take_at(base: Base, global_base: Base, waits: bool) -> Self {
-        let word = global_base + address_of(&GUARD);
-        let holder = if waits { own_base().get() as u32 } else { 1 };
-        let mut turns = 0;
-        // SAFETY: the base is global, and every PE has its guard at this address.
-        while unsafe { test_and_set(word, holder) } != 0 {
-            core::hint::cold_path();
-            turns = back_off(turns);
-        }
-        Self { base, waits }
     }
 
     #[inline(always)]
@@ -95,20 +96,64 @@ impl Guard {
     pub fn release(self) {
         self.release_unchanged();
         if self.waits {
-            failed_compare_swap::forget();
-            let holder = own_base().get() as u32;
             // SAFETY: every PE has its guard at this address.
-            unsafe { poll(self.base + address_of(&GUARD), |word: u32| word != holder) };
+            unsafe { poll(self.base + address_of(&GUARD), |word: u32| word != holder(true)) };
         }
     }
 }
 
-/// Pauses for longer than last time. The mesh carries a read only every few cycles, so PEs that
-/// tried for a guard without a pause would hold up the holder's own.
+#[inline(always)]
+fn word_at(base: Base) -> RemoteAddress {
+    as_global(base) + address_of(&GUARD)
+}
+
+/// What this PE puts in a guard.
+#[inline(always)]
+fn holder(waits: bool) -> u32 {
+    if waits { own_base().get() as u32 } else { 1 }
+}
+
 #[inline(never)]
-#[role(Wait)]
-fn back_off(turns: usize) -> usize {
-    // SAFETY: the assembly is empty. It only keeps the loop.
-    (0..turns).for_each(|_| unsafe { core::arch::asm!("", options(nomem, nostack)) });
-    (turns * 4 + 4).min(pe_count().saturating_sub(2) * MOST_TURNS_PER_PE)
+#[optimize(size)]
+fn take_slowly(route: Route, waits: bool) {
+    route.prepare_for_guard(!waits);
+    // SAFETY: it is the global address of a guard.
+    unsafe { contend(word_at(route.base()), holder(waits)) }
+}
+
+const _: () = assert!(launch::ADDRESS as usize + offset_of!(Launch, pe_count) == 11 * 4);
+
+routine! {
+    /// Tries for the guard at `word`, with ever longer pauses. The mesh carries a read only every
+    /// few cycles, so PEs that tried without a pause would hold up the holder's own.
+    ///
+    /// # Safety
+    /// `word` is the global address of a guard.
+    #[role(Wait)]
+    fn contend(word: RemoteAddress, holder: u32);
+    symbols []
+    registers [
+        word = r0, holder = r1, zero = r2, turns = r3, found = r4, most = r4, left = r4, test = r5,
+    ]
+    "    mov zero, #0"
+    "    mov turns, #1"
+    "try:"
+    "    mov found, holder"
+    "    testset found, [word, zero]"
+    "    sub found, found, #0"
+    "    bne taken"
+    "    rts"
+    // The longest pause is four turns of the loop for each PE but two.
+    "taken:"
+    "    ldr most, [zero, #11]"
+    "    lsl turns, turns, #2"
+    "    sub most, most, #2"
+    "    lsl most, most, #2"
+    "    sub test, turns, most"
+    "    movgt turns, most"
+    "    mov left, turns"
+    "pause:"
+    "    sub left, left, #1"
+    "    bgt pause"
+    "    b try"
 }

@@ -70,10 +70,12 @@ pub unsafe fn start_write(rows: &Rows) {
 #[inline(always)]
 #[role(Internal, Dram)]
 pub fn finish() {
-    for channel in [Channel::Zero, Channel::One] {
-        if let Some(reply) = READS[channel as usize].take() {
-            finish_read(channel, reply);
-        }
+    // With no loop, each test folds away in a program that starts no read.
+    if let Some(reply) = READS[0].take() {
+        finish_read(Channel::Zero, reply);
+    }
+    if let Some(reply) = READS[1].take() {
+        finish_read(Channel::One, reply);
     }
     if let Some(channel) = WRITER.take() {
         channel.drain();

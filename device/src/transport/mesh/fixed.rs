@@ -1,39 +1,51 @@
 //! Words that never change while a program runs, so that the optimiser may keep them across stores
 //! and take their loads out of loops.
 
+use core::mem::offset_of;
 use core::ptr::with_exposed_provenance;
 
-use eshmem_contract::launch::Launch;
+use eshmem_contract::launch::{HOMES, Launch, Prepared};
 
 use crate::chip::address::{Address, Base, LocalAddress};
 
 const MOST_PES: usize = 1024;
 
-/// The start routine works them out, in this order, before any compiled code runs.
+/// The host's [`Prepared`], with the types of its words.
 #[repr(C, align(8))]
 pub struct Fixed {
     /// This core's global base address.
     pub own_base: Base,
-    /// The bits of a lock's address that pick its home.
-    pub home_bits: usize,
+    /// The base that reaches the next PE round the ring.
+    pub next_base: Base,
     /// The first `Inbox`. They follow the table of PEs.
     pub first_inbox: LocalAddress,
     /// The inbox that this PE writes in every other.
     pub own_inbox: LocalAddress,
+    /// The first aligned address after the state that grows with the PE count.
+    pub heap_start: usize,
+    /// All ones if there are more than two PEs, and else 0.
+    pub has_third_party: usize,
+    /// The offsets in the table of the PEs that hold the words of locks.
+    pub homes: [u16; HOMES],
 }
 
 /// Being immutable, it tells LLVM that no store changes it; being weak, that its value is not the
 /// one written here. Only assembly names it: compiled code calls [`fixed`].
 #[used]
 #[linkage = "weak"]
-#[unsafe(export_name = "__eshmem_fixed")]
+#[unsafe(export_name = "__eshmem_prepared")]
 #[unsafe(link_section = ".sbss.eshmem.fixed")]
 pub static FIXED: Fixed = Fixed {
     own_base: Base::LOCAL,
-    home_bits: 0,
+    next_base: Base::LOCAL,
     first_inbox: Address::NULL,
     own_inbox: Address::NULL,
+    heap_start: 0,
+    has_third_party: 0,
+    homes: [0; _],
 };
+
+const _: () = assert!(offset_of!(Fixed, homes) == offset_of!(Prepared, homes));
 
 /// It goes by address, since rustc itself would take the zeros above for the values.
 #[inline(always)]
@@ -72,7 +84,7 @@ static BASES: [u32; MOST_PES] = [0; MOST_PES];
 #[inline(always)]
 pub unsafe fn base_at(offset: usize) -> Base {
     let table = with_exposed_provenance::<u16>((&raw const BASES).expose_provenance());
-    // SAFETY: the upper half of such a word is there, and only the start routine writes it.
+    // SAFETY: the upper half of such a word is there, and only the host writes it.
     let upper_half = unsafe { table.wrapping_byte_add(offset + 2).read() };
     Base::new(usize::from(upper_half) << 16)
 }

@@ -6,7 +6,8 @@ use super::channel::Borrowed;
 use super::dram::confirm_dram;
 use super::route::Route;
 use crate::chip::address::{Base, LocalAddress};
-use crate::chip::copy::{copy, copy_bytes};
+use crate::chip::copy::{copy, is_doubleword};
+use crate::chip::instruction::{load_double, store_double};
 use crate::chip::per_core::PerCore;
 use crate::transport::pe::Pe;
 
@@ -63,22 +64,25 @@ unsafe fn get_or_borrow<const MAY_BE_DRAM: bool>(
     let outside_sram = if MAY_BE_DRAM { to.get() & !(SRAM_SIZE as usize - 1) } else { 0 };
     // SAFETY: `pe` has the symmetric bytes at `base + from`, and `to` may be written.
     unsafe {
-        if (length | outside_sram) < LEAST_SENT {
-            return copy_bytes(to, base + from, length);
+        if is_doubleword(to, from, length | outside_sram) {
+            return store_double(to, load_double(base + from));
         }
         core::hint::cold_path();
+        if (length | outside_sram) < LEAST_SENT {
+            return copy(to, base + from, length);
+        }
         if let Some(channel) = start_large_get::<MAY_BE_DRAM>(to, from, length, base) {
             finish(channel);
         }
     }
 }
 
-/// While another PE has the owner's channel, this reads a little and tries again. So it never
-/// waits for that PE.
+/// Has the owner's channel send the data, if it can.
 ///
 /// # Safety
 /// As for [`get_or_borrow`].
 #[inline(never)]
+#[optimize(size)]
 unsafe fn start_large_get<const MAY_BE_DRAM: bool>(
     mut to: LocalAddress,
     mut from: LocalAddress,
@@ -86,29 +90,33 @@ unsafe fn start_large_get<const MAY_BE_DRAM: bool>(
     base: Base,
 ) -> Option<Borrowed> {
     finish_get();
-    // Only C has destinations outside SRAM.
-    let can_be_sent = base != Base::LOCAL && to.is_in_sram();
     // SAFETY: each part lies within both ends. No other channel is borrowed after `finish_get`, and
     // one is asked for only if the owner is another core and `to` is in SRAM.
     unsafe {
-        while length != 0 {
-            let mut part = length;
-            if can_be_sent {
-                if let Some(channel) = Borrowed::start(base, to, from, length) {
-                    return Some(channel);
-                }
-                part = length.min(LEAST_SENT);
+        // Only C has destinations outside SRAM.
+        if base == Base::LOCAL || !to.is_in_sram() {
+            core::hint::cold_path();
+            copy(to, base + from, length);
+            if MAY_BE_DRAM && !to.is_in_sram() {
+                confirm_dram();
+            }
+            return None;
+        }
+        // While another PE has the channel, this reads a little and tries again. So it never waits
+        // for that PE.
+        loop {
+            if let Some(channel) = Borrowed::start(base, to, from, length) {
+                return Some(channel);
             }
             core::hint::cold_path();
+            let part = length.min(LEAST_SENT);
             copy(to, base + from, part);
             (to, from, length) = (to + part, from + part, length - part);
+            if length == 0 {
+                return None;
+            }
         }
     }
-    // By now `to` is the destination's end.
-    if MAY_BE_DRAM && to.get() > SRAM_SIZE as usize {
-        confirm_dram();
-    }
-    None
 }
 
 /// Waits until the get that is under way, if any, has arrived.

@@ -2,58 +2,62 @@
 //!
 //! A core serves a read only every few cycles, so a lock's address picks its *home*.
 
+use eshmem_contract::launch::HOMES;
+
 use super::fixed::fixed;
 use super::route::Route;
-use crate::chip::address::{Address, LocalAddress};
+use crate::chip::address::{LocalAddress, address_of};
 use crate::chip::per_core::PerCore;
-use crate::transport::pe::Pe;
 
 module_role!(Synchronising, Lock);
 
-/// Homes are the first PEs, as many as a power of two up to this. The start routine counts them.
-const MOST_HOMES: usize = 16;
 const LOCK_BYTES: usize = 4;
 
-/// Whether a release, or a change to a queue, may not have reached each home. The next release need
-/// not wait for it.
-static RELEASED: [PerCore<bool>; MOST_HOMES] = [const { PerCore::new(false) }; MOST_HOMES];
-/// Not null if any of those is set. An address is at hand in a register, and `true` is not.
-static LAST_RELEASED: PerCore<LocalAddress> = PerCore::new(Address::NULL);
+/// A byte for each home, which is 1 if a release or a change to a queue may not have arrived
+/// there. The next release need not wait for it.
+static RELEASED: PerCore<u32> = PerCore::new(0);
 
-#[inline(always)]
-pub fn home_of(lock: LocalAddress) -> Pe {
-    // SAFETY: the bits make a number below the count of homes, which is at most that of PEs.
-    unsafe { Pe::new_unchecked((lock.get() & fixed().home_bits) / LOCK_BYTES) }
-}
+const _: () = assert!(HOMES == size_of::<u32>());
 
-/// Notes that a write to `lock` has been sent to `home`.
-///
-/// # Safety
-/// `home` came from [`home_of`].
-#[inline(always)]
-pub unsafe fn note_release(home: Pe, lock: LocalAddress) {
-    // SAFETY: a home's number is below `MOST_HOMES`.
-    unsafe { RELEASED.get_unchecked(home.number()) }.set(true);
-    LAST_RELEASED.set(lock);
+#[derive(Clone, Copy)]
+pub struct Home(usize);
+
+impl Home {
+    #[inline(always)]
+    pub fn of(lock: LocalAddress) -> Self {
+        Self(lock.get() / LOCK_BYTES % HOMES)
+    }
+
+    #[inline(always)]
+    pub fn route(self) -> Route {
+        // SAFETY: a home's number is below their count, and the host gives a PE's offset for each.
+        unsafe { Route::at_offset(usize::from(*fixed().homes.get_unchecked(self.0))) }
+    }
+
+    /// Notes that a write to a lock is being sent there.
+    #[inline(always)]
+    pub fn note_release(self) {
+        // SAFETY: the cell has a byte for each home.
+        unsafe { (address_of(&RELEASED) + self.0).pointer::<u8>().write(1) }
+    }
 }
 
 /// From now on the releases count as puts, which a quiet or a get confirms.
 #[inline(always)]
 pub fn count_releases_as_puts() {
     #[inline(never)]
+    #[optimize(size)]
     fn mark_homes() {
-        LAST_RELEASED.set(Address::NULL);
-        for number in 0..fixed().home_bits / LOCK_BYTES + 1 {
-            // SAFETY: the number is a home's, so it is below `MOST_HOMES` and the count of PEs.
-            unsafe {
-                if RELEASED.get_unchecked(number).take() {
-                    Route::to(Pe::new_unchecked(number)).for_put();
-                }
+        let (mut bytes, mut home) = (RELEASED.take(), Home(0));
+        while bytes != 0 {
+            if bytes & 1 != 0 {
+                home.route().note_put();
             }
+            (bytes, home) = (bytes >> 8, Home(home.0 + 1));
         }
     }
 
-    if LAST_RELEASED.get() != Address::NULL {
+    if RELEASED.get() != 0 {
         core::hint::cold_path();
         mark_homes();
     }

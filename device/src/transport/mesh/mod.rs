@@ -6,7 +6,6 @@ pub mod channel;
 pub mod dram;
 pub mod dram_copy;
 pub mod dram_session;
-mod failed_compare_swap;
 pub mod fixed;
 mod get;
 pub mod home;
@@ -24,7 +23,7 @@ use super::Transport;
 use super::cell::SymmetricCell;
 use super::number::Number;
 use super::pe::Pe;
-use crate::chip::access::{self, ordering_point, poll, store_last};
+use crate::chip::access::{self, ordering_point, poll};
 use crate::chip::address::{LocalAddress, address_of};
 use crate::chip::mailbox::{halt, request_with};
 use crate::chip::strided::Blocks;
@@ -47,7 +46,7 @@ unsafe impl Transport for Mesh {
     #[inline(always)]
     fn put_value<T: Pod>(cell: &SymmetricCell<T>, value: T, pe: Pe) {
         // SAFETY: every PE has this cell at this address.
-        unsafe { store_last(Route::to(pe).for_put() + address_of(cell), value) }
+        unsafe { Route::to(pe).store(address_of(cell), value) }
     }
 
     #[inline(always)]
@@ -102,6 +101,11 @@ unsafe impl Transport for Mesh {
     unsafe fn get_blocks<T: Pod>(to: LocalAddress, from: LocalAddress, blocks: Blocks, pe: Pe) {
         // SAFETY: `pe` has the symmetric blocks at its base plus `from`, and `to` may be written.
         unsafe { blocks.copy::<T>(to, Route::to(pe).for_get() + from) }
+    }
+
+    #[inline(always)]
+    fn atomic_fetch<T: Number>(cell: &SymmetricCell<T>, pe: Pe) -> T {
+        atomic::fetch(cell, pe)
     }
 
     #[inline(always)]

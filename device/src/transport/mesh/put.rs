@@ -3,9 +3,10 @@
 use super::channel::{IS_PUTTING, give_back_channel_one, next_idle};
 use super::dram_session;
 use super::route::Route;
-use crate::chip::address::{Base, LocalAddress, address_of};
-use crate::chip::copy::{copy, copy_bytes};
+use crate::chip::address::LocalAddress;
+use crate::chip::copy::{copy, copy_bytes, is_doubleword};
 use crate::chip::dma::Channel;
+use crate::chip::instruction::{load_double, store_double};
 use crate::chip::per_core::PerCore;
 use crate::transport::pe::Pe;
 
@@ -30,10 +31,14 @@ pub unsafe fn put(to: LocalAddress, from: LocalAddress, length: usize, pe: Pe) {
 pub unsafe fn start_put(to: LocalAddress, from: LocalAddress, length: usize, pe: Pe) {
     // SAFETY: the bytes at `to` are symmetric, and `from` may be read, until `finish_puts`.
     unsafe {
+        // For the shortest put, one test of the length is enough.
+        if is_doubleword(to, from, length) {
+            return store_double(Route::to(pe).for_put() + to, load_double(from));
+        }
+        core::hint::cold_path();
         if length < LEAST_DMA_PUT {
-            put(to, from, length, pe);
+            copy(Route::to(pe).for_put() + to, from, length);
         } else {
-            core::hint::cold_path();
             start_large_put(to, from, length, Route::to(pe));
         }
     }
@@ -42,22 +47,23 @@ pub unsafe fn start_put(to: LocalAddress, from: LocalAddress, length: usize, pe:
 /// # Safety
 /// As for [`start_put`].
 #[inline(never)]
+#[optimize(size)]
 unsafe fn start_large_put(to: LocalAddress, from: LocalAddress, length: usize, route: Route) {
-    if route.fixed_base() == Base::LOCAL || !from.is_in_sram() {
-        core::hint::cold_path();
-        // SAFETY: the PE has the symmetric bytes at its base plus `to`, and `from` may be read.
-        return unsafe { copy(route.for_put() + to, from, length) };
+    let there = route.base() + to;
+    if there.as_local() == to || !from.is_in_sram() {
+        route.note_put();
+        // SAFETY: the PE has the symmetric bytes at `there`, and `from` may be read.
+        return unsafe { copy(there, from, length) };
     }
     // Nothing says that a DMA write stays behind the core's own.
-    let to = route.for_get() + to;
+    route.confirm_with_the_rest();
     let channel = next_idle();
     if UNCONFIRMED[channel as usize].get() != route {
-        core::hint::cold_path();
         IS_PUTTING.set(true);
         redirect(channel, route);
     }
     // SAFETY: `next_idle` gave the channel, `from` is in SRAM, and `finish_puts` waits for it.
-    unsafe { channel.send(to, from, length) }
+    unsafe { channel.send(there, from, length) }
 }
 
 /// Waits until every put that a channel has sent has arrived.
@@ -65,6 +71,7 @@ unsafe fn start_large_put(to: LocalAddress, from: LocalAddress, length: usize, r
 #[role(Internal)]
 pub fn finish_puts() {
     #[inline(never)]
+    #[optimize(size)]
     fn finish() {
         IS_PUTTING.set(false);
         dram_session::finish();
@@ -82,6 +89,7 @@ pub fn finish_puts() {
 /// Waits until what `channel` has sent has arrived, and notes where it sends `next`. The token
 /// follows the data through the channel.
 #[inline(never)]
+#[optimize(size)]
 #[role(Internal)]
 fn redirect(channel: Channel, next: Route) {
     let route = UNCONFIRMED[channel as usize].replace(next);
@@ -90,8 +98,8 @@ fn redirect(channel: Channel, next: Route) {
     }
     channel.drain();
     route.confirm_with(|slot, token| {
-        // SAFETY: the channel is this core's and idle, and is awaited while `token` lives.
-        unsafe { channel.send(slot, address_of(&token), 1) };
+        // SAFETY: the channel is this core's and idle, and the token stays until it has arrived.
+        unsafe { channel.send(slot, token, 1) };
         channel.drain();
     });
 }

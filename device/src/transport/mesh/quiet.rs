@@ -8,7 +8,7 @@ use super::dram;
 use super::get::finish_get;
 use super::home::count_releases_as_puts;
 use super::put::finish_puts;
-use super::route::{Route, confirm_all};
+use super::route::{Route, confirm_all, confirm_for_third_parties};
 use crate::chip::access::ordering_point;
 use crate::transport::pe::Pe;
 
@@ -29,19 +29,28 @@ pub fn fence() {
 #[role(Quiet)]
 pub fn quiet() {
     count_releases_as_puts();
-    quiet_data();
+    quiet_all_but_stores();
+    confirm_all();
 }
 
-/// [`quiet`] for everything but the releases of locks.
+/// [`quiet`], for a barrier of all PEs.
 #[inline(always)]
 #[role(Quiet)]
-pub fn quiet_data() {
+pub fn quiet_for_barrier() {
+    count_releases_as_puts();
+    quiet_all_but_stores();
+    confirm_for_third_parties();
+}
+
+/// The part of [`quiet`] that waits for DMA and DRAM.
+#[inline(always)]
+#[role(Quiet)]
+pub fn quiet_all_but_stores() {
     // With nothing ever to wait for, the rest leaves no instruction for `--check` to see.
     probe::Quiet();
     ordering_point();
     finish_transfers();
     dram::confirm_writes();
-    confirm_all();
 }
 
 #[inline(always)]

@@ -3,7 +3,6 @@
 use eshmem_contract::launch::PE_STATE_SIZE;
 
 use super::fixed::fixed;
-use super::identity::pe_count;
 use crate::chip::address::{LocalAddress, address_of};
 
 unsafe extern "C" {
@@ -15,10 +14,10 @@ unsafe extern "C" {
 pub struct Inbox {
     /// See `algorithm::collective::rendezvous`.
     pub offer: u32,
-    /// See `algorithm::collective::rendezvous`.
-    pub delivered: u8,
     /// See [`route`](super::route).
     pub token: u8,
+    /// See `algorithm::collective::rendezvous`.
+    pub delivered: u8,
     /// See `algorithm::collective::rendezvous`.
     pub share: u16,
 }
@@ -44,10 +43,3 @@ pub fn own_inbox() -> LocalAddress {
 
 /// The state for each PE. The host finds the start of the heap by it.
 pub const BYTES_PER_PE: usize = size_of::<usize>() + size_of::<Inbox>();
-
-/// The first aligned address after the state that grows with the PE count.
-#[inline]
-pub fn end_of_tables() -> usize {
-    // They end on a word's boundary.
-    (inbox(pe_count()).get() + 4) & !7
-}

@@ -96,7 +96,8 @@ impl Chip {
     pub(super) fn note_setter(&mut self, node: usize, write: &Packet) {
         let (setters, index) =
             (&mut self.nodes[node].setters, (write.address & OFFSET_MASK) as usize / 2);
-        if write.bytes <= 4 {
+        // A lock's second byte is written by a PE that waits for it.
+        if write.bytes <= 4 && write.address.is_multiple_of(2) {
             if setters.len() <= index {
                 setters.resize(index + 1, 0);
             }

@@ -2,6 +2,7 @@
 //! first thing that one does may be to write to another.
 
 mod agreement;
+mod prepared;
 mod queue;
 mod shares;
 mod workgroup;
@@ -138,7 +139,7 @@ impl<'a> Plan<'a> {
             core.write(queue.header + offset_of!(Header, ring) as u32, &queue.ring.to_le_bytes())?;
         }
         let bases = (0..pes).map(|pe| mesh.core_id(self.core(mesh, pe)) << CORE_ID_SHIFT);
-        core.write(runtime.pe_table, &little_endian(bases))?;
+        prepared::write(core, pe as usize, bases.collect(), (self.programs[pe as usize], runtime))?;
         core.write(argv.address, &argv.bytes)
     }
 }

@@ -3,17 +3,32 @@
 //! Saves and spills go where the compiler's saves were: above its locals and below the caller's
 //! arguments. That area grows or shrinks to fit, unless a pointer might cross it.
 
+use eshmem_contract::role::MAIN_SYMBOL;
 use eshmem_isa::Size;
 
 use super::{Context, NoRoom};
 use crate::{
     flow,
-    ir::{BlockId, Body, Frame, Indexing, Inst, Op, Operand, Operand::Int, Reg},
+    ir::{BlockId, Body, Frame, FunctionId, Indexing, Inst, Op, Operand, Operand::Int, Reg},
+    program::Program,
     registers::{CALLEE_SAVED, CALLER_SAVED, Mask, members},
 };
 
 /// LLVM relies on this for locals that are aligned to it.
 const STACK_ALIGNMENT: u32 = 16;
+
+/// The functions that run once, with nothing of their callers' in registers: the program's entry
+/// and C's `main`. They save none, and their summaries say so.
+pub fn outermost(program: &Program) -> Vec<FunctionId> {
+    let (reachable, address_taken) = (program.reachable(), program.address_taken());
+    let calls: Vec<FunctionId> = reachable.iter().flat_map(|&id| program.callees(id)).collect();
+    let runs_once = |id: &FunctionId| {
+        [MAIN_SYMBOL, "main"].contains(&program.functions[*id].name.as_str())
+            && calls.iter().filter(|&callee| callee == id).count() == 1
+            && !address_taken.contains(id)
+    };
+    reachable.iter().copied().filter(runs_once).collect()
+}
 
 /// Also notes in the summary which registers the function changes.
 pub fn build(body: &mut Body, context: &Context) -> Result<(), NoRoom> {
@@ -29,12 +44,17 @@ pub fn build(body: &mut Body, context: &Context) -> Result<(), NoRoom> {
     let written = returning().filter(|inst| !matches!(inst.op, Op::Enter(_)));
     let written = written.fold(0, |mask, inst| mask | defined(inst) | context.clobbers(inst.op));
     let base = if spill_slots > 0 && body.frame.is_dynamic { Reg::SPILL_BASE } else { Reg::SP };
-    let mut saved = (written | base.bit()) & CALLEE_SAVED;
+    let kept = if context.is_outermost { 0 } else { CALLEE_SAVED };
+    let (mut saved, changeable) =
+        ((written | base.bit()) & kept, (CALLER_SAVED | CALLEE_SAVED) & !kept);
     let mut link = Reg::LR;
     if returning().any(|inst| matches!(inst.op, Op::Call(_))) {
         let named =
             body.insts().flat_map(Inst::registers).fold(0, |mask, register| mask | register.bit());
-        match members(CALLER_SAVED & !written & !named).last().filter(|_| saved & 1 << 15 == 0) {
+        match members(changeable & !written & !named & !base.bit())
+            .last()
+            .filter(|_| saved & 1 << 15 == 0)
+        {
             Some(spare) => link = Reg(spare),
             None => saved |= Reg::LR.bit(),
         }
@@ -91,7 +111,7 @@ pub fn build(body: &mut Body, context: &Context) -> Result<(), NoRoom> {
             block.insts.splice(0..0, frame.prologue(block.insts[0].origin, returns[id]));
         }
     }
-    body.summary.clobbers = (written | link.bit()) & CALLER_SAVED;
+    body.summary.clobbers = (written | link.bit() | base.bit()) & changeable;
     Ok(())
 }
 

@@ -48,6 +48,8 @@ pub struct Context {
     /// The anchor's address in the RV32 link.
     pub anchor_address: u32,
     pub for_size: bool,
+    /// Whether the function at hand is one of [`frame::outermost`].
+    pub is_outermost: bool,
     pub source: Source,
     /// The loops to unroll, by their origins, each with whether it gets a form for aligned arrays.
     pub unrolled: BTreeMap<u32, bool>,

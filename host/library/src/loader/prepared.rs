@@ -1,0 +1,101 @@
+//! What the host works out for each PE, so that no SRAM goes on code that would run only once.
+
+use std::cmp::Reverse;
+use std::mem::offset_of;
+
+use eshmem_contract::launch::{self, BarrierPlan, BarrierRound, Prepared};
+use eshmem_contract::memory::CORE_ID_SHIFT;
+
+use crate::memory::{Core, little_endian};
+use crate::program::Runtime;
+use crate::{ChipError, Program};
+
+/// Writes the table of the PEs' `bases`, and all that follows from it.
+pub(super) fn write(
+    core: &mut Core,
+    pe: usize,
+    mut bases: Vec<u32>,
+    (program, runtime): (&Program, &Runtime),
+) -> Result<(), ChipError> {
+    let address = |name| program.symbols().iter().find(|it| it.name == name).map(|it| it.address);
+    if let Some(address) = address(launch::BARRIER_PLAN_SYMBOL) {
+        let BarrierPlan { rounds, both_turns, turn } = barrier_plan(pe, &bases, address);
+        let words = |it: BarrierRound| [&it.targets[..], &[it.next], &it.arrived].concat();
+        let words = rounds.into_iter().flat_map(words).chain([both_turns, turn]);
+        core.write(address, &little_endian(words))?;
+    }
+    if let Some(address) = address(launch::PREPARED_SYMBOL) {
+        let it = prepared(pe, &bases, runtime.pe_table);
+        let words = [it.own_base, it.next_base, it.first_inbox, it.own_inbox, it.heap_start];
+        let mut bytes = little_endian(words.into_iter().chain([it.has_third_party]));
+        bytes.extend(it.homes.into_iter().flat_map(u16::to_le_bytes));
+        core.write(address, &bytes)?;
+        bases[pe] = launch::OWN_WORD;
+    }
+    core.write(runtime.pe_table, &little_endian(bases))
+}
+
+fn prepared(pe: usize, bases: &[u32], table: u32) -> Prepared {
+    let (count, inbox_bytes) = (bases.len(), launch::PE_STATE_SIZE - 4);
+    let first_inbox = table + 4 * count as u32;
+    Prepared {
+        own_base: bases[pe],
+        next_base: if count == 1 { 0 } else { bases[(pe + 1) % count] },
+        first_inbox,
+        own_inbox: first_inbox + inbox_bytes * pe as u32,
+        heap_start: (first_inbox + inbox_bytes * count as u32).next_multiple_of(8),
+        has_third_party: if count > 2 { u32::MAX } else { 0 },
+        homes: homes(bases).map(|home| 4 * home as u16),
+    }
+}
+
+/// Each use of a lock is a round trip to its home, so homes are the PEs nearest to the middle.
+fn homes(bases: &[u32]) -> [usize; launch::HOMES] {
+    let count = bases.len() as u32;
+    let sums =
+        bases.iter().map(|&base| place(base)).fold([0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
+    let remoteness = |&pe: &usize| {
+        let [row, column] = place(bases[pe]);
+        sums[0].abs_diff(row * count) + sums[1].abs_diff(column * count)
+    };
+    let mut pes = Vec::from_iter(0..bases.len());
+    pes.sort_by_key(remoteness);
+    // Of a few PEs, half are near enough.
+    pes.truncate(bases.len().div_ceil(2).max(2));
+    std::array::from_fn(|home| pes[home % pes.len()])
+}
+
+/// The barrier disseminates: each round reaches four times as far as the one before.
+fn barrier_plan(pe: usize, bases: &[u32], address: u32) -> BarrierPlan {
+    let (count, round_bytes) = (bases.len(), size_of::<BarrierRound>() as u32);
+    let partner = |distance: usize| match distance {
+        _ if distance >= count => pe,
+        // Flipping bits keeps to rows and then to columns, where a ring would cross the mesh.
+        _ if count.is_power_of_two() => pe ^ distance,
+        _ => (pe + distance) % count,
+    };
+    let hops = |other: usize| {
+        let (here, there) = (place(bases[pe]), place(bases[other]));
+        here[0].abs_diff(there[0]) + here[1].abs_diff(there[1])
+    };
+    let round = |number: usize| {
+        let (start, step) = (address + number as u32 * round_bytes, 1 << (2 * number));
+        let mut signals = [0, 1, 2].map(|signal| (partner((signal + 1) * step), signal as u32));
+        // The signal with the longest way to go leaves first.
+        signals.sort_by_key(|&(other, _)| Reverse(hops(other)));
+        let base = |other| if other == pe { 0 } else { bases[other] };
+        BarrierRound {
+            targets: signals.map(|(other, signal)| base(other) + start + signal),
+            next: if 4 * step < count { start + round_bytes } else { 0 },
+            arrived: [0; 2],
+        }
+    };
+    let turn = offset_of!(BarrierRound, arrived) as u32;
+    BarrierPlan { rounds: std::array::from_fn(round), both_turns: 2 * turn + 4, turn }
+}
+
+/// The row and column of the core at `base`.
+fn place(base: u32) -> [u32; 2] {
+    let id = base >> CORE_ID_SHIFT;
+    [id / 64, id % 64]
+}
