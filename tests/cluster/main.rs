@@ -105,7 +105,8 @@ macro_rules! portable {
 
 portable! {
     "tests/programs/src/bin", false: atomics_float atomics_narrow atomics_wide atomics_word bulk
-        collectives dram heaps layouts locks messages ordering reductions teams transfers waits;
+        collectives dram dram_copies heaps layouts locks messages ordering reductions teams
+        transfers waits;
     "device/examples", false: heat hello pi ring sort;
     "device/examples", true: cannon cas_latency ping_pong;
 }

@@ -70,6 +70,10 @@ fn no_example_or_test_program_gives_a_finding() {
             path if path.ends_with("/limits.c") => {
                 [job.clone(), job.chaos(1)].map(|job| job.pes(2).max_cycles(11_000_000_000))
             }
+            path if path.ends_with("/dram_speed.rs") => [job.clone().pes(1), job.pes(1).chaos(1)],
+            path if path.ends_with("/matmul.rs") => {
+                [job.clone(), job.chaos(1)].map(|job| job.max_cycles(3_000_000_000))
+            }
             path if path.ends_with("/timings.c") => [job.clone(), job.chaos(1)],
             path if path.ends_with("/posix.c") => {
                 [job.clone(), job.chaos(1)].map(|job| job.pes(1).files_in(files.path()))

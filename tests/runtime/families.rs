@@ -8,7 +8,7 @@ use crate::support::{self, job, repository, succeed, test_program, under_chaos};
 
 macro_rules! families {
     ($($name:ident)*) => {
-        const FAMILIES: &[&str] = &[$(stringify!($name)),*];
+        pub const FAMILIES: &[&str] = &[$(stringify!($name)),*];
         $(
             #[test]
             fn $name() {

@@ -75,6 +75,12 @@ pub fn lint() -> Result<()> {
     for (manifest, selection) in DEVICE_WORKSPACES {
         check(device_cargo("clippy", manifest).args(selection).args(DENY))?;
     }
+    // The runtime of `--symmetric-dram`.
+    let (manifest, selection) = DEVICE_WORKSPACES[0];
+    let mut second_runtime = device_cargo("clippy", manifest);
+    check(
+        second_runtime.env("RUSTFLAGS", "--cfg=symmetric_dram").args(&selection[..3]).args(DENY),
+    )?;
     check(
         device_cargo("doc", "device/Cargo.toml").arg("--no-deps").env("RUSTDOCFLAGS", "-Dwarnings"),
     )

@@ -64,12 +64,6 @@ pub enum Channel {
     One,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Direction {
-    Outward,
-    Inward,
-}
-
 /// Whether a channel stays busy until the replies to its reads are in.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reply {
@@ -103,7 +97,7 @@ impl Channel {
     #[inline(always)]
     pub unsafe fn send(self, to: RemoteAddress, from: LocalAddress, length: usize) {
         // SAFETY: the channel is idle and this core's, and both ends stay valid.
-        unsafe { self.start(to.get(), from.get(), length, Direction::Outward) }
+        unsafe { self.start(to.get(), from.get(), length, Reply::Left) }
     }
 
     /// Starts fetching `length` bytes, from 1 up to a whole SRAM. Once the channel is idle again
@@ -115,14 +109,14 @@ impl Channel {
     #[inline(always)]
     pub unsafe fn fetch(self, to: LocalAddress, from: DramAddress, length: usize) {
         // SAFETY: the channel is idle and this core's, and both ends stay valid.
-        unsafe { self.start(to.get(), from.get(), length, Direction::Inward) }
+        unsafe { self.start(to.get(), from.get(), length, Reply::Awaited) }
     }
 
     /// # Safety
     /// As for [`send`](Self::send) or [`fetch`](Self::fetch).
     #[inline(never)]
-    unsafe fn start(self, to: usize, from: usize, length: usize, direction: Direction) {
-        let mode = if direction == Direction::Inward { MESSAGE_MODE } else { 0 };
+    unsafe fn start(self, to: usize, from: usize, length: usize, reply: Reply) {
+        let mode = if reply == Reply::Awaited { MESSAGE_MODE } else { 0 };
         let descriptor = address_of(&DESCRIPTORS[self as usize]);
         // SAFETY: only this channel uses the descriptor, and it is idle. The copy's ends are valid.
         unsafe {
@@ -139,6 +133,11 @@ impl Channel {
     /// has arrived.
     #[inline(never)]
     pub unsafe fn start_rows(self, rows: &Rows, reply: Reply) {
+        if rows.count == 1 {
+            self.drain();
+            // SAFETY: the channel is idle and this core's, and both ends stay valid.
+            return unsafe { self.start(rows.to.get(), rows.from.get(), rows.bytes, reply) };
+        }
         let (mut rest, unit) = (*rows, rows.unit());
         // The unit is 1, 2, 4 or 8.
         let log_size = unit / 2 - unit / 8;

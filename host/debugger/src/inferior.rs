@@ -135,6 +135,7 @@ impl Inferior {
 
     pub fn read(&mut self, pe: usize, address: u32, bytes: &mut [u8]) -> usize {
         self.selected = pe;
+        let address = self.program.address_on(pe, address);
         self.view.read(self.search.history.chip_at(self.search.position.cycle), pe, address, bytes)
     }
 

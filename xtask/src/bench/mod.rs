@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: a module for each group of figures.
 
 mod check;
+mod dram;
 mod examples;
 mod loops;
 mod messages;
@@ -28,6 +29,8 @@ pub enum Group {
     Messages,
     /// The numeric examples' emulated cycles and sizes
     Examples,
+    /// Copies to and from DRAM, a matrix product there, and calls on symmetric data there
+    Dram,
     /// Emulated cycles against measurements published for the Parallella
     Silicon,
     /// The emulator's own speed, as ratios of host time
@@ -49,6 +52,7 @@ pub fn run(groups: &[Group], against: &[PathBuf]) -> Result<ExitCode> {
             Group::Loops => loops::report()?,
             Group::Messages => messages::report()?,
             Group::Examples => examples::report()?,
+            Group::Dram => dram::report()?,
             Group::Silicon => silicon::report()?,
             Group::Speed => speed::report()?,
             Group::Check => check::report()?,

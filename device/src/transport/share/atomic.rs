@@ -38,30 +38,41 @@ pub unsafe fn update<T: Pod>(
     pe: Pe,
     update: impl FnOnce(T) -> Option<T>,
 ) -> T {
-    let place = for_read(address, pe);
-    let guard = take_guard(pe);
+    let place = take_guard(address, pe);
     // SAFETY: `place` is `pe`'s copy of the `T`, and this PE holds the guard.
     unsafe {
         let old = access::load(place);
-        if let Some(new) = update(old) {
-            access::store(place, new);
-            confirm_dram();
-        }
-        store_last(guard, 0u32);
-        pause(2 * TURNS_BETWEEN_TRIES);
+        let is_written = update(old).map(|new| access::store(place, new)).is_some();
+        release_guard(pe, is_written);
         old
     }
 }
 
+#[inline(always)]
+fn guard_of(pe: Pe) -> RemoteAddress {
+    global_base(pe) + address_of(&GUARD)
+}
+
+/// Returns `pe`'s copy of what lies at `address`.
 #[inline(never)]
 #[role(Wait)]
-fn take_guard(pe: Pe) -> RemoteAddress {
-    let guard = global_base(pe) + address_of(&GUARD);
+fn take_guard(address: LocalAddress, pe: Pe) -> LocalAddress {
+    let place = for_read(address, pe);
     // SAFETY: the base is global, and every PE has its guard at this address.
-    while unsafe { test_and_set(guard, 1) } != 0 {
+    while unsafe { test_and_set(guard_of(pe), 1) } != 0 {
         pause(TURNS_BETWEEN_TRIES);
     }
-    guard
+    place
+}
+
+#[inline(never)]
+fn release_guard(pe: Pe, is_written: bool) {
+    if is_written {
+        confirm_dram();
+    }
+    // SAFETY: every PE has its guard at this address.
+    unsafe { store_last(guard_of(pe), 0u32) };
+    pause(2 * TURNS_BETWEEN_TRIES);
 }
 
 /// Waits until `pe`'s copy meets `condition`, and returns it.

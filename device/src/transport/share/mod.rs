@@ -39,7 +39,7 @@ fn is_on_chip(symmetric: LocalAddress, own: LocalAddress) -> bool {
     own.is_in_sram() && goes_to_sram(symmetric)
 }
 
-#[inline(always)]
+#[inline(never)]
 #[role(Dram)]
 fn put_in_dram<T: Pod>(cell: &SymmetricCell<T>, value: T, pe: Pe) {
     let place = for_write(address_of(cell), pe);
@@ -101,7 +101,7 @@ unsafe impl Transport for Shares {
         unsafe {
             match is_on_chip(to, from) {
                 true => Mesh::put(to, from, length, pe),
-                false => transfer::put(Rows::one(to, from, length), pe, true),
+                false => transfer::put::<true>(to, from, length, pe),
             }
         }
     }
@@ -117,7 +117,7 @@ unsafe impl Transport for Shares {
         unsafe {
             match is_on_chip(from, to) {
                 true => Mesh::get::<false>(to, from, length, pe),
-                false => transfer::get(Rows::one(to, from, length), pe, true),
+                false => transfer::get::<true>(to, from, length, pe),
             }
         }
     }
@@ -129,7 +129,7 @@ unsafe impl Transport for Shares {
         unsafe {
             match is_on_chip(to, from) {
                 true => Mesh::start_put(to, from, length, pe),
-                false => transfer::put(Rows::one(to, from, length), pe, false),
+                false => transfer::put::<false>(to, from, length, pe),
             }
         }
     }
@@ -146,7 +146,7 @@ unsafe impl Transport for Shares {
         unsafe {
             match is_on_chip(from, to) {
                 true => Mesh::start_get::<false>(to, from, length, pe),
-                false => transfer::get(Rows::one(to, from, length), pe, false),
+                false => transfer::get::<false>(to, from, length, pe),
             }
         }
     }
@@ -157,7 +157,9 @@ unsafe impl Transport for Shares {
         unsafe {
             match is_on_chip(to, from) {
                 true => Mesh::put_blocks::<T>(to, from, blocks, pe),
-                false => transfer::put(Rows::of_blocks::<T>(to, from, blocks), pe, true),
+                false => {
+                    transfer::put_rows::<true>(&mut Rows::of_blocks::<T>(to, from, blocks), pe)
+                }
             }
         }
     }
@@ -168,7 +170,9 @@ unsafe impl Transport for Shares {
         unsafe {
             match is_on_chip(from, to) {
                 true => Mesh::get_blocks::<T>(to, from, blocks, pe),
-                false => transfer::get(Rows::of_blocks::<T>(to, from, blocks), pe, true),
+                false => {
+                    transfer::get_rows::<true>(&mut Rows::of_blocks::<T>(to, from, blocks), pe)
+                }
             }
         }
     }

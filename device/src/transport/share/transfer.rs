@@ -12,57 +12,63 @@ use crate::transport::pe::Pe;
 
 module_role!(Dram);
 
+/// [`put_rows`] for one row, in a call that takes few bytes to make.
+///
+/// # Safety
+/// As for that.
+#[inline(never)]
+pub unsafe fn put<const BLOCKS: bool>(to: LocalAddress, from: LocalAddress, length: usize, pe: Pe) {
+    // SAFETY: its conditions are this function's.
+    unsafe { put_rows::<BLOCKS>(&mut Rows::one(to, from, length), pe) }
+}
+
 /// # Safety
 /// The rows at the destination are symmetric, and those at the source may be read. Unless it
-/// `blocks`, that holds until the next fence or quiet.
-#[inline(always)]
-pub unsafe fn put(mut rows: Rows, pe: Pe, blocks: bool) {
+/// `BLOCKS`, that holds until the next fence or quiet.
+#[inline(never)]
+pub unsafe fn put_rows<const BLOCKS: bool>(rows: &mut Rows, pe: Pe) {
     if rows.is_empty() {
         return;
     }
-    let is_to_sram = prepare_put(&mut rows, pe);
-    // SAFETY: the destination is now `pe`'s copy.
-    unsafe { if blocks || is_to_sram { copy_rows(&rows) } else { start_write(&rows) } }
-}
-
-/// Aims `rows` at `pe`, and returns whether that leads to its SRAM.
-#[inline(never)]
-fn prepare_put(rows: &mut Rows, pe: Pe) -> bool {
     before_reading(rows.from);
     let is_to_sram = goes_to_sram(rows.to);
     rows.to = match is_to_sram {
         true => (Route::to(pe).for_put() + rows.to).as_local(),
         false => for_write(rows.to, pe),
     };
-    is_to_sram
+    // SAFETY: the destination is now `pe`'s copy.
+    unsafe { if BLOCKS || is_to_sram { copy_rows(rows) } else { start_write(rows) } }
+}
+
+/// [`get_rows`] for one row.
+///
+/// # Safety
+/// As for that.
+#[inline(never)]
+pub unsafe fn get<const BLOCKS: bool>(to: LocalAddress, from: LocalAddress, length: usize, pe: Pe) {
+    // SAFETY: its conditions are this function's.
+    unsafe { get_rows::<BLOCKS>(&mut Rows::one(to, from, length), pe) }
 }
 
 /// What it writes to DRAM has arrived on return, since the program may read it at once.
 ///
 /// # Safety
 /// The rows at the source are symmetric, and those at the destination may be written. Unless it
-/// `blocks`, that holds until the next fence or quiet.
-#[inline(always)]
-pub unsafe fn get(mut rows: Rows, pe: Pe, blocks: bool) {
+/// `BLOCKS`, that holds until the next fence or quiet.
+#[inline(never)]
+pub unsafe fn get_rows<const BLOCKS: bool>(rows: &mut Rows, pe: Pe) {
     if rows.is_empty() {
         return;
     }
-    let is_from_sram = prepare_get(&mut rows, pe);
-    // SAFETY: the source is now `pe`'s copy.
-    unsafe { if blocks || is_from_sram { copy_rows(&rows) } else { start_read(&rows) } }
-    confirm_library_writes();
-    ordering_point();
-}
-
-/// Aims `rows` at `pe`, and returns whether that leads to its SRAM.
-#[inline(never)]
-fn prepare_get(rows: &mut Rows, pe: Pe) -> bool {
     let is_from_sram = goes_to_sram(rows.from);
     rows.from = match is_from_sram {
         true => (Route::to(pe).for_get() + rows.from).as_local(),
         false => for_read(rows.from, pe),
     };
-    is_from_sram
+    // SAFETY: the source is now `pe`'s copy.
+    unsafe { if BLOCKS || is_from_sram { copy_rows(rows) } else { start_read(rows) } }
+    confirm_library_writes();
+    ordering_point();
 }
 
 /// A copy within this PE's own memory, which sees its earlier writes and has arrived on return.
