@@ -5,6 +5,7 @@ mod support;
 
 mod chip;
 mod compile_errors;
+mod dram;
 mod examples;
 mod families;
 mod figures;

@@ -178,6 +178,14 @@ unsafe impl Transport for Shares {
     }
 
     #[inline(always)]
+    fn atomic_fetch<T: Number>(cell: &SymmetricCell<T>, pe: Pe) -> T {
+        match goes_to_sram(address_of(cell)) {
+            true => Mesh::atomic_fetch(cell, pe),
+            false => Self::get_value(cell, pe),
+        }
+    }
+
+    #[inline(always)]
     fn atomic_set<T: Number>(cell: &SymmetricCell<T>, value: T, pe: Pe) {
         if goes_to_sram(address_of(cell)) {
             return Mesh::atomic_set(cell, value, pe);

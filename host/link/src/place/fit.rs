@@ -55,8 +55,12 @@ impl Wishes {
             // The job's other programs must find room for their stacks beside this one's code.
             _ if options.together.is_some() => (None, AMPLE_HEAP),
             // No block of it can go to DRAM, so it gets all that loops do not need.
-            (_, Heaps::Symmetric) => (None, AMPLE_HEAP + TABLES),
-            (_, Heaps::Private) => (Some(AMPLE_HEAP + TABLES), LEAST_HEAP + TABLES),
+            (_, Heaps::Symmetric) if options.symmetric_dram.is_none() => {
+                (None, AMPLE_HEAP + TABLES)
+            }
+            (_, Heaps::Symmetric | Heaps::Private) => {
+                (Some(AMPLE_HEAP + TABLES), LEAST_HEAP + TABLES)
+            }
             (_, Heaps::None) => (Some(MARGIN), MARGIN),
         };
         Self { of_once, of_repeated: of_repeated.min(room / 2) }
