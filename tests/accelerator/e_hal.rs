@@ -120,7 +120,9 @@ fn every_function_works_through_the_boards_code() {
 #[test]
 fn a_kernels_failure_ends_the_host_program() {
     shell("./host kernel.srec fault").ended(102, "(core 0x849) faulted at kernel.c:");
-    shell("./host kernel.elf deadlock").ended(103, "PE 5: waiting in main at kernel.c:");
+    shell("./host kernel.elf unheard || exit $?").ended(128 + libc::SIGTERM, "faulted");
+    let ran = shell("./host kernel.elf deadlock").ended(103, "PE 5: waiting in main at kernel.c:");
+    assert!(!ran.stderr.contains("exited"), "the other cores have no program: {}", ran.stderr);
     shell("ESHMEM_OPTIONS='--max-cycles 9000000' ./host kernel.elf deadlock")
         .ended(124, "reached the cycle limit");
 }
@@ -146,6 +148,8 @@ fn the_tools_read_a_kernel() {
         assert!(ran.stdout.contains(said), "{said}");
     }
     shell("e-run kernel.elf").ended(7, "");
+    shell("e-sim -p parallella64 --host ./host kernel.elf platform").ended(1, "");
+    shell("e-sim -p parallella16 --host ./host kernel.elf platform").succeeded();
     shell("e-objcopy -O binary kernel.elf out").ended(2, "srec");
     shell("e-read 0 0 0").ended(1, "--collect");
 }

@@ -83,8 +83,10 @@ const WITHOUT_ARM_FLAGS: &str = r#"for word do
 done
 "#;
 
-/// C as the board's compiler had it.
-const AS_ON_THE_BOARD: &str = "-funsigned-char -fcommon -Wno-error=implicit-function-declaration \
+/// Each of GCC's names, this machine's compiler, and how to have the language of the board's.
+const HOST_COMPILERS: [(&str, &str, &str); 2] =
+    [("gcc", "cc", C_AS_ON_THE_BOARD), ("g++", "c++", "-funsigned-char")];
+const C_AS_ON_THE_BOARD: &str = "-funsigned-char -fcommon -Wno-error=implicit-function-declaration \
     -Wno-error=implicit-int -Wno-error=int-conversion -Wno-error=incompatible-pointer-types";
 
 /// Fills `folder`, and gives the lines of shell that put it to use.
@@ -134,7 +136,13 @@ fn write_files(folder: &Path, command: &str) -> Result<()> {
     // Makefiles name this file. e-lib itself is part of every program's runtime.
     write(&folder.join("tools/e-gnu/epiphany-elf/lib/libe-lib.a"), "!<arch>\n")?;
     write_device_tools(&folder.join("tools/e-gnu/bin"), &shlex::try_quote(command)?)?;
-    Ok(write_host_tools(&folder.join("tools/host/bin"))?)
+    write_host_tools(&folder.join("tools/host/bin"))?;
+    for tools in ["host", "e-gnu"] {
+        for machine in ["armv7l", "x86_64"] {
+            link(Path::new(tools), &folder.join(format!("tools/{tools}.{machine}")))?;
+        }
+    }
+    Ok(())
 }
 
 fn write_device_tools(bin: &Path, command: &str) -> io::Result<()> {
@@ -163,8 +171,13 @@ fn write_host_tools(bin: &Path) -> io::Result<()> {
         return Ok(());
     }
     let cross = |name: &str| bin.join(format!("{CROSS_PREFIX}{name}"));
-    script(&cross("gcc"), &format!("{WITHOUT_ARM_FLAGS}exec cc {AS_ON_THE_BOARD} \"$@\""))?;
-    script(&cross("g++"), &format!("{WITHOUT_ARM_FLAGS}exec c++ -funsigned-char \"$@\""))?;
+    for (name, compiler, flags) in HOST_COMPILERS {
+        let as_on_the_board = format!("{WITHOUT_ARM_FLAGS}exec {compiler} {flags} \"$@\"");
+        script(&cross(name), &as_on_the_board)?;
+        // Scripts that only ever ran on the board say plain `gcc`. Its other uses stay as they are.
+        let otherwise = format!("case $* in */tools/host*) ;; *) exec {compiler} \"$@\" ;; esac");
+        script(&bin.join(name), &format!("{otherwise}\n{as_on_the_board}"))?;
+    }
     ["ar", "strip"].iter().try_for_each(|name| script(&cross(name), &format!("exec {name} \"$@\"")))
 }
 

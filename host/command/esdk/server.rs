@@ -10,10 +10,9 @@ use eshmem_hal::{Connection, DramFile, DramWindow, Server};
 use eshmem_host::{Chip, Job, Monitor};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
+use super::OPTIONS_VARIABLE;
 use crate::output::Limit;
 use crate::settings::{Settings, explain, status};
-
-const OPTIONS_VARIABLE: &str = "ESHMEM_OPTIONS";
 
 #[derive(Parser)]
 #[command(no_binary_name = true, override_usage = "ESHMEM_OPTIONS='[OPTIONS]' HOST_PROGRAM")]

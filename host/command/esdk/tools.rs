@@ -1,15 +1,18 @@
 //! Those of GNU's tools that the eSDK's projects use on a linked kernel, as far as they use them.
 
+use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Parser;
 use eshmem_host::{Contents, Program};
 
+use super::OPTIONS_VARIABLE;
 use crate::{execute, overwrite, print};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -20,6 +23,7 @@ pub enum Tool {
     Nm,
     Strip,
     Run,
+    Sim,
 }
 
 /// Copies a kernel, or turns it into S-records
@@ -56,6 +60,31 @@ struct Run {
     arguments: Vec<OsString>,
 }
 
+/// Runs a kernel on every core, or a host program that uses them
+#[derive(Parser)]
+#[command(name = "e-sim")]
+struct Sim {
+    #[arg(short, long, default_value = "parallella16")]
+    preset: Preset,
+    /// The program is the host's
+    #[arg(long)]
+    host: bool,
+    /// Has no effect: cores can always run code from other memory
+    #[arg(long = "external-fetch")]
+    _external_fetch: bool,
+    program: OsString,
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
+
+/// Each has the side of its mesh as its value.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Preset {
+    Parallella16 = 4,
+    Parallella64 = 8,
+    Parallella1k = 32,
+}
+
 impl Tool {
     pub fn run(self, arguments: &[OsString]) -> Result<ExitCode> {
         let named = |name: &str| [name.into()].into_iter().chain(arguments.to_vec());
@@ -68,6 +97,7 @@ impl Tool {
         match self {
             Self::Objcopy => Objcopy::parse_from(named("e-objcopy")).run(),
             Self::Run => Run::parse_from(named("e-run")).run(),
+            Self::Sim => Sim::parse_from(named("e-sim")).run(),
             Self::Objdump => dump(&flags, &files),
             Self::Size => sizes(&programs()?),
             Self::Nm => symbols(&programs()?),
@@ -99,6 +129,20 @@ impl Run {
         let mesh = format!("--mesh={}x{}", self.e_rows, self.e_cols);
         let words = ["eshmem", "run", &mesh, "--files=.", "--"].map(OsString::from);
         execute(words.into_iter().chain([self.kernel]).chain(self.arguments).collect())
+    }
+}
+
+impl Sim {
+    fn run(self) -> Result<ExitCode> {
+        let (side, Self { program, arguments, .. }) = (self.preset as u32, &self);
+        if !self.host {
+            let (kernel, arguments) = (self.program, self.arguments);
+            return Run { e_rows: side, e_cols: side, _first_core: None, kernel, arguments }.run();
+        }
+        let mut options = OsString::from(format!("--mesh {side}x{side} "));
+        options.extend(env::var_os(OPTIONS_VARIABLE));
+        let error = Command::new(program).args(arguments).env(OPTIONS_VARIABLE, options).exec();
+        Err(error).with_context(|| format!("cannot start {}", program.display()))
     }
 }
 

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -149,12 +150,16 @@ int eshmem_connect(void) {
     int result;
     if (!start_server()) {
         result = eshmem_refuse("e_init", "cannot start a process: %s", strerror(errno));
-    } else if (eshmem_ask("e_init", (struct request){HELLO, {PROTOCOL_VERSION}}, NULL, &answer, sizeof answer)) {
+    } else if (eshmem_ask("e_init", (struct request){HELLO, {PROTOCOL_VERSION, owner}}, NULL, &answer,
+                          sizeof answer)) {
         result = E_ERR;
     } else if (!map_dram(answer.path, answer.chip.dram_offset)) {
         result = eshmem_refuse("e_init", "cannot map shared DRAM from %s: %s", answer.path, strerror(errno));
     } else {
         eshmem_chip = answer.chip;
+        /* Calls flush it, which would put its lines in odd places among those of standard error. */
+        bool is_unbuffered = __fbufsize(stdout) == 1;
+        if (!is_unbuffered) setvbuf(stdout, NULL, _IOLBF, 0);
         /* Any further request tells the server that the path has served. */
         return eshmem_ask("e_init", (struct request){CLOCK}, NULL, NULL, 0);
     }

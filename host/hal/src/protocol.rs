@@ -19,6 +19,9 @@ const VERSION: u32 = 1;
 /// Where the library leaves the socket for the server.
 const DESCRIPTOR: RawFd = 3;
 
+/// How long a program gets to make one more call, and so learn that its run has failed.
+const LAST_PATIENCE: Duration = Duration::from_secs(1);
+
 /// A request's header: its kind, its operands, and the count of its bytes.
 const REQUEST_WORDS: usize = 10;
 
@@ -70,7 +73,12 @@ pub struct Times {
 }
 
 /// The server's end of the socket.
-pub struct Connection(UnixStream);
+pub struct Connection {
+    socket: UnixStream,
+    /// The host program's, once it has said hello.
+    process: Option<libc::pid_t>,
+    owes_reply: bool,
+}
 
 impl Connection {
     /// The one that the library has started this process with. Call it once.
@@ -80,12 +88,14 @@ impl Connection {
             return Err(io::Error::other("only a host program's e_init starts this server"));
         }
         // SAFETY: the descriptor is open, and was inherited, so nothing else in this process owns it.
-        Ok(Self(unsafe { UnixStream::from_raw_fd(DESCRIPTOR) }))
+        let socket = unsafe { UnixStream::from_raw_fd(DESCRIPTOR) };
+        Ok(Self { socket, process: None, owes_reply: false })
     }
 
     /// Waits up to `patience` for a request or for the program's end, and says if one has come.
     pub(crate) fn has_news(&self, patience: Duration) -> bool {
-        let mut socket = libc::pollfd { fd: self.0.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+        let mut socket =
+            libc::pollfd { fd: self.socket.as_raw_fd(), events: libc::POLLIN, revents: 0 };
         // SAFETY: the pointer leads to one `pollfd`, and the count is 1.
         unsafe { libc::poll(&raw mut socket, 1, patience.as_millis() as i32) > 0 }
     }
@@ -107,17 +117,21 @@ impl Connection {
 
     fn read_request(&mut self) -> io::Result<Request> {
         let mut header = [[0; 4]; REQUEST_WORDS];
-        self.0.read_exact(header.as_flattened_mut())?;
+        self.socket.read_exact(header.as_flattened_mut())?;
         let [kind, operands @ .., length] = header.map(u32::from_ne_bytes);
         let mut bytes = vec![0; length.min(DRAM_SIZE) as usize];
-        self.0.read_exact(&mut bytes)?;
+        self.socket.read_exact(&mut bytes)?;
         let area = |first: usize| {
             let [row, column, rows, columns] = std::array::from_fn(|index| operands[first + index]);
             Workgroup { row, column, rows, columns }
         };
         let [first, second, ..] = operands;
+        self.owes_reply = true;
         Ok(match kind {
-            0 if first == VERSION => Request::Hello,
+            0 if first == VERSION => {
+                self.process = libc::pid_t::try_from(second).ok().filter(|&id| id > 0);
+                Request::Hello
+            }
             1 => Request::Read { address: first, length: second.min(DRAM_SIZE) },
             2 => Request::Write { address: first, bytes },
             3 => Request::Load {
@@ -141,6 +155,7 @@ impl Connection {
 
     /// A program that has gone needs no reply, and the next `receive` tells of it.
     pub(crate) fn reply(&mut self, verdict: Verdict, times: Times, bytes: &[u8]) {
+        self.owes_reply = false;
         let verdict = match verdict {
             Verdict::Done => 0,
             Verdict::Refused => -1,
@@ -150,13 +165,19 @@ impl Connection {
             [times.emulated, times.unasked].map(|time| (time.as_nanos() as u64).to_ne_bytes());
         let length = (bytes.len() as u32).to_ne_bytes();
         let _ = self
-            .0
+            .socket
             .write_all(&[&emulated, &unasked, &verdict.to_ne_bytes()[..], &length, bytes].concat());
     }
 
     /// Answers the request at which the run has ended. With status 0, the program keeps its own.
+    /// One that only watches DRAM would never hear of a failure, and gets SIGTERM.
     pub fn finish(mut self, status: u8) {
         let verdict = if status == 0 { Verdict::Done } else { Verdict::Exit(status) };
+        let will_hear = self.owes_reply || status == 0 || self.has_news(LAST_PATIENCE);
         self.reply(verdict, Times::default(), &[]);
+        if let Some(process) = self.process.filter(|_| !will_hear) {
+            // SAFETY: `kill` takes no pointer.
+            unsafe { libc::kill(process, libc::SIGTERM) };
+        }
     }
 }

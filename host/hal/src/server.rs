@@ -156,7 +156,10 @@ impl<'a> Server<'a> {
             // The program may have written to DRAM, so an earlier survey proves nothing.
             let (activity, before) = (self.job.activity(), self.now());
             if activity == Activity::Still {
-                break;
+                // Only the job's time-out is left to watch.
+                self.job.sleep(Duration::ZERO)?;
+                pause = FIRST_PATIENCE;
+                continue;
             }
             self.job.sleep(SLICE)?;
             if activity == Activity::Working {

@@ -143,7 +143,7 @@ impl Outcome {
     /// PEs that ended alike. The group that ended the run comes first.
     fn groups(&self) -> Vec<Vec<&PeOutcome>> {
         let mut groups: HashMap<_, Vec<_>> = HashMap::new();
-        for pe in &self.pes {
+        for pe in self.pes.iter().filter(|pe| pe.has_program || pe.exit().is_none()) {
             let backtrace = &pe.backtrace;
             let own = || {
                 backtrace.outline().filter(|frame| frame.author == crate::Author::Program).collect()

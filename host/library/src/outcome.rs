@@ -61,6 +61,8 @@ pub struct PeOutcome {
     pub counters: Option<Counters>,
     /// How it came to be where it ended, unless it exited. A board shows only the innermost call.
     pub backtrace: Backtrace,
+    /// A host that loads cores one by one may leave some out.
+    pub(crate) has_program: bool,
     pub(crate) wait: Option<Wait>,
     /// A line for each MPI message that it waits for or holds.
     pub(crate) messages: Vec<String>,

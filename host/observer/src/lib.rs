@@ -251,7 +251,7 @@ impl Observer {
     /// Follows a PE into a program that the host has loaded since the job's start.
     fn set_program(&mut self, pe: usize, program: &Program) {
         self.settle_counts();
-        if self.program.sections().is_empty() {
+        if self.program.is_blank() {
             self.program = program.clone();
             let heaps = Heaps::new(program.layout(self.pes));
             self.recording.iter_mut().zip([heaps]).for_each(|(it, heaps)| it.heaps = heaps);

@@ -4,4 +4,4 @@ e-objcopy --srec-forceS3 --output-target srec kernel.elf kernel.srec
 HOST="-I ${EPIPHANY_HOME}/tools/host/include -L ${EPIPHANY_HOME}/tools/host/lib -le-hal -le-loader"
 arm-linux-gnueabihf-gcc -Wall -Werror -mfpu=neon host.c -o host $HOST
 echo '#include <e-hal.h>
-int main() { return e_finalize() != E_ERR; }' | arm-linux-gnueabihf-g++ -Wall -pedantic -Werror -x c++ - -o from_cxx $HOST
+int main() { return e_finalize() != E_ERR; }' | g++ -marm -Wall -pedantic -Werror -x c++ - -o from_cxx $HOST

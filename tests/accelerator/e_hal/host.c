@@ -247,6 +247,11 @@ static void fault(void) {
     await(0, 0, DONE, 1);
 }
 
+static void unheard(void) {
+    begin(0, 0, MISALIGN);
+    pause();
+}
+
 static void deadlock(void) {
     begin(0, 0, WAIT);
     await(0, 0, DONE, 1);
@@ -268,7 +273,7 @@ static const struct {
     void (*run)(void);
 } parts[] = {
     PART(platform), PART(transfers), PART(loading), PART(control), PART(pointers), PART(named),
-    PART(prints), PART(mistakes), PART(clocks), PART(fault), PART(deadlock), PART(race),
+    PART(prints), PART(mistakes), PART(clocks), PART(fault), PART(unheard), PART(deadlock), PART(race),
 };
 
 int main(int count, char **arguments) {

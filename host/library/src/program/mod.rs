@@ -181,6 +181,12 @@ impl Program {
         Self { name: "no program".to_owned(), image: Arc::default() }
     }
 
+    /// Whether it only stands for a core that has no program.
+    #[doc(hidden)]
+    pub fn is_blank(&self) -> bool {
+        self.image.segments.is_empty()
+    }
+
     /// Whether the two are clones.
     #[doc(hidden)]
     pub fn is(&self, other: &Self) -> bool {

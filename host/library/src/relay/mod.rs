@@ -309,6 +309,7 @@ impl<'a> Relay<'a> {
                 state,
                 counters,
                 backtrace,
+                has_program: !self.pes[pe].program.is_blank(),
                 wait,
                 messages: self.messages.describe(pe),
                 variables: BTreeMap::new(),

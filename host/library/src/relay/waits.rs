@@ -51,7 +51,7 @@ impl Relay<'_> {
     /// Takes note that a PE's core has been reset, and so waits for a start.
     pub fn note_reset(&mut self, pe: usize) {
         let program = self.pes[pe].program.clone();
-        if !program.sections().is_empty() {
+        if !program.is_blank() {
             self.set_program(pe, &program);
         }
         self.note_progress();

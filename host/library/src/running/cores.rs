@@ -9,7 +9,8 @@ use crate::loader::Plan;
 use crate::{Ending, Error, Outcome, Program, Workgroup};
 
 impl RunningJob<'_> {
-    /// Resets one PE's core and loads `program` into it, while the others go on.
+    /// Resets one PE's core and loads `program` into it, while the others go on. Different programs
+    /// must be built together or wholly for SRAM, or one overwrites what the other has in DRAM.
     pub fn load_pe(
         &mut self,
         pe: usize,
