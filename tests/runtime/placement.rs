@@ -233,3 +233,19 @@ fn programs_that_were_built_apart_share_a_job() {
         assert!(messages[1 - moved].ends_with("name: \"there\" }, [7, 7, 8])"), "{messages:?}");
     }
 }
+
+#[test]
+fn a_loop_of_unknown_length_outranks_set_up_code_that_loops_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = |stages: u32, options: &[&str]| {
+        let stage = |number| format!("STAGE({number})\n");
+        let stages: String = (0..stages).map(stage).collect();
+        let template = fs::read_to_string(repository("tests/placement/stages.c")).unwrap();
+        let source = write(&folder, "stages.c", &template.replace("/* SET-UP */", &stages));
+        let printed = succeed(&job(&build(source, options)).pes(4), "stages.c").stdout;
+        let (cycles, result) = printed.split_once(' ').unwrap();
+        (cycles.parse::<u32>().unwrap(), result.to_owned())
+    };
+    let (small, big) = (program(0, &[]), program(40, &["--heap", "28500"]));
+    assert!(5 * big.0 <= 6 * small.0 && big.1 == small.1, "{big:?} {small:?}");
+}

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// A loop whose count is not plain to see is taken to make this many passes...
-const FEWEST_PASSES: f32 = 8.0;
+const FEWEST_PASSES: f32 = 128.0;
 /// ...and as many more as run about this many instructions. So of two such loops, the shorter stays.
 const USUAL_WORK: f32 = 8192.0;
 /// What each pass is taken to cost beside its instructions, which bounds the count for a tiny loop.
@@ -54,11 +54,16 @@ fn chances(body: &Body, loops: &Loops, order: &[BlockId]) -> Vec<f32> {
     let mut chances = vec![0.0_f32; body.blocks.len()];
     let mut is_done = vec![false; body.blocks.len()];
     chances[0] = 1.0;
+    let mut begins_loop = vec![false; body.blocks.len()];
+    let beginnings =
+        loops.loops.iter().flat_map(|found| found.preheader.into_iter().chain([found.header]));
+    beginnings.for_each(|id| begins_loop[id] = true);
     for &id in order {
         (is_done[id], chances[id]) = (true, chances[id].min(1.0));
-        // Every loop ends some time, and a failed check takes nothing from the way past it.
+        // Loops are mostly entered and always left, and a failed check takes nothing from the rest.
         let is_rival = |next: BlockId| {
-            loops.depth[next] >= loops.depth[id]
+            !begins_loop[next]
+                && loops.depth[next] >= loops.depth[id]
                 && body.blocks[next].terminator().op != Op::Unreachable
         };
         let onward = || body.blocks[id].successors.iter().copied().filter(|&next| !is_done[next]);

@@ -81,11 +81,11 @@ fn cut(body: &mut Body, id: BlockId) -> Vec<BlockId> {
 pub fn rank(image: &Image, program: &Program, placement: &Placement, heat: &Heat) -> Vec<Part> {
     let graph = Graph::new(program, placement, heat);
     let warmth = graph.spread();
-    let mut literals = vec![0.0; image.constants.len()];
+    let mut of_users = vec![0.0; image.constants.len()];
     let mut parts: Vec<Part> = Vec::new();
     let mut whole = BTreeMap::new();
     for (node, rank) in graph.nodes.iter().zip(warmth) {
-        constants(&node.block.insts).for_each(|index| _ = raise(&mut literals[index], rank));
+        constants(&node.block.insts).for_each(|index| _ = raise(&mut of_users[index], rank));
         let (id, function) = (node.function, &program.functions[node.function]);
         let section = image.section_name_at(function.span.start);
         if !matches!(section, Some(TEXT_SECTION | COLD_SECTION))
@@ -116,10 +116,10 @@ pub fn rank(image: &Image, program: &Program, placement: &Placement, heat: &Heat
         .collect();
     for (index, constant) in image.constants.iter().enumerate() {
         let (bytes, heat) = (constant.size, heat.constants[index]);
-        let rank = match heat / (bytes as f32 / DENSE_BYTES).max(1.0) {
-            _ if bytes <= LITERAL_BYTES => heat.max(literals[index]),
-            rank => rank.max(heat.min(REPEATED)),
-        };
+        // What a loop reads shares the warmth of the code that takes its address.
+        let is_warmed = bytes <= LITERAL_BYTES || heat >= REPEATED;
+        let warmth = if is_warmed { heat.max(of_users[index]) } else { heat };
+        let rank = (warmth / (bytes as f32 / DENSE_BYTES).max(1.0)).max(heat.min(REPEATED));
         if placement.constants[index] == Area::Sram && !pinned.contains(&index) {
             parts.push(Part { thing: Thing::Constant(index), bytes, heat, rank });
         }
