@@ -11,13 +11,13 @@
 
 enum { WRITE, READ, DMA_OUT, DMA_IN, COPIES };
 enum { NEIGHBOUR, DRAM, PLACES };
-enum { SHAPES = 6 };
+enum { SHAPES = 7 };
 
-/* Each is a length, and how far both ends lie past an 8-byte boundary. */
-static volatile unsigned shapes[SHAPES][2] = {{4, 0},       {8, 0},   {64, 0},
-                                              {LARGEST, 0}, {512, 4}, {511, 1}};
+/* Each is a length, and how far the near and the far end lie past an 8-byte boundary. */
+static volatile unsigned shapes[SHAPES][3] = {
+    {4, 0, 0}, {8, 0, 0}, {64, 0, 0}, {LARGEST, 0, 0}, {511, 1, 1}, {512, 0, 4}, {512, 0, 1}};
 
-static char buffer[LARGEST + 8] ALIGN(8);
+static char buffer[LARGEST + 16] ALIGN(8);
 static volatile e_barrier_t flags[16];
 static volatile e_barrier_t *targets[16];
 
@@ -36,7 +36,7 @@ struct {
 static __attribute__((noinline)) void time_copies(int place, int shape) {
   unsigned length = shapes[shape][0];
   char *near = buffer + shapes[shape][1];
-  char *far = place == DRAM ? (char *)DRAM_OFFSET + shapes[shape][1] : near;
+  char *far = (place == DRAM ? (char *)DRAM_OFFSET : buffer) + shapes[shape][2];
   const void *remote = place == DRAM ? (const void *)&e_emem_config : &e_group_config;
   char *global = place == DRAM ? far + e_emem_config.base : e_get_global_address(0, 1, far);
   TIME(cycles.copies[READ][place][shape], e_read(remote, near, 0, 1, far, length));

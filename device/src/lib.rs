@@ -145,6 +145,7 @@ pub mod __private {
     pub use crate::chip::countdown::{set_count as set_timer_count, set_mode as set_timer_mode};
     pub use crate::chip::instruction::test_and_set;
     pub use crate::chip::interrupt::allow_interrupts;
+    pub use crate::chip::interruptible_copy::interruptible_copy;
     pub use crate::chip::mailbox::{LAUNCH, request_with, tell_no_room, tell_returns_null};
     pub use crate::chip::panic::stop_at;
     pub use crate::chip::per_core::PerCore;

@@ -95,6 +95,16 @@ static void copies(void) {
     CHECK(took(inbox, before, start, length));
     meet();
   }
+  static const unsigned char least[] = {0, 0, 100, 240};
+  /* Every pair of alignments, with lengths on both sides of each of the copy's loops. */
+  for (unsigned shape = me; shape < 8 * 8 * 4; shape += cores) {
+    unsigned start = shape % 8, skip = shape / 8 % 8, length = shape * 37 % 61 + least[shape / 64];
+    static unsigned char copy[320] ALIGN(8);
+    const unsigned char *code = (const unsigned char *)0x100 + skip;
+    e_read(&GROUP, copy + start, E_SELF, E_SELF, code, length);
+    for (unsigned i = 0; i < sizeof copy; copy[i++] = 0)
+      CHECK(copy[i] == (i - start < length ? code[i - start] : 0));
+  }
   char *offset = (char *)0x1100000 + me * sizeof outbox;
   CHECK(e_write(&e_emem_config, outbox, 0, 0, offset, 96) == offset + e_emem_config.base);
   meet();
@@ -130,6 +140,16 @@ static void descriptors(void) {
   CHECK(served[E_DMA0_INT] == 1);
   for (unsigned i = 0; i < 20; i++)
     CHECK(inbox[i] == byte_of(before, i < 12 ? i % 4 * 3 + i / 4 : 95 - (i - 12)));
+
+  /* A read from the far corner is whole once the channel is seen idle, even without messages. */
+  unsigned char *far = (unsigned char *)e_get_global_address(0, 0, outbox);
+  for (unsigned length = 1; length <= 8 && me == cores - 1; length++) {
+    e_dma_set_desc(E_DMA_1, bytes, NULL, 1, 1, length, 1, 0, 0, far, fetched, &first);
+    e_dma_start(&first, E_DMA_1);
+    if (length % 2) e_dma_wait(E_DMA_1);
+    else while (e_dma_busy(E_DMA_1)) {}
+    CHECK(fetched[length - 1] == byte_of(0, length - 1));
+  }
 }
 
 static void timers_and_registers(void) {
@@ -218,7 +238,7 @@ static void mutexes(void) {
     e_write(&GROUP, &value, 0, 0, &total, sizeof value);
     e_mutex_unlock(0, 0, &mutex);
   }
-  e_barrier(flags, targets);
+  meet();
   CHECK(total == (me == 0 ? 4 * cores : 0));
 }
 
@@ -254,9 +274,11 @@ static void regions_and_traces(void) {
   CHECK(trace_init() == E_OK && trace_start() == E_OK && trace_start_wait_all() == E_OK);
   for (int i = 0; i < 3; i++) trace_write(T_SEVERITY_DEBUG, T_EVENT_MARKER1, T_BP_2, i);
   CHECK(trace_stop() == E_OK);
+  e_wait(E_CTIMER_0, 20000); /* The link to DRAM is slow to take so many words. */
   meet();
-  e_read(&region, events, 0, 0, (void *)(16 * me), sizeof events);
-  CHECK(events[1] == (0xCA200002 | e_get_coreid() << 8) && events[3] == events[1] - 1);
+  e_read(&region, events, 0, 0, (void *)(16 * ((me + 1) % cores)), sizeof events);
+  unsigned next_id = e_coreid_from_coords(next_row, next_column);
+  CHECK(events[1] == (0xCA200002 | next_id << 8) && events[3] == events[1] - 1);
   CHECK(events[0] < events[2] && events[0] > 0xFFFF0000);
   CHECK(e_shm_release("trace_buffer") == E_OK);
 }

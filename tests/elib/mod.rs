@@ -47,7 +47,7 @@ fn it_mixes_with_shmem_and_its_mistakes_are_explained() {
     let text = fs::read_to_string(repository(source)).unwrap();
     for (mistake, words) in [
         ("race", "e_write"),
-        ("mutex", "PE 1 holds"),
+        ("mutex", "PE 1 holds this lock"),
         ("barrier", "in e_barrier"),
         ("timer", "E_CTIMER_1 has been the wall clock"),
     ] {
@@ -75,8 +75,23 @@ fn gcc_agrees_with_that_layout() {
     );
 }
 
+/// The benchmark's figures with Adapteva's e-lib, as `docs/e-lib.md` has them.
+const ADAPTEVAS: &str = "
+    145 189 188 4220 5727 636 5738
+    103 206 465 32721 16302 4049 16334
+    203 303 443 20351 12883 2655 12908
+    2205 4349 8577 543573 273962 68021 274498
+    339 339 339 2544 2544 864 2544
+    339 339 339 9264 16339 4080 16365
+    337 337 442 8002 8002 2227 8002
+    862 862 1072 27639 27639 7374 27639
+    515";
+
 #[test]
-fn the_benchmark_runs() {
+fn no_copy_or_barrier_takes_more_cycles_than_adaptevas() {
     let printed = succeed(&job(&build("benchmarks/e-lib/copies_and_barrier.c", &[])), "").stdout;
-    assert_eq!(printed.lines().count(), 9, "{printed}");
+    let numbers = |text: &str| Vec::from_iter(text.split_whitespace().flat_map(str::parse::<u32>));
+    let (ours, theirs) = (numbers(&printed), numbers(ADAPTEVAS));
+    assert_eq!(ours.len(), theirs.len(), "{printed}");
+    assert!(ours.iter().zip(&theirs).all(|(ours, theirs)| ours <= theirs), "{printed}");
 }

@@ -12,6 +12,7 @@ pub(crate) mod dma_grid;
 pub(crate) mod float;
 pub(crate) mod instruction;
 pub(crate) mod interrupt;
+pub(crate) mod interruptible_copy;
 pub(crate) mod mailbox;
 pub(crate) mod panic;
 pub(crate) mod per_core;

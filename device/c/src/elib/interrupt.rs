@@ -3,7 +3,7 @@
 use core::ffi::c_int;
 use core::ptr::with_exposed_provenance_mut;
 
-use eshmem::__private::{allow_interrupts, fail, role};
+use eshmem::__private::{allow_interrupts, fail};
 use eshmem::chip::{Interrupt, Register};
 use eshmem_contract::memory::SRAM_SIZE;
 
@@ -50,7 +50,6 @@ elib_functions! {
         unsafe { interrupt(number).point_at(handler) }
     }
 
-    #[role(Synchronising)]
     fn e_irq_set(row: u32, column: u32, number: u32) {
         // SAFETY: the program has asked for the interrupt.
         unsafe { latch(row, column, Register::Ilatst, number) }

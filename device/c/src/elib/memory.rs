@@ -1,8 +1,9 @@
 //! `e_mem.h` and `e_shm.h`: copies, and the regions of DRAM that the host has named.
 
-use core::arch::asm;
 use core::ffi::{CStr, c_char, c_int};
-use core::ptr::{copy_nonoverlapping, with_exposed_provenance, with_exposed_provenance_mut};
+use core::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
+
+use eshmem::__private::interruptible_copy;
 
 use super::common::{E_ERR, E_OK};
 use super::group::{EXTERNAL_MEMORY, global};
@@ -83,20 +84,6 @@ unsafe fn locate(remote: *const Segment, row: u32, column: u32, place: *const u8
     })
 }
 
-/// A call of `memcpy`, which moves aligned words whole. The compiler would write out a short copy
-/// of unknown alignment in bytes, and a reader could then see half of a flag.
-///
-/// # Safety
-/// As for `memcpy`.
-#[inline(always)]
-unsafe fn copy(to: *mut u8, from: *const u8, mut length: usize) {
-    // SAFETY: the assembly does nothing, and both ends are the caller's.
-    unsafe {
-        asm!("/* {} */", inout(reg) length, options(nomem, nostack, pure));
-        copy_nonoverlapping(from, to, length);
-    }
-}
-
 elib_functions! {
     fn e_read(
         remote: *const Segment,
@@ -109,7 +96,7 @@ elib_functions! {
         // SAFETY: the program answers for both ends.
         unsafe {
             let from = locate(remote, row, column, from);
-            copy(to, from, length);
+            interruptible_copy(to.expose_provenance(), from.expose_provenance(), length);
             from
         }
     }
@@ -125,7 +112,7 @@ elib_functions! {
         // SAFETY: the program answers for both ends.
         unsafe {
             let to = locate(remote, row, column, to);
-            copy(to, from, length);
+            interruptible_copy(to.expose_provenance(), from.expose_provenance(), length);
             to
         }
     }

@@ -5,9 +5,8 @@
 /// Defines functions of e-lib. Programs were written for a library that the compiler could not see
 /// into, and poll plain variables between its calls. So no access moves into or past one.
 macro_rules! elib_functions {
-    ($($(#[$attribute:meta])* fn $name:ident($($parameters:tt)*) $(-> $result:ty)? $body:block)*) => {
+    ($(fn $name:ident($($parameters:tt)*) $(-> $result:ty)? $body:block)*) => {
         c_functions! {$(
-            $(#[$attribute])*
             fn $name($($parameters)*) $(-> $result)? {
                 let _opaque = crate::elib::common::Opaque::new();
                 $body

@@ -6,9 +6,11 @@
 
 use core::ptr::with_exposed_provenance_mut;
 
-use eshmem::__private::{PerCore, RemoteAddress, role, test_and_set};
+use eshmem::__private::{PerCore, RemoteAddress, module_role, role, test_and_set};
 
 use super::group::{GROUP, global, id_at, on_core, own_id};
+
+module_role!(Synchronising);
 
 /// On the group's first core, how many cores the group has. On the others, 0.
 static GATHERED: PerCore<usize> = PerCore::new(0);
@@ -18,9 +20,19 @@ static GATHERED: PerCore<usize> = PerCore::new(0);
 /// # Safety
 /// A mutex lies at this global address.
 #[inline(always)]
+#[role(Lock)]
 unsafe fn try_lock(address: usize, id: u32) -> u32 {
     // SAFETY: the address is global, and a mutex is an aligned word of SRAM.
     unsafe { test_and_set(RemoteAddress::new(address), id) }
+}
+
+/// # Safety
+/// A mutex lies at this global address.
+#[inline(always)]
+#[role(Wait)]
+unsafe fn lock(address: usize, id: u32) {
+    // SAFETY: a mutex lies there.
+    while unsafe { try_lock(address, id) } != 0 {}
 }
 
 /// Waits until another core has set `flag`, and clears it.
@@ -28,6 +40,7 @@ unsafe fn try_lock(address: usize, id: u32) -> u32 {
 /// # Safety
 /// It is a byte of this core's barrier.
 #[inline(always)]
+#[role(Wait)]
 unsafe fn take(flag: *mut u8) {
     // SAFETY: it is a byte of the barrier, which nobody sets again before this core has answered.
     unsafe {
@@ -40,20 +53,16 @@ elib_functions! {
     // A mutex starts as 0. Clearing it here could free it under a core that was sooner.
     fn e_mutex_init(_row: u32, _column: u32, _mutex: *mut u32, _attributes: usize) {}
 
-    #[role(Lock, Synchronising, Wait)]
     fn e_mutex_lock(row: u32, column: u32, mutex: *mut u32) {
-        let (address, id) = (global(row, column, mutex.expose_provenance()), own_id());
         // SAFETY: the program's mutex lies there.
-        while unsafe { try_lock(address, id) } != 0 {}
+        unsafe { lock(global(row, column, mutex.expose_provenance()), own_id()) }
     }
 
-    #[role(Lock, Synchronising)]
     fn e_mutex_trylock(row: u32, column: u32, mutex: *mut u32) -> u32 {
         // SAFETY: the program's mutex lies there.
         unsafe { try_lock(global(row, column, mutex.expose_provenance()), own_id()) }
     }
 
-    #[role(Lock, Synchronising)]
     fn e_mutex_unlock(row: u32, column: u32, mutex: *mut u32) {
         let address = global(row, column, mutex.expose_provenance());
         // SAFETY: the program's mutex lies there.
@@ -79,7 +88,6 @@ elib_functions! {
         GATHERED.set(number);
     }
 
-    #[role(Synchronising, Wait)]
     fn e_barrier(flags: *mut u8, targets: *const usize) {
         // SAFETY: `e_barrier_init` has aimed the target at a flag of another core's.
         let set = |index| unsafe {

@@ -1,6 +1,6 @@
 //! `e_ctimers.h`.
 
-use eshmem::__private::{fail, is_wall_clock_running, role, set_timer_count, set_timer_mode};
+use eshmem::__private::{fail, is_wall_clock_running, set_timer_count, set_timer_mode};
 use eshmem::timer::{Event, Timer};
 
 /// The timer with this number. The program stops if it is no longer its own.
@@ -27,7 +27,6 @@ pub fn count_down(timer: Timer, cycles: u32) {
 }
 
 elib_functions! {
-    #[role(Accessor)]
     fn e_ctimer_get(number: u32) -> u32 {
         programs(number).remaining()
     }

@@ -43,6 +43,7 @@ impl Checker {
     pub(super) fn note_raise(&mut self, address: u32, write: Stamp) {
         let is_raise = address & OFFSET_MASK == Special::ILATST.offset();
         if let Some(owner) = self.owner(address).filter(|_| is_raise) {
+            self.clocks.note_landing(write, owner);
             let raises = &mut self.pes[owner].interrupts.raises;
             raises.retain(|earlier| earlier.pe != write.pe);
             raises.push(write);
