@@ -62,6 +62,13 @@ pub struct Together {
     pub agreement: PathBuf,
 }
 
+impl Together {
+    /// Where its build leaves what it has to [tell](LinkOptions::tell).
+    pub fn note(&self) -> PathBuf {
+        self.agreement.with_extension("note")
+    }
+}
+
 /// The agreement's path is new each time, and the program's folder in the cache must not be.
 impl Hash for Together {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
@@ -113,6 +120,15 @@ impl LinkOptions {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// Says how the program was made to fit. One of several is built many times, so its note waits.
+    pub fn tell(&self, note: &str) -> Result<()> {
+        match &self.together {
+            Some(together) => std::fs::write(together.note(), note)?,
+            None => eprintln!("eshmem: {note}"),
+        }
+        Ok(())
     }
 
     pub fn apply(&self, options: &mut eshmem_link::Options) {

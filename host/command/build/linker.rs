@@ -99,7 +99,8 @@ fn link(arguments: &[OsString]) -> Result<()> {
     options.optimise_for_size = matches!(setting("opt-level="), Some("s" | "z"));
     let layout = setting("layout=").and_then(|name| Layout::from_str(name, false).ok());
     options.layout = layout.map(Into::into).unwrap_or_default();
-    serde_json::from_str::<LinkOptions>(setting("options=").unwrap_or("{}"))?.apply(&mut options);
+    let asked: LinkOptions = serde_json::from_str(setting("options=").unwrap_or("{}"))?;
+    asked.apply(&mut options);
     let mut for_lld: Vec<_> =
         arguments.iter().filter(|text| own(text).is_none()).cloned().collect();
     // rustc puts the IR beside the program.
@@ -120,8 +121,7 @@ fn link(arguments: &[OsString]) -> Result<()> {
     for note in report.notes.iter().filter(|_| setting(VERBOSE).is_some()) {
         eprintln!("eshmem: {note}");
     }
-    report.moved.iter().for_each(|moved| eprintln!("eshmem: {moved}"));
-    Ok(())
+    report.moved.iter().try_for_each(|moved| asked.tell(&moved.to_string()))
 }
 
 fn link_with_c_library(

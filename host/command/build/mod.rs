@@ -103,13 +103,17 @@ pub fn build_together(programs: Vec<(&Path, BuildOptions)>) -> Result<Vec<PathBu
     }
     let names: Vec<_> = programs.iter().map(|(program, _)| program.display().to_string()).collect();
     let group = BuildHasherDefault::<DefaultHasher>::new().hash_one(&programs);
-    eshmem_link::build_together(&names, |index, agreement| {
+    let built = eshmem_link::build_together(&names, |index, agreement| {
         let (program, mut options) = programs[index].clone();
         options.exchanges_all = true;
-        options.link.together =
-            Some(Together { member: (group, index), agreement: agreement.into() });
-        build(program, &options)
-    })
+        let together = Together { member: (group, index), agreement: agreement.into() };
+        let note = options.link.together.insert(together).note();
+        build(program, &options).map(|elf| (elf, std::fs::read_to_string(note).ok()))
+    })?;
+    for (name, (_, note)) in names.iter().zip(&built) {
+        note.iter().for_each(|note| eprintln!("eshmem: {name}: {note}"));
+    }
+    Ok(built.into_iter().map(|(elf, _)| elf).collect())
 }
 
 /// Builds a Rust file or a cargo project as tests, and returns where the ELF files are.

@@ -93,7 +93,7 @@ pub fn link(
     eprint!("{}", for_users(&report.warnings));
     report.notes.iter().for_each(|note| log::debug!("{note}"));
     addresses::clashes(&notes.fixed_addresses, &report)?.iter().for_each(|it| log::warn!("{it}"));
-    change(asked, plan, &report).iter().for_each(|change| eprintln!("eshmem: {change}"));
+    change(asked, plan, &report).iter().try_for_each(|change| arguments.link.tell(change))?;
     let linked = report.output;
     if is_special { fs::write(output, fs::read(linked)?) } else { fs::rename(linked, output) }
         .with_context(cannot_write)
@@ -159,7 +159,7 @@ fn best_fit(
     // GDB's view needs functions whole, so all of them move or none.
     if options.debug && !is_roomy(plan, &result)? {
         plan = Plan { layout: Layout::AllInDram, shares_constants: true, ..plan };
-    } else if moved.is_some_and(|moved| moved.constants > 0) {
+    } else if moved.is_some_and(|moved| moved.has_named_constant) {
         plan.shares_constants = true;
     } else {
         return Ok((plan, result));

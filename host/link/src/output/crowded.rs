@@ -74,6 +74,7 @@ pub fn describe(image: &Image, placed: &Placed, map: &SourceMap, fit: Fit) -> Op
     let loaded = image.symbols.iter().filter(|it| image.sections[it.section].memory.is_some());
     let named =
         loaded.filter(|it| it.size > 0 && image.constant_at(it.address).is_some_and(has_moved));
+    let has_named_constant = named.clone().next().is_some();
     names.extend(named.map(|symbol| (demangle(symbol.name), symbol.size)));
     names.sort_by_key(|&(_, bytes)| Reverse(bytes));
 
@@ -82,6 +83,7 @@ pub fn describe(image: &Image, placed: &Placed, map: &SourceMap, fit: Fit) -> Op
         code: chunks().map(|chunk| chunk.size).sum(),
         constants: constants.map(|index| image.constants[index].size).sum(),
         names: names.into_iter().map(|(name, _)| name).collect(),
+        has_named_constant,
         has_repeated: fit.moves_repeated,
         slowdown: fit.slowdown,
         room: fit.room,

@@ -14,7 +14,7 @@ pub enum Item {
     /// A register or a constant, and a number to add to it.
     Value(Operand, i32),
     Branch(Condition, BlockId),
-    /// A jump to a block in the other memory. Its short forms end in [`Surroundings::last_leap`].
+    /// A jump to a block in the other memory. Its short forms go by way of [`Surroundings::onward`].
     Leap(BlockId),
     /// A call, or else a jump, to a function.
     Transfer {
@@ -41,9 +41,9 @@ pub struct Surroundings {
     pub target: u32,
     /// The value of [`Reg::STATICS`].
     pub anchor: u32,
-    /// The address and the target of the chunk's last [`Item::Leap`], whose second and third
-    /// instructions serve the others too.
-    pub last_leap: Option<(u32, u32)>,
+    /// The address and the target of another [`Item::Leap`], all but whose first instruction can
+    /// serve this one too.
+    pub onward: Option<(u32, u32)>,
 }
 
 impl Item {
@@ -90,7 +90,7 @@ impl Item {
             }
             (Self::Branch(condition, _), _) => vec![Instruction::Branch { condition, offset }],
             (Self::Leap(_), 6 | 8) if at.target >> 16 != 0 => {
-                return at.leap_by_way_of_last(length);
+                return at.short_leap(length);
             }
             (Self::Leap(_), 6) => return None,
             (Self::Leap(_), _) => {
@@ -133,10 +133,10 @@ impl Item {
 }
 
 impl Surroundings {
-    fn leap_by_way_of_last(&self, length: u32) -> Option<Vec<Encoded>> {
-        let (last, its_target) = self.last_leap.filter(|&(last, _)| last != self.pc)?;
+    fn short_leap(&self, length: u32) -> Option<Vec<Encoded>> {
+        let (other, its_target) = self.onward?;
         let low = Instruction::MoveImmediate { rd: Reg::SCRATCH.into(), value: self.target as u16 };
-        let offset = last.wrapping_sub(self.pc) as i32;
+        let offset = other.wrapping_sub(self.pc) as i32;
         let branch = Instruction::Branch { condition: Condition::Always, offset };
         let width = if length == 6 { Width::Short } else { Width::Long };
         let encoded = vec![low.encode_as(Width::Long).ok()?, branch.encode_as(width).ok()?];

@@ -15,6 +15,7 @@ use eshmem_isa::Instruction;
 use super::{
     emit,
     item::{Item, Surroundings},
+    leaps,
     stack::Stack,
     startup,
     zones::Extent,
@@ -60,7 +61,7 @@ pub struct Chunk {
     /// Its own blocks, and the leaps that stand in for others.
     labels: BTreeMap<BlockId, u32>,
     /// The index of its last [`Item::Leap`].
-    last_leap: Option<usize>,
+    pub(super) last_leap: Option<usize>,
 }
 
 /// Constants that lie side by side.
@@ -170,6 +171,9 @@ fn chunks(program: &Program, context: &Context, placement: &Placement) -> Vec<Ch
         for area in BTreeSet::from_iter(areas.iter().copied()) {
             let code = function.body().map(|body| emit::emit(body, areas, area, context.for_size));
             let mut code = code.unwrap_or_default();
+            if area.memory() == Memory::Sram {
+                leaps::merge(&mut code);
+            }
             if placement.announcers.contains(&id) {
                 let trap = Instruction::Trap { number: panic::TRAP };
                 code.insert(0, (Item::Plain(trap), function.span.start));
@@ -206,15 +210,6 @@ fn chunks(program: &Program, context: &Context, placement: &Placement) -> Vec<Ch
     );
     chunks.sort_by_key(|chunk| chunk.area);
     chunks
-}
-
-impl Chunk {
-    /// The address of the instruction that ends a leap.
-    pub fn end_of_leap(&self, leap: &Slot, target: u32) -> u32 {
-        let is_whole = leap.length == 12 || target >> 16 == 0;
-        let whole = self.last_leap.filter(|_| !is_whole).map_or(leap, |at| &self.slots[at]);
-        whole.address + whole.length - 4
-    }
 }
 
 impl Slot {
@@ -458,7 +453,7 @@ impl Placed<'_> {
             Item::Branch(_, to) if to == block && self.target(part, slot) == target => {
                 Some(slot.address)
             }
-            Item::Leap(to) if to == block => Some(part.end_of_leap(slot, target)),
+            Item::Leap(to) if to == block => Some(self.end_of_leap(part, slot)),
             _ => None,
         };
         slots.filter_map(jump).collect()
@@ -520,13 +515,12 @@ impl Placed<'_> {
     }
 
     pub fn surroundings(&self, chunk: &Chunk, slot: &Slot) -> Surroundings {
-        let last_leap = chunk.last_leap.filter(|_| matches!(slot.item, Item::Leap(_)));
-        let last_leap = last_leap.map(|at| &chunk.slots[at]);
+        let onward = matches!(slot.item, Item::Leap(_)).then(|| self.onward(chunk, slot)).flatten();
         Surroundings {
             pc: slot.address,
             target: self.target(chunk, slot),
             anchor: self.context.anchor.map_or(0, |index| self.sections[index]),
-            last_leap: last_leap.map(|last| (last.address, self.target(chunk, last))),
+            onward: onward.map(|(chunk, leap)| (leap.address, self.target(chunk, leap))),
         }
     }
 }

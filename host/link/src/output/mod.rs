@@ -6,6 +6,7 @@ pub mod elf;
 mod emit;
 mod item;
 mod layout;
+mod leaps;
 mod locals;
 mod movable;
 mod overflow;

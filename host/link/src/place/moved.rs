@@ -15,6 +15,8 @@ pub struct Moved {
     pub constants: u32,
     /// The functions and constants that they belong to, those with the most bytes first.
     pub names: Vec<String>,
+    /// Whether a constant among them has a name, as only those do that other PEs may read.
+    pub has_named_constant: bool,
     /// Whether some of it may be run or read again and again.
     pub has_repeated: bool,
     /// The program's cycles by its heat, as a multiple of those with everything in SRAM.

@@ -12,8 +12,9 @@ use crate::{
     builtins::Builtin,
     flow,
     image::{COLD_SECTION, Image, PANIC_SECTION},
-    ir::{Base, Block, BlockId, Body, FunctionId, Op, Operand},
+    ir::{Base, Block, BlockId, Body, FunctionId, Inst, Op, Operand},
     program::{self, Code, Program},
+    registers::LOW,
 };
 
 /// What becomes of a core that enters a block or a function.
@@ -255,7 +256,12 @@ impl<'a> Live<'a> {
             return self.addresses.extend(symbols);
         };
         let can_split = can_split(function);
-        let is_live = |&next: &BlockId| !(can_split && fates[next].is_doomed());
+        let predecessors = flow::predecessors(body);
+        let is_live = |&next: &BlockId| {
+            !can_split
+                || !fates[next].is_doomed()
+                || is_cheaper_in_sram(&body.blocks[next], &predecessors)
+        };
         let onward = |at: BlockId| body.blocks[at].successors.iter().copied().filter(is_live);
         self.blocks[id].extend(flow::postorder(body.blocks.len(), [0], |at| onward(at).collect()));
         for inst in self.blocks[id].iter().flat_map(|&at| &body.blocks[at].insts) {
@@ -263,6 +269,17 @@ impl<'a> Live<'a> {
             self.addresses.extend(inst.args.iter().filter(|it| matches!(it, Operand::Address(..))));
         }
     }
+}
+
+/// Whether a doomed block only sets a register and joins others, in fewer bytes than a leap takes.
+fn is_cheaper_in_sram(block: &Block, predecessors: &[Vec<BlockId>]) -> bool {
+    let is_short = |inst: &Inst| {
+        let is_small =
+            inst.args.iter().all(|it| matches!(it, Operand::Int(0..=0xff) | Operand::Reg(_)));
+        inst.op == Op::Move && is_small && inst.registers().all(|it| it.bit() & LOW != 0)
+    };
+    matches!(&block.insts[..], [only, last] if is_short(only) && last.op == Op::Jump)
+        && predecessors[block.successors[0]].len() > 2
 }
 
 /// Whether a constant looks like a `core::panic::Location`, which live code passes on to callees in
