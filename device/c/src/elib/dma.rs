@@ -33,8 +33,12 @@ fn leaves_replies(configuration: u32, source: usize) -> bool {
 fn await_replies(channel: u32) {
     let source = UNANSWERED[usize::from(channel != 0)].replace(0);
     if source != 0 {
-        // SAFETY: the channel has read this byte. One more read's reply follows all of its own.
-        unsafe { with_exposed_provenance::<u8>(source).read_volatile() };
+        // A copy to this core ends only when the channel has all its replies.
+        static mut UNUSED: u8 = 0;
+        // SAFETY: the channel has read that byte before, and nothing reads this one.
+        unsafe {
+            RawChannel::new(channel != 0).copy(&raw mut UNUSED, with_exposed_provenance(source), 1)
+        };
     }
 }
 

@@ -80,9 +80,7 @@ impl Channel {
             match descriptor.destination {
                 place if place == confirmed => {}
                 Place::Here => {}
-                Place::On(pe) => {
-                    Route::to(pe).confirm_with(|slot, token| send(slot, address_of(&token), 1))
-                }
+                Place::On(pe) => Route::to(pe).confirm_with(|slot, token| send(slot, token, 1)),
                 Place::Dram => dram::confirm_with(|slot, token| {
                     send(Base::LOCAL + slot, address_of(&token), 4)
                 }),
