@@ -38,7 +38,7 @@ pub fn request_with_two(number: u32, first: u32, second: u32) {
     }
 }
 
-/// A [`request`] with one operand.
+/// A request with one operand.
 #[inline(always)]
 pub fn request_with(request: Request, operand: u32) {
     // SAFETY: the link stage makes `ecall` the mailbox's TRAP, which changes only r0.
