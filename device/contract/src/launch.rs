@@ -45,8 +45,16 @@ pub struct Launch {
 }
 
 /// The symbol of a [`Prepared`]. Where a program has it, as from version 2 on, the host fills it
-/// in, and writes [`OWN_WORD`] in place of the PE's own base in the table.
+/// in, and writes [`OWN_WORD`] in place of the PE's own base in the table. It also points r13 at the
+/// top of SRAM, and sets IMASK to [`MASKED_AT_START`].
 pub const PREPARED_SYMBOL: &str = "__eshmem_prepared";
+
+/// Timers, DMA, WAND and other cores raise interrupts that nothing handles unless it asks for them.
+pub const MASKED_AT_START: u32 = 0x3F8;
+
+/// The symbol of the word that holds the symmetric heap's end. The host starts it at
+/// [`Prepared::heap_start`].
+pub const HEAP_TOP_SYMBOL: &str = "__eshmem_heap_top";
 
 /// A PE's own word in its table. With a base of 0, it reaches itself by local addresses.
 pub const OWN_WORD: u32 = 0x8000;
@@ -83,8 +91,9 @@ pub const BARRIER_PLAN_SYMBOL: &str = "__eshmem_barrier_plan";
 pub struct BarrierPlan {
     /// They are enough for 1,024 PEs.
     pub rounds: [BarrierRound; 5],
-    /// The sum of the offsets in a round of its two words of signals. It is also a signal's value.
-    pub both_turns: u32,
+    /// A word of signals, once all three have come. A signal's value is the sum of the offsets in a
+    /// round of its two such words.
+    pub all_signals: u32,
     /// The offset of the one that the next barrier uses.
     pub turn: u32,
 }

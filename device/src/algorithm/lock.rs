@@ -12,7 +12,7 @@
 use eshmem_contract::memory::CORE_ID_SHIFT;
 
 use crate::chip::access::{self, poll, store_last};
-use crate::chip::address::{Base, RemoteAddress, address_of};
+use crate::chip::address::{Base, address_of};
 use crate::chip::instruction::{test_and_set, work_out_now};
 use crate::transport::cell::SymmetricCell;
 use crate::transport::mesh::atomic_guard::Guard;
@@ -29,12 +29,21 @@ const NOBODY: u32 = 0;
 /// A PE's name in a queue is its core's id with this bit, so that one shift gives its base.
 const NAME_BIT: u32 = 1 << 15;
 
-/// The name of the PE after this one in its queue.
+/// How often the last PE of a queue looks for a successor before it closes the queue. That takes
+/// about a round trip.
+const PATIENCE: usize = 3;
+
+/// What a PE's neighbours in a queue write into it.
+#[repr(C, align(8))]
+struct Links {
+    /// Not 0 once the PE before has handed the lock over.
+    handed_over: SymmetricCell<u32>,
+    /// The name of the PE after this one.
+    successor: SymmetricCell<u32>,
+}
+
 // SAFETY: it is a static in SRAM.
-static SUCCESSOR: SymmetricCell<u32> = unsafe { SymmetricCell::zeroed() };
-/// Not 0 once the PE before has handed the lock over.
-// SAFETY: it is a static in SRAM.
-static HANDED_OVER: SymmetricCell<u32> = unsafe { SymmetricCell::zeroed() };
+static LINKS: Links = unsafe { core::mem::zeroed() };
 
 /// Zeros are a free lock.
 #[repr(C, align(4))]
@@ -50,7 +59,7 @@ impl RawLock {
     pub fn acquire(&self) {
         if !self.take_if_free() {
             core::hint::cold_path();
-            self.wait_for_turn();
+            self.wait_for_turn(self.home().route().fixed_base());
         }
     }
 
@@ -76,33 +85,33 @@ impl RawLock {
         // SAFETY: every PE has this lock at this address, and only its holder writes the byte that
         // says it is held.
         unsafe {
-            if duties.are_none() {
-                return access::store(word, 0u8);
+            if !duties.are_none() {
+                core::hint::cold_path();
+                duties.confirm();
+                if self.hand_over() {
+                    return;
+                }
             }
-            core::hint::cold_path();
-            duties.confirm();
-            self.pass_on(word);
+            store_last(word, 0u8);
         }
     }
 
-    /// Hands the lock to this PE's successor, or else frees it at `word`.
+    /// Hands the lock to this PE's successor, and returns whether there is one.
     ///
     /// # Safety
-    /// This PE holds it, and `word` is its address on its home.
-    #[inline(never)]
-    unsafe fn pass_on(&self, word: RemoteAddress) {
-        // SAFETY: the lock is one aligned word. `wait_for_turn` left the successor's name, if
-        // there is one, in its lower half.
-        unsafe {
-            let own = access::load::<u32>(address_of(self));
-            if own & NAME_BIT == 0 {
-                core::hint::cold_path();
-                return store_last(word, 0u8);
-            }
+    /// This PE holds it.
+    #[inline(always)]
+    unsafe fn hand_over(&self) -> bool {
+        // SAFETY: the lock is one aligned word.
+        let own = unsafe { access::load::<u32>(address_of(self)) };
+        let has_successor = own & NAME_BIT != 0;
+        if has_successor {
             self.state.store(0);
-            tell(own, &HANDED_OVER, own);
+            // SAFETY: `wait_for_turn` left the successor's name in the lower half.
+            unsafe { tell(own, &LINKS.handed_over, own) };
+            count_successors(-1);
         }
-        count_successors(-1);
+        has_successor
     }
 
     #[inline(always)]
@@ -119,13 +128,12 @@ impl RawLock {
 
     #[inline(never)]
     #[role(Wait)]
-    fn wait_for_turn(&self) {
+    fn wait_for_turn(&self, home: Base) {
         // Every instruction under the guard holds up all who want to join.
         let me = work_out_now((own_base().get() >> CORE_ID_SHIFT) as u32 | NAME_BIT);
-        let home = self.home().route().base();
         let word = home + address_of(self);
-        // The program may forget the guard and free the lock, which must wait for what follows.
-        self.home().note_release();
+        // The program may forget the guard and free the lock, which must wait for these writes.
+        let note_writes = || self.home().note_release();
         let guard = Guard::take_unordered(home);
         // SAFETY: every PE has this lock at this address, and only a holder of the guard writes the
         // tail or makes a PE due. The tail holds nobody or a PE's name.
@@ -135,33 +143,40 @@ impl RawLock {
                 core::hint::cold_path();
                 access::store(word + 1, 1u8);
                 guard.release();
+                note_writes();
                 poll(word, |word: u32| word << 16 == DUE << 16);
                 return access::store(word, HELD as u16);
             }
             guard.write(&self.tail, me as u16);
             guard.release();
-            count_successors(1);
-            let predecessor = found >> 16;
-            if predecessor == NOBODY {
-                core::hint::cold_path();
-                // Once the tail has arrived, no TESTSET can succeed.
-                poll(word, |word: u32| word != 0 && word as u16 == 0);
-            } else {
-                tell(predecessor, &SUCCESSOR, me);
-                Backend::wait_until(&HANDED_OVER, |word| word != 0);
+            match found >> 16 {
+                NOBODY => {
+                    core::hint::cold_path();
+                    // Once the tail has arrived, no TESTSET can succeed.
+                    poll(word, |word: u32| word != 0 && word as u16 == 0);
+                    LINKS.handed_over.store(me);
+                }
+                predecessor => tell(predecessor, &LINKS.successor, me),
             }
         }
-
-        let mut successor = SUCCESSOR.load();
-        HANDED_OVER.store(0);
+        note_writes();
+        count_successors(1);
+        // Reading both links at once takes a load out of every hand-over.
+        // SAFETY: they are an aligned doubleword of cells.
+        let links = unsafe { poll(address_of(&LINKS), |links: u64| links as u32 != 0) };
+        let mut successor = (links >> 32) as u32;
         if successor == NOBODY {
             core::hint::cold_path();
-            if self.close_queue(home, me) {
+            LINKS.handed_over.store(0);
+            // Closing the queue would hold up a PE that is just joining it.
+            let is_joined = (0..PATIENCE).any(|_| LINKS.successor.load() != NOBODY);
+            if !is_joined && self.close_queue(home, me) {
                 return count_successors(-1);
             }
-            successor = Backend::wait_until(&SUCCESSOR, |name| name != NOBODY);
+            successor = Backend::wait_until(&LINKS.successor, |name| name != NOBODY);
         }
-        SUCCESSOR.store(NOBODY);
+        // SAFETY: both neighbours have written, and neither does again before the next join.
+        unsafe { access::store(address_of(&LINKS), 0u64) };
         self.state.store(successor as u16);
     }
 
@@ -172,7 +187,7 @@ impl RawLock {
         let guard = loop {
             if let Some(guard) = Guard::try_take_unordered(home) {
                 break guard;
-            } else if SUCCESSOR.load() != NOBODY {
+            } else if LINKS.successor.load() != NOBODY {
                 return false;
             }
         };

@@ -4,7 +4,7 @@ use core::any::type_name;
 use core::fmt::Debug;
 
 use super::shmem::SHMEM;
-use crate::algorithm::heap::{self, OutOfMemory};
+use crate::algorithm::heap::OutOfMemory;
 use crate::transport::{Backend, Transport};
 
 // SAFETY: the entry macro, or else the C library, defines it with this signature.
@@ -14,7 +14,9 @@ unsafe extern "C" {
 
 #[role(Start)]
 pub extern "C" fn run() -> ! {
-    heap::start();
+    // On the chip, the host has done this.
+    #[cfg(feature = "cluster")]
+    crate::algorithm::heap::start();
     Backend::exit(__eshmem_main())
 }
 

@@ -105,7 +105,9 @@ pub fn compile(
         compiler.context.is_outermost = outermost.contains(&id);
         compiler.context.summaries[id] = match &mut program.functions[id].code {
             Code::Routine(routine)
-                if !routine.calls_through_pointer && routine.handler.is_none() =>
+                if !routine.calls_through_pointer
+                    && routine.handler.is_none()
+                    && routine.bridge.is_none() =>
             {
                 let inner = || callees.iter().map(|&callee| compiler.context.summaries[callee]);
                 let clobbers = inner().fold(routine.clobbers, |all, it| all | it.clobbers);

@@ -23,9 +23,8 @@ struct Plan([AtomicU32; size_of::<BarrierPlan>() / 4]);
 #[unsafe(export_name = "__eshmem_barrier_plan")]
 static PLAN: Plan = Plan([const { AtomicU32::new(0) }; _]);
 
-// The routine has these offsets. A round's two words of signals are at 16 and 20, which add up to
-// 0x24.
-const _: () = assert!(offset_of!(BarrierPlan, both_turns) == 15 * 8);
+// The routine has these offsets.
+const _: () = assert!(offset_of!(BarrierPlan, all_signals) == 15 * 8);
 const _: () =
     assert!(size_of::<BarrierRound>() == 3 * 8 && offset_of!(BarrierRound, arrived) == 16);
 
@@ -61,22 +60,22 @@ routine! {
     fn meet_all();
     symbols [PLAN]
     registers [
-        round = r0, both_turns = r6, turn = r7, next_turn = r1, arrived = r1,
-        target_1 = r2, target_2 = r3, target_3 = r4, next_round = r5, all_signals = r4,
+        round = r0, all_signals = r6, turn = r7, next_turn = r1, arrived = r1,
+        target_1 = r2, target_2 = r3, target_3 = r4, next_round = r5, plan = r4,
     ]
     "    mov round, %low(PLAN)"
-    "    ldrd both_turns, [round, #15]"
+    "    ldrd all_signals, [round, #15]"
     "    ldrd target_1, [round, #0]"
-    "    sub next_turn, both_turns, turn"
-    "    str next_turn, [round, #31]"
     "run_round:"
-    "    strb both_turns, [target_1, turn]"
+    "    strb all_signals, [target_1, turn]"
     "    ldrd target_3, [round, #1]"
-    "    strb both_turns, [target_2, turn]"
-    "    strb both_turns, [target_3, turn]"
+    "    strb all_signals, [target_2, turn]"
+    "    strb all_signals, [target_3, turn]"
     "    ldrd target_1, [round, #3]"
-    "    mov all_signals, #0x2424"
-    "    movt all_signals, #0x24"
+    "    mov plan, %low(PLAN)"
+    // The lowest byte of this difference is the offset of the other word.
+    "    sub next_turn, all_signals, turn"
+    "    strb next_turn, [plan, #124]"
     "wait:"
     "    ldr arrived, [round, turn]"
     "    sub arrived, arrived, all_signals"

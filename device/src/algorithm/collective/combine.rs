@@ -61,7 +61,6 @@ pub unsafe fn on_runs<T: Pod>(
         // Words go eight at a time, in doublewords.
         let are_aligned = (to.get() | left.get() | right.get()).is_multiple_of(8);
         if size_of::<T>() == 4 && result.length >= PASS && are_aligned {
-            core::hint::cold_path();
             let last = to + result.length / PASS * PASS;
             while to != last {
                 // SAFETY: all three runs are aligned here, and have a pass left.

@@ -17,13 +17,14 @@ use crate::chip::copy::copy_bytes;
 use crate::chip::per_core::PerCore;
 use crate::transport::mesh::identity::{my_pe, pe_count};
 use crate::transport::mesh::route::Route;
-use crate::transport::pe::Pe;
 
 module_role!(Eager);
 
 /// Enough for 1,024 PEs.
 const MOST_ROUNDS: usize = 10;
 const MOST_BYTES: usize = 8;
+/// Counting in offsets into the table of PEs spares each round a shift.
+const WORD: usize = size_of::<usize>();
 
 /// The data, and then its length, which is 0 until it has arrived.
 #[repr(C, align(8))]
@@ -145,6 +146,7 @@ unsafe fn reduce_narrow<T: Pod>(
 
 struct Round {
     ring: Ring,
+    /// The bit of the rank in which the partner differs, times [`WORD`].
     bit: usize,
     slot: LocalAddress,
     base: Base,
@@ -154,14 +156,14 @@ impl Round {
     #[inline(always)]
     fn first(ring: Ring) -> Self {
         let slot = address_of(&SLOTS) + TURN.replace(TURN.get() ^ size_of::<Slot>());
-        Self { ring, bit: 1, slot, base: Self::base_of_partner(1) }
+        Self { ring, bit: WORD, slot, base: Self::base_of_partner(WORD) }
     }
 
     /// The team of all PEs runs up or down, and either way partners differ in the same bit.
     #[inline(always)]
     fn base_of_partner(bit: usize) -> Base {
-        // SAFETY: the count is a power of two above `bit`.
-        Route::to(unsafe { Pe::new_unchecked(my_pe().number() ^ bit) }).base()
+        // SAFETY: the count is a power of two above the rank's bit.
+        unsafe { Route::at_offset((my_pe().number() * WORD) ^ bit) }.base()
     }
 
     /// The partner's slot.
@@ -179,7 +181,7 @@ impl Round {
         // data.
         unsafe {
             store_last(self.there() + MOST_BYTES, length);
-            self.base = Self::base_of_partner((self.bit * 2) & (self.ring.size - 1));
+            self.base = Self::base_of_partner((self.bit * 2) & (self.ring.size * WORD - 1));
             let theirs = poll(self.slot + MOST_BYTES, |length: usize| length != 0);
             access::store(self.slot + MOST_BYTES, 0usize);
             if theirs != length {
@@ -191,14 +193,14 @@ impl Round {
 
     #[inline(always)]
     fn is_left(&self) -> bool {
-        self.ring.rank & self.bit == 0
+        (self.ring.rank * WORD) & self.bit == 0
     }
 
     /// Moves on to the next round, if there is one.
     #[inline(always)]
     fn advance(&mut self) -> bool {
         self.bit *= 2;
-        if self.bit == self.ring.size {
+        if self.bit == self.ring.size * WORD {
             return false;
         }
         self.slot += size_of::<[Slot; 2]>();

@@ -66,7 +66,7 @@ unsafe fn reduce_bytes(
     let (mut own, mut split) = (data, first_split);
     // From the result to this member's operand, which is the source in the first round.
     let mut to_operand = source.distance_from(data.address);
-    let (mut bit, mut is_destination_free) = (1, to_operand != 0 && butterfly.pairs == 0);
+    let mut bit = 1;
     // SAFETY: every buffer is a run of whole elements within `data`, the source or the scratch.
     // There are at most `MOST_SPLITS`, and only those that were written are read.
     unsafe {
@@ -78,27 +78,28 @@ unsafe fn reduce_bytes(
             }
             split.write((partner, given));
             split = split.add(1);
-            meet(partner, true, given, own, spare, core::mem::take(&mut to_operand), combine);
+            meet(partner, 0, given, own, spare, core::mem::take(&mut to_operand), combine);
         }
         while bit != butterfly.width {
-            let (partner, is_left) = (butterfly.partner(bit), butterfly.place & bit == 0);
+            let (partner, side) = (butterfly.partner(bit), butterfly.place & bit);
             bit *= 2;
             let (mut given, mut incoming, middle) = (own, spare, (own.length / 2) & mask);
             if middle >= if bit == butterfly.width { LEAST_LAST_HALF } else { LEAST_HALF } {
                 let lower = Bytes { length: middle, ..own };
                 let upper = Bytes { address: own.address + middle, length: own.length - middle };
-                (own, given) = if is_left { (lower, upper) } else { (upper, lower) };
+                (own, given) = if side == 0 { (lower, upper) } else { (upper, lower) };
                 split.write((partner, given));
                 split = split.add(1);
                 if given.length > spare.length {
                     spare = given;
                 }
             }
-            if core::mem::take(&mut is_destination_free) {
+            if to_operand != 0 && butterfly.pairs == 0 {
+                // Nothing is in the destination yet.
                 incoming = Bytes { length: data.length, ..own };
             }
             let to_operand = core::mem::take(&mut to_operand);
-            meet(partner, is_left, given, own, incoming, to_operand, combine);
+            meet(partner, side, given, own, incoming, to_operand, combine);
         }
         if to_operand != 0 {
             // The member is alone.
@@ -119,7 +120,7 @@ unsafe fn reduce_bytes(
 
 /// Sends `partner` what is `given`, and combines its elements into what is `kept`. They arrive a
 /// part at a time in `incoming`, and the partner's is as long. This member's own elements lie
-/// `to_operand` after the first two buffers.
+/// `to_operand` after the first two buffers, and are the left operands if `side` is 0.
 ///
 /// # Safety
 /// All three buffers are runs of the combiner's elements in SRAM that may be read and written.
@@ -127,7 +128,7 @@ unsafe fn reduce_bytes(
 #[track_caller]
 unsafe fn meet(
     partner: Pe,
-    is_left: bool,
+    side: usize,
     mut given: Bytes,
     mut kept: Bytes,
     incoming: Bytes,
@@ -141,7 +142,7 @@ unsafe fn meet(
         unsafe { exchange(partner, sent, Bytes { address: incoming.address, ..result }) };
         let operand = result.address.wrapping_add(to_operand);
         let (left, right) =
-            if is_left { (operand, incoming.address) } else { (incoming.address, operand) };
+            if side == 0 { (operand, incoming.address) } else { (incoming.address, operand) };
         combine(result, left, right);
         if given.length == 0 && kept.length == 0 {
             return;

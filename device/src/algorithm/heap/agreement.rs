@@ -5,17 +5,18 @@
 //! to the first one from another call, be it a plain barrier, then somewhere round the ring a PE
 //! finds its neighbour different. It stops short of the second barrier, and no PE goes on.
 
+use core::mem::offset_of;
+
 use crate::algorithm::collective::{barrier_turn, small_barrier_all};
 use crate::algorithm::ranks::Ring;
 use crate::chip::access;
 use crate::chip::address::address_of;
-use crate::chip::instruction::test_and_set;
+use crate::chip::instruction::routine;
 use crate::chip::panic::fail;
 use crate::transport::cell::SymmetricCell;
-use crate::transport::mesh::fixed::fixed;
+use crate::transport::mesh::fixed::{FIXED, Fixed, fixed};
 use crate::transport::mesh::identity::{my_pe, pe_count};
-use crate::transport::mesh::route::global_base;
-use crate::transport::pe::Pe;
+use crate::transport::mesh::table::__eshmem_pe_table;
 
 /// What the PEs do together.
 #[derive(Clone, Copy)]
@@ -47,7 +48,7 @@ static REFUSED: SymmetricCell<usize> = unsafe { SymmetricCell::zeroed() };
 #[track_caller]
 pub fn agree(change: Change, details: [usize; 3], is_able: bool, work: impl FnOnce()) -> bool {
     let [first, second, third] = details;
-    let all_are_able = vote((change as usize) << KIND_SHIFT, first, second, third, is_able) == 0;
+    let all_are_able = vote((change as usize) << KIND_SHIFT, first, second, third, !is_able) == 0;
     if all_are_able {
         work();
     }
@@ -59,37 +60,61 @@ pub fn agree(change: Change, details: [usize; 3], is_able: bool, work: impl FnOn
 #[inline(never)]
 #[optimize(size)]
 #[track_caller]
-fn vote(kind: usize, first: usize, second: usize, third: usize, is_able: bool) -> usize {
+fn vote(kind: usize, first: usize, second: usize, third: usize, is_unable: bool) -> usize {
     // Filling the bits below the count makes the 1 carry into it.
     let count = (SIGNATURE[0].load() | BELOW_COUNT).wrapping_add(1);
     SIGNATURE[0].store(count + kind + barrier_turn());
     SIGNATURE[1].store(first);
     SIGNATURE[2].store(second);
     SIGNATURE[3].store(third);
-    if !is_able {
-        // Unlike a put, a TESTSET has arrived when it returns, and brings no `quiet` into a program.
-        for number in (0..pe_count()).rev() {
-            // SAFETY: the number is below the count, and every PE has this word at this address.
-            unsafe {
-                test_and_set(global_base(Pe::new_unchecked(number)) + address_of(&REFUSED), 1)
-            };
-        }
+    if is_unable {
+        // SAFETY: it writes only `REFUSED`, which every PE has at the same address.
+        unsafe { refuse() };
     }
     small_barrier_all();
-    let base = fixed().next_base;
-    // SAFETY: every PE has its signature at this address.
-    let theirs =
-        |cell: &SymmetricCell<usize>| unsafe { access::load::<usize>(base + address_of(cell)) };
-    if SIGNATURE.iter().any(|cell| theirs(cell) != cell.load()) {
-        let neighbour = Ring { size: pe_count(), rank: my_pe().number() }.after(1);
-        fail!(
-            "mismatched collective allocation: PE {neighbour} is not making the same call; every \
-             PE must allocate, resize and free in the same order, with the same sizes and types"
-        )
+    let mut cell = address_of(&SIGNATURE);
+    let end = cell + size_of_val(&SIGNATURE);
+    // SAFETY: every PE has a word of its signature at this address.
+    while unsafe { access::load::<usize>(fixed().next_base + cell) == access::load(cell) } {
+        cell += size_of::<usize>();
+        if cell == end {
+            let refused = REFUSED.load();
+            REFUSED.store(0);
+            return refused;
+        }
     }
-    let refused = REFUSED.load();
-    REFUSED.store(0);
-    refused
+    let neighbour = Ring { size: pe_count(), rank: my_pe().number() }.after(1);
+    fail!(
+        "mismatched collective allocation: PE {neighbour} is not making the same call; every PE \
+         must allocate, resize and free in the same order, with the same sizes and types"
+    )
+}
+
+const _: () = assert!(offset_of!(Fixed, own_base) == 0 && offset_of!(Fixed, first_inbox) == 8);
+
+routine! {
+    /// Sets [`REFUSED`] on every PE. Unlike a put, a TESTSET has arrived when it returns, and
+    /// brings no `quiet` into a program. Every program with a heap has this loop, and few run it.
+    fn refuse();
+    symbols [FIXED, REFUSED, __eshmem_pe_table]
+    registers [fixed = r0, own_base = r0, word = r1, table = r2, refused = r3, base = r4, one = r5]
+    "    mov fixed, %low(FIXED)"
+    "    ldr word, [fixed, #2]"
+    "    ldr own_base, [fixed, #0]"
+    "    mov table, %low(__eshmem_pe_table)"
+    "    mov refused, %low(REFUSED)"
+    // The table ends where the inboxes start.
+    "next:"
+    "    add word, word, #-4"
+    "    ldr base, [word]"
+    "    lsr base, base, #20"
+    "    lsl base, base, #20"
+    "    moveq base, own_base"
+    "    mov one, #1"
+    "    testset one, [base, refused]"
+    "    sub base, word, table"
+    "    bne next"
+    "    rts"
 }
 
 /// A number that tells `T` from other types. It goes by names without their paths, since programs

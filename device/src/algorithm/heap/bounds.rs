@@ -7,6 +7,9 @@ use crate::transport::mesh::fixed::fixed;
 /// Every block's address and size are multiples of this.
 pub const GRAIN: usize = 8;
 
+/// The host gives it its first value, which the compiler must not take for 0.
+#[used]
+#[unsafe(export_name = "__eshmem_heap_top")]
 #[role(SymmetricHeapEnd)]
 pub static TOP: PerCore<usize> = PerCore::new(0);
 
@@ -19,9 +22,9 @@ unsafe extern "C" {
     static __eshmem_stack_limit: [u64; 0];
 }
 
-/// It comes before any other use of the heaps.
+/// Empties the symmetric heap.
 #[inline(always)]
-pub fn start() {
+pub fn reset_top() {
     TOP.set(fixed().heap_start);
 }
 

@@ -20,7 +20,7 @@ pub mod share;
 mod symmetric;
 
 pub use agreement::{Change, agree, type_tag};
-pub use bounds::{free_bytes, start, take_private_bytes, top};
+pub use bounds::{free_bytes, take_private_bytes, top};
 pub use dram::{allocate_dram, take_dram_share};
 #[cfg(symmetric_dram)]
 pub use either::{allocate, free, free_all, resize};

@@ -38,7 +38,8 @@ pub fn allocate(
     loop {
         let start = HOLES.find(size, top(), |start| placement.first_from(start));
         let end = start + size;
-        let has_room = top().max(end) + spare <= floor();
+        // The sign of a difference takes the least code to pass on.
+        let has_room = floor().wrapping_sub(top().max(end) + spare).cast_signed() >= 0;
         // SAFETY: the block has just been found, and has room. No other PE uses it before the
         // closing barrier.
         let work = || unsafe { occupy(start, end) };
@@ -58,9 +59,10 @@ pub fn allocate(
 #[inline(never)]
 #[optimize(size)]
 unsafe fn occupy(start: usize, end: usize) {
-    // SAFETY: the block is where `find` has placed it, so it is unused and on grains.
+    // SAFETY: the block is where `find` has placed it, so it is unused, on grains and not empty.
     unsafe {
         HOLES.occupy(start..end, &TOP);
+        core::hint::assert_unchecked(start < end);
         clear_whole(start..end);
     }
 }
@@ -125,7 +127,7 @@ pub unsafe fn resize(
 #[inline(always)]
 pub unsafe fn free_all() {
     HOLES.clear();
-    bounds::start();
+    bounds::reset_top();
 }
 
 /// Frees a block on every PE.

@@ -12,18 +12,13 @@ static VERSIONS: [u32; 3] =
     [Versions::CURRENT.launch, Versions::CURRENT.mailbox, BYTES_PER_PE as u32];
 
 routine! {
-    /// The handler of the start interrupt. Until it returns, no other interrupt is taken.
+    /// The handler of the start interrupt. Until it returns, no other interrupt is taken. The host
+    /// has set the stack pointer and masked the interrupts.
     #[unsafe(no_mangle)]
     fn __eshmem_start() -> !;
     symbols [run]
-    registers [value = r0, address = r0]
-    "    mov sp, #0x8000"
-    // Timers, DMA, WAND and other cores raise interrupts that nothing handles unless it asks for them.
-    "    mov value, #0x3f8"
-    "    movts imask, value"
-    "    mov address, %low(left)"
+    registers [address = r0]
+    "    mov address, %low(run)"
     "    movts iret, address"
     "    rti"
-    "left:"
-    "    b run"
 }

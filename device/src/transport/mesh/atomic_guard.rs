@@ -143,11 +143,11 @@ routine! {
     "    sub found, found, #0"
     "    bne taken"
     "    rts"
-    // The longest pause is four turns of the loop for each PE but two.
+    // The longest pause is four turns of the loop for each PE but four.
     "taken:"
     "    ldr most, [zero, #11]"
     "    lsl turns, turns, #2"
-    "    sub most, most, #2"
+    "    add most, most, #-4"
     "    lsl most, most, #2"
     "    sub test, turns, most"
     "    movgt turns, most"

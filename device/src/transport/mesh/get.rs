@@ -82,7 +82,6 @@ unsafe fn get_or_borrow<const MAY_BE_DRAM: bool>(
 /// # Safety
 /// As for [`get_or_borrow`].
 #[inline(never)]
-#[optimize(size)]
 unsafe fn start_large_get<const MAY_BE_DRAM: bool>(
     mut to: LocalAddress,
     mut from: LocalAddress,

@@ -4,9 +4,8 @@ use super::channel::{IS_PUTTING, give_back_channel_one, next_idle};
 use super::dram_session;
 use super::route::Route;
 use crate::chip::address::LocalAddress;
-use crate::chip::copy::{copy, copy_bytes, is_doubleword};
+use crate::chip::copy::{copy, is_doubleword};
 use crate::chip::dma::Channel;
-use crate::chip::instruction::{load_double, store_double};
 use crate::chip::per_core::PerCore;
 use crate::transport::pe::Pe;
 
@@ -21,7 +20,14 @@ static UNCONFIRMED: [PerCore<Route>; 2] = [const { PerCore::new(Route::NONE) }; 
 #[inline(always)]
 pub unsafe fn put(to: LocalAddress, from: LocalAddress, length: usize, pe: Pe) {
     // SAFETY: `pe` has the symmetric bytes at its base plus `to`, and `from` may be read.
-    unsafe { copy_bytes(Route::to(pe).for_put() + to, from, length) }
+    unsafe {
+        if is_doubleword(to, from, length) {
+            return Route::to(pe).put_doubleword(to, from);
+        }
+        // The shortest put is the one that a taken branch would slow the most.
+        core::hint::cold_path();
+        copy(Route::to(pe).for_put() + to, from, length);
+    }
 }
 
 /// # Safety
@@ -33,7 +39,7 @@ pub unsafe fn start_put(to: LocalAddress, from: LocalAddress, length: usize, pe:
     unsafe {
         // For the shortest put, one test of the length is enough.
         if is_doubleword(to, from, length) {
-            return store_double(Route::to(pe).for_put() + to, load_double(from));
+            return Route::to(pe).put_doubleword(to, from);
         }
         core::hint::cold_path();
         if length < LEAST_DMA_PUT {

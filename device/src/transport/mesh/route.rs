@@ -18,7 +18,7 @@ use super::fixed::{FIXED, Fixed, base_at, fixed};
 use super::table::{__eshmem_pe_table, Inbox, own_inbox, table};
 use crate::chip::access::{self, ordering_point, poll, store_last};
 use crate::chip::address::{Base, LocalAddress, RemoteAddress, address_of};
-use crate::chip::instruction::routine;
+use crate::chip::instruction::{load_double, routine, store_double};
 use crate::chip::per_core::PerCore;
 use crate::transport::pe::Pe;
 
@@ -149,6 +149,23 @@ impl Route {
             self.note_put();
         }
         base
+    }
+
+    /// Copies a doubleword to the PE, which `quiet` has to deliver. Its two accesses and those of
+    /// the check take turns, so that none stalls.
+    ///
+    /// # Safety
+    /// Both addresses are aligned, `to` may be written in the PE, and `from` may be read.
+    #[inline(always)]
+    pub unsafe fn put_doubleword(self, to: LocalAddress, from: LocalAddress) {
+        // SAFETY: `from` is 8 aligned bytes that may be read.
+        let (value, word) = (unsafe { load_double(from) }, self.word());
+        // SAFETY: the PE has 8 aligned bytes at `to`.
+        unsafe { store_double(self.fixed_base() + to, value) };
+        if word & PUT == 0 {
+            core::hint::cold_path();
+            self.note_put();
+        }
     }
 
     /// Has `quiet` deliver a write. It is smaller and slower than [`for_put`](Self::for_put).
@@ -323,21 +340,20 @@ routine! {
     fn confirm_listed(first: usize);
     symbols [__eshmem_pe_table, FIXED, empty_list]
     registers [
-        first = r0, link = r1, words = r2, slot = r3, word = r4, base = r5, test = r6,
+        link = r0, kept_bits = r1, words = r2, slot = r3, word = r4, base = r5, test = r6,
         // It gets the bit `PINNED` if the list is to be emptied.
         all_words = r7,
-        kept_bits = r12, link_bits = r16,
+        link_bits = r12,
     ]
     "    mov slot, %low(FIXED)"
     "    ldr slot, [slot, #3]"
     "    mov words, %low(__eshmem_pe_table - 4)"
     "    sub slot, slot, #-4"
-    "    mov link_bits, #0x1ffc"
+    "    mov kept_bits, #0xbffd"
     "    mov all_words, #0"
-    "    mov link, first"
     "visit:"
     "    ldr word, [words, link]"
-    "    mov kept_bits, #0xbffd"
+    "    mov link_bits, #0x1ffc"
     "    lsr base, word, #20"
     "    lsl test, word, #30"
     "    bgte unwritten"
@@ -367,8 +383,8 @@ routine! {
 /// Takes every word out of the list, apart from those that are pinned.
 #[inline(never)]
 #[optimize(size)]
-extern "C" fn empty_list(mut link: usize) {
-    DUTIES.list.set(END_OF_LIST);
+extern "C" fn empty_list() {
+    let mut link = DUTIES.list.replace(END_OF_LIST);
     loop {
         let route = Route::at_link(link);
         let word = route.word();

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::mem::offset_of;
 
 use eshmem_contract::launch::{self, BarrierPlan, BarrierRound, Prepared};
-use eshmem_contract::memory::CORE_ID_SHIFT;
+use eshmem_contract::memory::{CORE_ID_SHIFT, SRAM_SIZE};
+use eshmem_isa::{Register, Special};
 
 use crate::memory::{Core, little_endian};
 use crate::program::Runtime;
@@ -17,19 +18,25 @@ pub(super) fn write(
     mut bases: Vec<u32>,
     (program, runtime): (&Program, &Runtime),
 ) -> Result<(), ChipError> {
-    let address = |name| program.symbols().iter().find(|it| it.name == name).map(|it| it.address);
-    if let Some(address) = address(launch::BARRIER_PLAN_SYMBOL) {
-        let BarrierPlan { rounds, both_turns, turn } = barrier_plan(pe, &bases, address);
+    let address_of =
+        |name| program.symbols().iter().find(|it| it.name == name).map(|it| it.address);
+    if let Some(address) = address_of(launch::BARRIER_PLAN_SYMBOL) {
+        let BarrierPlan { rounds, all_signals, turn } = barrier_plan(pe, &bases, address);
         let words = |it: BarrierRound| [&it.targets[..], &[it.next], &it.arrived].concat();
-        let words = rounds.into_iter().flat_map(words).chain([both_turns, turn]);
+        let words = rounds.into_iter().flat_map(words).chain([all_signals, turn]);
         core.write(address, &little_endian(words))?;
     }
-    if let Some(address) = address(launch::PREPARED_SYMBOL) {
+    if let Some(address) = address_of(launch::PREPARED_SYMBOL) {
         let it = prepared(pe, &bases, runtime.pe_table);
         let words = [it.own_base, it.next_base, it.first_inbox, it.own_inbox, it.heap_start];
         let mut bytes = little_endian(words.into_iter().chain([it.has_third_party]));
         bytes.extend(it.homes.into_iter().flat_map(u16::to_le_bytes));
         core.write(address, &bytes)?;
+        if let Some(top) = address_of(launch::HEAP_TOP_SYMBOL) {
+            core.write(top, &it.heap_start.to_le_bytes())?;
+        }
+        core.write(Register::SP.offset(), &SRAM_SIZE.to_le_bytes())?;
+        core.write(Special::IMASK.offset(), &launch::MASKED_AT_START.to_le_bytes())?;
         bases[pe] = launch::OWN_WORD;
     }
     core.write(runtime.pe_table, &little_endian(bases))
@@ -91,7 +98,11 @@ fn barrier_plan(pe: usize, bases: &[u32], address: u32) -> BarrierPlan {
         }
     };
     let turn = offset_of!(BarrierRound, arrived) as u32;
-    BarrierPlan { rounds: std::array::from_fn(round), both_turns: 2 * turn + 4, turn }
+    BarrierPlan {
+        rounds: std::array::from_fn(round),
+        all_signals: (2 * turn + 4) * 0x01_0101,
+        turn,
+    }
 }
 
 /// The row and column of the core at `base`.

@@ -21,11 +21,15 @@ const STACK_ALIGNMENT: u32 = 16;
 /// and C's `main`. They save none, and their summaries say so.
 pub fn outermost(program: &Program) -> Vec<FunctionId> {
     let (reachable, address_taken) = (program.reachable(), program.address_taken());
-    let calls: Vec<FunctionId> = reachable.iter().flat_map(|&id| program.callees(id)).collect();
-    let runs_once = |id: &FunctionId| {
-        [MAIN_SYMBOL, "main"].contains(&program.functions[*id].name.as_str())
-            && calls.iter().filter(|&callee| callee == id).count() == 1
-            && !address_taken.contains(id)
+    let call = |caller| program.callees(caller).into_iter().map(move |callee| (caller, callee));
+    let calls = Vec::from_iter(reachable.iter().copied().flat_map(call));
+    let runs_once = |&id: &FunctionId| {
+        let mut callers = calls.iter().filter(|it| it.1 == id).map(|it| &program.functions[it.0]);
+        // Assembly counts on the convention, and reads no summary.
+        [MAIN_SYMBOL, "main"].contains(&program.functions[id].name.as_str())
+            && callers.next().is_some_and(|caller| caller.body().is_some())
+            && callers.next().is_none()
+            && !address_taken.contains(&id)
     };
     reachable.iter().copied().filter(runs_once).collect()
 }
@@ -111,8 +115,39 @@ pub fn build(body: &mut Body, context: &Context) -> Result<(), NoRoom> {
             block.insts.splice(0..0, frame.prologue(block.insts[0].origin, returns[id]));
         }
     }
+    if body.frame.is_pinned {
+        body.blocks.iter_mut().for_each(|block| pair_stores(&mut block.insts));
+    }
     body.summary.clobbers = (written | link.bit() | base.bit()) & changeable;
     Ok(())
+}
+
+/// A function with a `va_list` stores its argument registers side by side, so two can go at once.
+fn pair_stores(insts: &mut Vec<Inst>) {
+    let word = |inst: &Inst| match inst.op {
+        Op::Store(Size::Word, _) => inst.frame_offset().zip(inst.args[2].reg()),
+        _ => None,
+    };
+    let mut at = 0;
+    while at < insts.len() {
+        let run = Vec::from_iter(insts[at..].iter().map_while(word));
+        let pair = run.first().and_then(|&(offset, register)| {
+            let is_low = offset % 8 == 0;
+            let other = run.iter().position(|it| it.0 == offset ^ 4)?;
+            (is_low == (register.0 % 2 == 0) && run[other].1.0 == register.0 ^ 1).then_some((
+                other,
+                offset & !4,
+                register.0 & !1,
+            ))
+        });
+        if let Some((other, offset, low)) = pair {
+            insts.remove(at + other);
+            insts[at].op = Op::Store(Size::Double, Indexing::Offset);
+            insts[at].args =
+                vec![Reg::SP.into(), Int(offset), Reg(low).into(), Reg(low + 1).into()];
+        }
+        at += 1;
+    }
 }
 
 fn defined(inst: &Inst) -> Mask {

@@ -72,6 +72,10 @@ pub fn emit(body: &Body, areas: &[Area], area: Area, for_size: bool) -> Code {
         }
     }
 
+    if areas.iter().all(|&it| it == area) {
+        drop_unused_returns(&mut emitter.code, body);
+    }
+
     // No branch reaches the other memory, so a leap at the end stands in for each block there.
     let far = emitter.code.iter().filter_map(|&(item, origin)| match item {
         Item::Branch(_, block) if is_far(block) => Some((block, origin)),
@@ -81,6 +85,21 @@ pub fn emit(body: &Body, areas: &[Area], area: Area, for_size: bool) -> Code {
         emitter.code.extend([(Item::Label(block), origin), (Item::Leap(block), origin)]);
     }
     emitter.code
+}
+
+/// Leaves out a lone return that nothing leads to, since each jump to it became a return itself.
+fn drop_unused_returns(code: &mut Code, body: &Body) {
+    use Instruction::Jump;
+    for at in (2..code.len()).rev() {
+        let (before, label, exit) = (code[at - 2].0, code[at - 1].0, code[at].0);
+        if let (Item::Label(id), Item::Plain(Jump { .. })) = (label, exit)
+            && matches!(before, Item::Plain(Jump { .. }) | Item::Branch(Condition::Always, _))
+            && body.blocks[id].label.is_none()
+            && !code.iter().any(|&(item, _)| matches!(item, Item::Branch(_, to) if to == id))
+        {
+            code.remove(at);
+        }
+    }
 }
 
 /// The shortest instructions that put `value` in `rd`.
