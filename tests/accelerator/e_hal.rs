@@ -13,7 +13,7 @@ use crate::parallella::Parallella;
 use crate::support::{eshmem, repository};
 
 /// The parts of `host.c` that need no emulator.
-const ANYWHERE: &str = "platform transfers loading control pointers named prints mistakes";
+const ANYWHERE: &str = "platform transfers loading team control pointers named prints mistakes";
 
 /// A folder with the built programs, and with the eSDK's stand-in under an awkward name.
 static PROJECT: LazyLock<PathBuf> = LazyLock::new(|| {

@@ -96,6 +96,12 @@ static void loading(void) {
     CHECK(peek(0, 0, RUNS) == 40);
 }
 
+static void team(void) {
+    OK(e_load_group("team.elf", &group, 0, 0, 2, 3, E_TRUE));
+    await(1, 2, DONE, 1);
+    CHECK(peek(1, 2, DONE) == 3 * (0x84a + 0x88a));
+}
+
 static void control(void) {
     begin(1, 2, COUNT);
     await(1, 2, COUNTER, 1);
@@ -272,8 +278,9 @@ static const struct {
     const char *name;
     void (*run)(void);
 } parts[] = {
-    PART(platform), PART(transfers), PART(loading), PART(control), PART(pointers), PART(named),
-    PART(prints), PART(mistakes), PART(clocks), PART(fault), PART(unheard), PART(deadlock), PART(race),
+    PART(platform), PART(transfers), PART(loading), PART(team), PART(control), PART(pointers),
+    PART(named), PART(prints), PART(mistakes), PART(clocks), PART(fault), PART(unheard),
+    PART(deadlock), PART(race),
 };
 
 int main(int count, char **arguments) {
