@@ -183,7 +183,7 @@ fn a_build_that_fails_says_why() {
         ("#include <pthread.h>\nint main(void) { pthread_barrier_wait(0); }", "one thread"),
         ("#include <threads.h>", "one thread"),
         ("int main(int n, char **v) { return __sync_fetch_and_add(*v, 1); }", "shmem_atomic_*"),
-        ("volatile int huge[9000]; int main(int n, char **v) { return huge[n]; }", "36000  huge"),
+        ("int main(int n, char **v) { volatile int huge[9000]; return huge[n]; }", "`huge`"),
     ] {
         fs::write(folder.path().join("bad.c"), source).unwrap();
         let output = cc(folder.path(), "bad.c");

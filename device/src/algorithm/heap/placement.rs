@@ -9,7 +9,7 @@ use crate::chip::panic::fail;
 type Mask = u16;
 #[cfg(symmetric_dram)]
 type Mask = u32;
-const MOST_ALIGNMENT: u32 = if cfg!(symmetric_dram) { DRAM_SIZE } else { SRAM_SIZE };
+const MOST_ALIGNMENT: u32 = if cfg!(symmetric_dram) { DRAM_SIZE } else { 2 * SRAM_SIZE };
 
 /// Where a block of the symmetric heap should lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

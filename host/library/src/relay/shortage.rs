@@ -71,11 +71,13 @@ impl Relay<'_> {
                 let alignment = if is_symmetric { u32::from(detail as u16) + 1 } else { 1 };
                 let heaps = if is_symmetric { self.fullest_heaps()? } else { self.heaps(pe)? };
                 enough_heap = self.enough_heap(heaps, bytes.saturating_add(alignment - 1));
+                let data = match is_symmetric {
+                    true => format!("symmetric data, aligned to {},", alignment.max(8)),
+                    false => "private data".to_owned(),
+                };
                 format!(
-                    "{bytes} bytes of the {} heap{}, and {} are free\n  biggest users of PE {}'s \
-                     {SRAM_SIZE} bytes of SRAM: {}",
-                    if is_symmetric { "symmetric" } else { "private" },
-                    if alignment > 8 { format!(", aligned to {alignment}") } else { String::new() },
+                    "{bytes} bytes of {data} do not fit in the {} that are free\n  biggest users \
+                     of PE {}'s {SRAM_SIZE} bytes of SRAM: {}",
                     heaps.free,
                     heaps.pe,
                     self.biggest_users(heaps),
@@ -85,19 +87,20 @@ impl Relay<'_> {
                 let free = (DRAM_BASE + DRAM_SIZE).saturating_sub(detail);
                 let program = self.program(pe).footprint().dram.total() as u32;
                 format!(
-                    "{bytes} bytes of shared DRAM, and {free} are free\n  users of its {DRAM_SIZE} \
-                     bytes: earlier blocks and the runtime {}, the program's statics and code {program}",
+                    "{bytes} bytes of shared DRAM do not fit in the {free} that are free\n  users \
+                     of its {DRAM_SIZE} bytes: earlier blocks and the runtime {}, the program's \
+                     statics and code {program}",
                     DRAM_SIZE.saturating_sub(free + program),
                 )
             }
             Heap::SymmetricDram => {
                 let statics = self.program(pe).symmetric_dram().map_or(0, |copy| copy.len());
                 let lack = match detail {
-                    u32::MAX => "no place in DRAM has their alignment on every PE".to_owned(),
-                    free => format!("{free} are free in PE {pe}'s share of DRAM"),
+                    u32::MAX => "any place in DRAM that has their alignment on every PE".to_owned(),
+                    free => format!("the {free} that are free in PE {pe}'s share of DRAM"),
                 };
                 format!(
-                    "{bytes} bytes of the symmetric heap, and {lack}\n  the {} PEs share \
+                    "{bytes} bytes of symmetric data do not fit in {lack}\n  the {} PEs share \
                      {DRAM_SIZE} bytes equally, and each has {statics} of statics there",
                     self.pes.len(),
                 )
@@ -105,8 +108,8 @@ impl Relay<'_> {
             Heap::DramShare => {
                 let holes = self.holes(pe, detail)?;
                 format!(
-                    "{bytes} bytes, and PE {pe}'s share of DRAM has {} free, at most {} in one \
-                     piece\n  the {} PEs share {DRAM_SIZE} bytes equally",
+                    "{bytes} bytes do not fit in PE {pe}'s share of DRAM, which has {} free and at \
+                     most {} in one piece\n  the {} PEs share {DRAM_SIZE} bytes equally",
                     holes.iter().map(|&size| u64::from(size)).sum::<u64>(),
                     holes.iter().max().unwrap_or(&0),
                     self.pes.len(),
@@ -158,10 +161,9 @@ impl Relay<'_> {
         let more_heap = enough_heap.map_or(String::new(), |bytes| {
             format!("build with --heap {bytes}, which moves the coldest code out of SRAM; or ")
         });
-        let text = format!(
-            "eshmem: out of memory: {what}{place}\n  it asks for {account}\n  remedy: {more_heap}{remedy}\n"
-        );
-        self.say(&text)
+        self.say(&format!(
+            "eshmem: out of memory: {what}{place}\n  {account}\n  remedy: {more_heap}{remedy}\n"
+        ))
     }
 
     /// Says, for the first PE only, that a block of `bytes` from `malloc` lies in DRAM.

@@ -24,7 +24,7 @@ fn main(shmem: Shmem) -> Result<(), OutOfMemory> {
         println!("{}", shmem.free_bytes());
     }
     match shmem.args().nth(1) {
-        Some("symmetric") => _ = shmem.alloc::<Sym<u8>>(9000)?,
+        Some(bytes) if let Ok(bytes) = bytes.parse() => _ = shmem.alloc::<Sym<u8>>(bytes)?,
         Some("private") => _ = black_box(vec![0_u8; 20_000]),
         Some("dram") => _ = shmem.alloc_dram::<u8>(40 << 20)?,
         _ => assert!(shmem.alloc::<Sym<u8>>(30_000).is_err()),
