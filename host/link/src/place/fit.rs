@@ -16,6 +16,8 @@ pub const MARGIN: u32 = 1024;
 pub const LEAST_HEAP: u32 = 4096;
 /// What it gets otherwise.
 const AMPLE_HEAP: u32 = 12 * 1024;
+/// What loops may take from a symmetric heap of unknown size.
+const MOST_BESIDE_SYMMETRIC_HEAP: u32 = 8 * 1024;
 /// About this much of the hottest code lies first, and so in another bank than the data.
 const FIRST_BYTES: u32 = 6 * 1024;
 
@@ -54,9 +56,11 @@ impl Wishes {
             }
             // The job's other programs must find room for their stacks beside this one's code.
             _ if options.together.is_some() => (None, AMPLE_HEAP),
-            // No block of it can go to DRAM, so it gets all that loops do not need.
+            // No block of it can go to DRAM, and a slow loop is better than a null pointer.
             (_, Heaps::Symmetric) if options.symmetric_dram.is_none() => {
-                (None, AMPLE_HEAP + TABLES)
+                let least = (AMPLE_HEAP + TABLES).min(room / 2);
+                let of_repeated = least.max(room.saturating_sub(MOST_BESIDE_SYMMETRIC_HEAP));
+                return Self { of_once: None, of_repeated };
             }
             (_, Heaps::Symmetric | Heaps::Private) => {
                 (Some(AMPLE_HEAP + TABLES), LEAST_HEAP + TABLES)
