@@ -6,7 +6,7 @@ use crate::chip::address::{Address, LocalAddress};
 use crate::chip::rows::Rows;
 use crate::transport::mesh::dram::{confirm_library_writes, confirm_writes};
 use crate::transport::mesh::dram_copy::copy_rows;
-use crate::transport::mesh::dram_session::{start_read, start_write};
+use crate::transport::mesh::dram_session::{at_once, start_read, start_write};
 use crate::transport::mesh::route::Route;
 use crate::transport::pe::Pe;
 
@@ -37,7 +37,7 @@ pub unsafe fn put_rows<const BLOCKS: bool>(rows: &mut Rows, pe: Pe) {
         false => for_write(rows.to, pe),
     };
     // SAFETY: the destination is now `pe`'s copy.
-    unsafe { if BLOCKS || is_to_sram { copy_rows(rows) } else { start_write(rows) } }
+    unsafe { copy_or_start::<BLOCKS>(rows, is_to_sram, start_write) }
 }
 
 /// [`get_rows`] for one row.
@@ -66,9 +66,29 @@ pub unsafe fn get_rows<const BLOCKS: bool>(rows: &mut Rows, pe: Pe) {
         false => for_read(rows.from, pe),
     };
     // SAFETY: the source is now `pe`'s copy.
-    unsafe { if BLOCKS || is_from_sram { copy_rows(rows) } else { start_read(rows) } }
+    unsafe { copy_or_start::<BLOCKS>(rows, is_from_sram, start_read) }
     confirm_library_writes();
     ordering_point();
+}
+
+/// No channel copies between DRAM and another core's SRAM.
+///
+/// # Safety
+/// Both ends of every row are valid, and unless it `BLOCKS` stay so until the next fence or quiet.
+#[inline(always)]
+unsafe fn copy_or_start<const BLOCKS: bool>(
+    rows: &Rows,
+    is_in_sram: bool,
+    start: unsafe fn(&Rows),
+) {
+    // SAFETY: both ends are valid for as long as the copy takes.
+    unsafe {
+        match (BLOCKS, is_in_sram) {
+            (true, _) => copy_rows(rows),
+            (false, true) => at_once(|| copy_rows(rows)),
+            (false, false) => start(rows),
+        }
+    }
 }
 
 /// A copy within this PE's own memory, which sees its earlier writes and has arrived on return.

@@ -13,7 +13,9 @@ impl Checker {
         let is_flag = self.objects.holder(place) == Some(pe)
             && role.purpose != Purpose::Internal
             && self.objects.class(place) != Class::Runtime;
+        // A lock also confirms writes to DRAM, with a token whose first value does not matter.
         if role.is_lock
+            && !role.is_dram_call
             && !self.has_first_value(place)
             && !self.shadow.last_write(place).has_value()
         {
