@@ -2,6 +2,7 @@
 //!
 //! The files were built once from the sources beside them. Never build them again: a new format
 //! version adds new files. In `version_1_faulty.elf`, the building machine's folders were renamed.
+//! `version_2_c.elf` is `version_1.c` with version 2 of the launch block.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -61,13 +62,14 @@ fn a_rust_program_of_version_1_runs_and_is_explained() {
 }
 
 #[test]
-fn a_c_program_of_version_1_gets_the_hosts_services() {
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("input"), "100\n").unwrap();
-    let (status, stdout, stderr) =
-        eshmem(&folder, "run", "version_1_c.elf", "-n 2 --files . -- ff");
-    assert_eq!((status, &*stdout), (3, "355 2.5 of 2\n"), "{stderr}");
-    assert_eq!(fs::read_to_string(folder.path().join("out.txt")).unwrap(), "355 2.5");
+fn a_c_program_of_each_version_gets_the_hosts_services() {
+    for program in ["version_1_c.elf", "version_2_c.elf"] {
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join("input"), "100\n").unwrap();
+        let (status, stdout, stderr) = eshmem(&folder, "run", program, "-n 2 --files . -- ff");
+        assert_eq!((status, &*stdout), (3, "355 2.5 of 2\n"), "{program}: {stderr}");
+        assert_eq!(fs::read_to_string(folder.path().join("out.txt")).unwrap(), "355 2.5");
+    }
 }
 
 #[test]

@@ -84,7 +84,7 @@ roles! {
     Resizes = 19,
     /// The standard gives its new block no value, whatever it writes there.
     LeavesUndefined = 20,
-    /// The word that holds the end of the symmetric heap.
+    /// The word that holds the end of the symmetric heap, up to version 1 of the launch block.
     SymmetricHeapEnd = 21,
     /// The word that holds the size of the private heap.
     PrivateHeapSize = 22,

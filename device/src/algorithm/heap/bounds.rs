@@ -10,7 +10,6 @@ pub const GRAIN: usize = 8;
 /// The host gives it its first value, which the compiler must not take for 0.
 #[used]
 #[unsafe(export_name = "__eshmem_heap_top")]
-#[role(SymmetricHeapEnd)]
 pub static TOP: PerCore<usize> = PerCore::new(0);
 
 /// The bytes below the stack that the private heap spans.

@@ -134,9 +134,11 @@ routine! {
     symbols []
     registers [
         word = r0, holder = r1, zero = r2, turns = r3, found = r4, most = r4, left = r4, test = r5,
+        tries = r6,
     ]
     "    mov zero, #0"
     "    mov turns, #1"
+    "    mov tries, #0"
     "try:"
     "    mov found, holder"
     "    testset found, [word, zero]"
@@ -149,9 +151,14 @@ routine! {
     "    lsl turns, turns, #2"
     "    add most, most, #-4"
     "    lsl most, most, #2"
+    "    movlt most, zero"
     "    sub test, turns, most"
     "    movgt turns, most"
-    "    mov left, turns"
+    // Up to three more keep a PE from falling into step with others, and always coming too late.
+    "    add tries, tries, #1"
+    "    lsl left, tries, #30"
+    "    lsr left, left, #30"
+    "    add left, left, turns"
     "pause:"
     "    sub left, left, #1"
     "    bgt pause"

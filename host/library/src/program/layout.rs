@@ -43,11 +43,12 @@ impl Program {
             let symbol = self.symbols().iter().find(|symbol| symbol.roles.has(role))?;
             (symbol.size == 4).then_some(symbol.address)
         };
+        let top = self.symbols().iter().find(|symbol| symbol.name == launch::HEAP_TOP_SYMBOL);
         let state = runtime.bytes_per_pe.saturating_mul(pes as u32).min(SRAM_SIZE);
         Some(SramMap {
             pe_state: runtime.pe_table..(runtime.pe_table + state).next_multiple_of(8),
             stack: runtime.stack_limit..SRAM_SIZE,
-            symmetric_heap_word: word(Role::SymmetricHeapEnd),
+            symmetric_heap_word: top.map(|it| it.address).or_else(|| word(Role::SymmetricHeapEnd)),
             private_heap_word: word(Role::PrivateHeapSize),
             pes,
         })

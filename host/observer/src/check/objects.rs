@@ -91,8 +91,8 @@ impl Objects {
             images.push(known.or_else(|| Image::new(program, pes).map(Rc::new))?);
         }
         Some(Self {
+            heap_ends: images.iter().map(|image| image.layout.pe_state.end).collect(),
             images,
-            heap_ends: vec![0; pes],
             blocks: vec![Blocks::default(); pes],
             cleared: BTreeMap::new(),
             growing: None,
@@ -108,7 +108,8 @@ impl Objects {
         if let Some(image) = known.or_else(|| Image::new(program, self.images.len()).map(Rc::new)) {
             self.images[pe] = image;
         }
-        (self.heap_ends[pe], self.blocks[pe], self.windows[pe]) = Default::default();
+        self.heap_ends[pe] = self.images[pe].layout.pe_state.end;
+        (self.blocks[pe], self.windows[pe]) = Default::default();
     }
 
     #[inline(always)]
