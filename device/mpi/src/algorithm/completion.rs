@@ -7,7 +7,7 @@ use eshmem::__private::panic_heading;
 use eshmem::message::raw::{self, Collective};
 use eshmem_contract::probe;
 
-use super::operation::{Kind, Operation};
+use super::operation::{Kind, Operation, Retained};
 use super::point_to_point::receive;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::settle;
@@ -75,17 +75,16 @@ pub fn conclude(variable: &RequestVariable, status: StatusOut) -> c_int {
         status.report_empty();
         return SUCCESS;
     };
-    let (request, comm, mut is_retired) = (&operation.request, operation.comm.get(), false);
+    let (request, comm) = (&operation.request, operation.comm.get());
+    let _retained =
+        if operation.is_persistent.get() { Retained::default() } else { operation.take_retained() };
     let outcome = match comm {
         // The only posted receive goes on as a blocking one, which needs no queue.
         Some(comm) if raw::cancel_if_alone(request) => {
             probe::MpiComplete(operation);
             let (wanted, buffer) = (request.envelope.get(), request.buffer.get());
             // There is time for this until the message comes, and none afterwards.
-            is_retired = !operation.retains_any();
-            if is_retired {
-                retire(variable, operation);
-            }
+            retire(variable, operation);
             // SAFETY: the program has lent the buffer until this returns. The communicator and the
             // datatype are still retained, or are never freed.
             unsafe { receive(&comm.members, buffer, wanted.rank(), wanted.tag, status) }
@@ -94,20 +93,13 @@ pub fn conclude(variable: &RequestVariable, status: StatusOut) -> c_int {
             if comm.is_some() {
                 await_completion(operation);
             }
-            report(Some(operation), status)
+            let outcome = report(Some(operation), status);
+            retire(variable, operation);
+            outcome
         }
     };
-    let code = outcome.map_or_else(
-        |error| {
-            let comm = comm.map_or(CommHandle::NULL, Comm::handle);
-            raise(comm, error as c_int, panic_heading!("a request"))
-        },
-        |()| SUCCESS,
-    );
-    if !is_retired {
-        retire(variable, operation);
-    }
-    code
+    let Err(error) = outcome else { return SUCCESS };
+    raise(comm.map_or(CommHandle::NULL, Comm::handle), error as c_int, panic_heading!("a request"))
 }
 
 #[inline(always)]
@@ -119,7 +111,8 @@ fn await_completion(operation: Operation) {
     }
 }
 
-/// Ends the `operation` of `variable`, which is not under way.
+/// Ends the `operation` of `variable`, which is not under way. Unless it is persistent, it retains
+/// nothing any more.
 #[inline(never)]
 fn retire(variable: &RequestVariable, operation: Operation) {
     if operation.is_persistent.get() {
@@ -130,7 +123,7 @@ fn retire(variable: &RequestVariable, operation: Operation) {
         variable.set(None);
         settle(variable);
         // SAFETY: it is not under way, and the program's handle has just been cleared.
-        unsafe { operation.free() }
+        unsafe { operation.discard() }
     }
 }
 

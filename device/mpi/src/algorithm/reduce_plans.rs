@@ -9,12 +9,11 @@ use eshmem::message::raw::{Buffer, RawCommunicator, Reduction, Schedule};
 
 use super::plan::{Plan, Turn};
 use super::reduce::{Call, Workspace};
+use crate::base::IN_PLACE;
 use crate::base::argument::counted;
 use crate::base::error::{Error, Result};
 use crate::base::memory::settle;
-use crate::base::{Address, IN_PLACE};
 use crate::object::comm::Comm;
-use crate::object::datatype::Datatype;
 
 module_role!(Collective);
 
@@ -103,7 +102,7 @@ unsafe impl<Share: Fn(usize) -> c_int> Plan for ReduceAndScatter<Share> {
     #[inline(always)]
     fn begin(&mut self, comm: &Comm) -> Result {
         let (members, share, whole) = (&comm.members, &self.share, &mut self.call);
-        self.own_share = items(whole.datatype, whole.to, share(members.rank()))?;
+        self.own_share = whole.datatype.buffer(whole.to, share(members.rank()))?;
         let add = |total: c_int, rank| {
             counted(share(rank)).and(total.checked_add(share(rank)).ok_or(Error::Count))
         };
@@ -112,7 +111,7 @@ unsafe impl<Share: Fn(usize) -> c_int> Plan for ReduceAndScatter<Share> {
             whole.from = whole.to;
         }
         settle(whole);
-        let own = items(whole.datatype, whole.from, whole.count)?;
+        let own = whole.datatype.buffer(whole.from, whole.count)?;
         if members.rank() == 0 {
             let offset = own.address.distance_from(whole.from);
             whole.to = self.room.spares(whole, &own, 1)?[0].wrapping_sub(offset);
@@ -139,16 +138,11 @@ unsafe impl<Share: Fn(usize) -> c_int> Plan for ReduceAndScatter<Share> {
         }
         let (origin, count, datatype) = (self.call.to, (self.share)(rank), self.call.datatype);
         self.call.to = origin.wrapping_add(datatype.extent().wrapping_mul(count as usize));
-        let data = items(datatype, origin, count)?;
+        let data = datatype.buffer(origin, count)?;
         Ok(if rank == 0 {
             Turn::Copy { data, buffer: self.own_share }
         } else {
             Turn::Send(rank, data)
         })
     }
-}
-
-#[inline(never)]
-fn items(datatype: Datatype, origin: Address, count: c_int) -> Result<Buffer> {
-    datatype.buffer(origin, count)
 }

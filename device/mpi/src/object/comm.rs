@@ -10,6 +10,7 @@ use super::grid::Grid;
 use super::group::Group;
 use super::name::Name;
 use crate::base::error::{Error, Result, ensure};
+use crate::base::is_constant;
 use crate::base::memory::{allocate, deallocate, settle};
 use crate::base::state::is_running;
 
@@ -156,6 +157,7 @@ impl CommHandle {
         Self(&raw const SELF)
     }
 
+    #[inline(always)]
     pub fn is_predefined(self) -> bool {
         self == Self::world() || self == Self::alone()
     }
@@ -170,7 +172,8 @@ impl CommHandle {
     pub fn get(self) -> Result<&'static Comm> {
         ensure(is_running(), Error::Other)?;
         // Whatever an earlier call changed in it is settled here, once for all of them.
-        if self != Self::world() {
+        let is_in_sram = self.is_predefined();
+        if !(is_constant(is_in_sram.into()) && is_in_sram) {
             settle(self.0);
         }
         // SAFETY: a handle that is not null is live.

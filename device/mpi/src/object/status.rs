@@ -48,12 +48,15 @@ impl StatusOut {
     }
 
     /// Tells of no message, from `source`.
-    #[inline]
+    #[inline(always)]
     pub fn report_nothing(self, source: c_int) {
-        self.fill(|status| {
+        #[inline(never)]
+        fn blank(status: &mut Status, source: c_int) {
             (status.source, status.tag) = (source, ANY_TAG);
             (status.bytes, status.is_cancelled) = (0, 0);
-        });
+        }
+
+        self.fill(|status| blank(status, source));
     }
 
     /// Gives what the standard calls an empty status, which is that of no active request.

@@ -25,18 +25,16 @@ static DROPPED: PerCore<usize> = PerCore::new(0);
 pub struct Matching(());
 
 impl Matching {
-    #[inline(always)]
+    #[inline(never)]
     pub fn begin() -> Self {
         IS_MATCHING.store(true, Ordering::SeqCst);
-        if IS_VISITED.load(Ordering::SeqCst) {
-            give_way();
-        }
+        give_way();
         Self(())
     }
 }
 
 impl Drop for Matching {
-    #[inline(always)]
+    #[inline(never)]
     fn drop(&mut self) {
         if WITHDRAWN.load(Ordering::Relaxed) > DROPPED.get() {
             drop_withdrawn();
@@ -45,8 +43,7 @@ impl Drop for Matching {
     }
 }
 
-#[cold]
-#[inline(never)]
+#[inline(always)]
 #[role(Wait)]
 fn give_way() {
     while IS_VISITED.load(Ordering::SeqCst) {
@@ -56,8 +53,7 @@ fn give_way() {
     }
 }
 
-#[cold]
-#[inline(never)]
+#[inline(always)]
 fn drop_withdrawn() {
     while let Some(entry) = held::find_withdrawn() {
         entry.replace(None);

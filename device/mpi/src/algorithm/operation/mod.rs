@@ -77,6 +77,30 @@ impl Deref for Operation {
     }
 }
 
+/// A counted reference to each of the two, or to neither.
+#[derive(Default)]
+pub struct Retained(Option<(&'static Comm, Datatype)>);
+
+impl Drop for Retained {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[inline(never)]
+        unsafe fn release(comm: *const Comm, datatype: Datatype) {
+            // SAFETY: the caller gives up a reference to each.
+            unsafe {
+                Comm::release(comm);
+                datatype.release();
+            }
+        }
+
+        if let Some((comm, datatype)) = self.0 {
+            core::hint::cold_path();
+            // SAFETY: `keep` retained both, and this has the only note of that.
+            unsafe { release(comm, datatype) }
+        }
+    }
+}
+
 static SPARE: PerCore<Option<Operation>> = PerCore::new(None);
 static SPARE_COUNT: PerCore<usize> = PerCore::new(0);
 
@@ -200,11 +224,6 @@ impl Operation {
         settle(&*self);
     }
 
-    #[inline(always)]
-    pub fn retains_any(self) -> bool {
-        self.retained.get().is_some()
-    }
-
     /// Gives the program its handle, which a wait may read back at once.
     #[inline(always)]
     pub fn hand_over(self, request: Out<Option<Self>>) -> Result {
@@ -228,15 +247,23 @@ impl Operation {
     /// # Safety
     /// The operation is not under way, and no copy of its handle is used again.
     pub unsafe fn free(self) {
+        drop(self.take_retained());
+        // SAFETY: the conditions are the same.
+        unsafe { self.discard() }
+    }
+
+    /// What it has retained, for the caller to keep a little longer.
+    #[inline(always)]
+    pub fn take_retained(self) -> Retained {
+        Retained(self.retained.take())
+    }
+
+    /// [`free`](Self::free), once it retains nothing.
+    ///
+    /// # Safety
+    /// As for that.
+    pub unsafe fn discard(self) {
         self.comm.set(None);
-        if let Some((comm, datatype)) = self.retained.take() {
-            core::hint::cold_path();
-            // SAFETY: `keep` retained both for this operation.
-            unsafe {
-                Comm::release(comm);
-                datatype.release();
-            }
-        }
         let is_in_sram = address_of(self.0.as_ptr()).is_in_sram();
         if self.kind.get() == Kind::Collective {
             let whole = self.0.cast::<CollectiveRecord>().as_ptr();

@@ -16,7 +16,7 @@ use eshmem_contract::probe;
 use super::name::Name;
 use crate::base::error::{Error, Result, ensure};
 use crate::base::memory::{deallocate, settle};
-use crate::base::{Address, BOTTOM};
+use crate::base::{Address, BOTTOM, is_constant};
 
 // The fields of a basic type's handle, as `ESHMEM_MPI_BASIC` packs them.
 const BASIC: usize = 1;
@@ -294,6 +294,19 @@ impl Datatype {
     #[inline(always)]
     pub fn buffer(self, address: Address, count: c_int) -> Result<Buffer> {
         #[inline(never)]
+        fn of_any(datatype: Datatype, address: Address, count: c_int) -> Result<Buffer> {
+            datatype.describe(address, count)
+        }
+
+        if is_constant(self.0) {
+            self.describe(address, count)
+        } else {
+            of_any(self, address, count)
+        }
+    }
+
+    #[inline(always)]
+    fn describe(self, address: Address, count: c_int) -> Result<Buffer> {
         fn of_record(record: Option<&Record>, address: Address, count: usize) -> Result<Buffer> {
             // No type is needed for no items.
             let Some(record) = record else {
