@@ -37,8 +37,15 @@ pub fn barrier(comm: &Comm) -> Result {
     unsafe { run(&Schedule::barrier(&comm.members)) }
 }
 
-/// A gather if `GATHERS`, and otherwise a scatter.
-pub struct Rooted<B, const GATHERS: bool> {
+/// Which way the blocks of a collective with a root go.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Way {
+    Gather,
+    Scatter,
+}
+
+pub struct Rooted<B> {
+    pub way: Way,
     /// It is `None` if the root's block is in place.
     pub own: Option<Buffer>,
     /// Only the root asks for them.
@@ -47,7 +54,7 @@ pub struct Rooted<B, const GATHERS: bool> {
 }
 
 // SAFETY: `begin` checks the root, and every other rank is below the size.
-unsafe impl<B: Blocks, const GATHERS: bool> Plan for Rooted<B, GATHERS> {
+unsafe impl<B: Blocks> Plan for Rooted<B> {
     #[inline(always)]
     fn begin(&mut self, comm: &Comm) -> Result {
         let is_root = check_root(&comm.members, self.root)? == comm.members.rank();
@@ -55,24 +62,23 @@ unsafe impl<B: Blocks, const GATHERS: bool> Plan for Rooted<B, GATHERS> {
     }
 
     #[inline(always)]
-    unsafe fn turn(&mut self, members: &RawCommunicator, rank: usize) -> Result<Turn> {
-        let root = self.root as usize;
-        if members.rank() != root {
-            return Ok(match self.own {
-                Some(own) if rank == 0 && GATHERS => Turn::Send(root, own),
-                Some(own) if rank == 0 => Turn::Receive(root, own),
-                _ => Turn::End,
-            });
-        }
-        if rank == members.size() {
+    unsafe fn turn(&mut self, members: &RawCommunicator, index: usize) -> Result<Turn> {
+        let (root, gathers) = (self.root as usize, self.way == Way::Gather);
+        let is_root = members.rank() == root;
+        if index == if is_root { members.size() } else { 1 } {
             return Ok(Turn::End);
         }
-        let block = (self.blocks)(rank)?;
+        let (peer, block) = match self.own {
+            Some(own) if !is_root => (root, own),
+            _ => (index, (self.blocks)(index)?),
+        };
         Ok(match self.own {
-            _ if rank != root && GATHERS => Turn::Receive(rank, block),
-            _ if rank != root => Turn::Send(rank, block),
-            Some(own) if GATHERS => Turn::Copy { data: own, buffer: block },
-            Some(own) => Turn::Copy { data: block, buffer: own },
+            _ if peer != members.rank() && is_root == gathers => Turn::Receive(peer, block),
+            _ if peer != members.rank() => Turn::Send(peer, block),
+            Some(own) => {
+                let (data, buffer) = if gathers { (own, block) } else { (block, own) };
+                Turn::Copy { data, buffer }
+            }
             None => Turn::Skip,
         })
     }
@@ -127,14 +133,15 @@ unsafe impl<Outgoing: Blocks, Incoming: Blocks> Plan for AllToAll<Outgoing, Inco
 /// # Safety
 /// The buffers that send are readable, and those that receive are writable.
 #[inline(never)]
-pub unsafe fn rooted<const GATHERS: bool>(
+pub unsafe fn rooted(
+    way: Way,
     comm: &Comm,
     own: Option<Buffer>,
     blocks: BlockOf,
     root: c_int,
 ) -> Result {
     // SAFETY: the plan's buffers are `own` and the blocks.
-    unsafe { carry_out(comm, Rooted::<_, GATHERS> { own, blocks, root }) }
+    unsafe { carry_out(comm, Rooted { way, own, blocks, root }) }
 }
 
 /// # Safety

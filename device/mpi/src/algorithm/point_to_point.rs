@@ -123,6 +123,9 @@ pub unsafe fn exchange(
     from: Peer,
     status: StatusOut,
 ) -> Result {
+    /// In a ring, the receiver is often just about to take the last message out of its slot.
+    const LOOKS: usize = 12;
+
     let mut request = MaybeUninit::uninit();
     let mut started = None;
     // SAFETY: a destination is a member's rank, and `data` is readable. `buffer` is writable, and
@@ -130,7 +133,8 @@ pub unsafe fn exchange(
     unsafe {
         if let Some((to, send_tag)) = to {
             if let Some((from, tag)) = from
-                && !raw::goes_at_once(data, members.member(to))
+                && let receiver = members.member(to)
+                && !(0..LOOKS).any(|_| raw::goes_at_once(data, receiver))
             {
                 let request = &*request.write(members.receiving(buffer, from, tag));
                 request.start_receive();

@@ -8,7 +8,9 @@ use eshmem::message::raw::{Buffer, Schedule};
 use eshmem_contract::probe::{Collective as Kind, MpiCollective};
 
 use super::blocks::{BlockArray, TypedBlocks, own};
-use crate::algorithm::collective::{BlockOf, all_gather, all_to_all, barrier, check_root, rooted};
+use crate::algorithm::collective::{
+    BlockOf, Way, all_gather, all_to_all, barrier, check_root, rooted,
+};
 use crate::algorithm::operation::Operation;
 use crate::algorithm::plan::run;
 use crate::algorithm::window::visibility::confirm_stores;
@@ -74,7 +76,7 @@ functions! {
         let (comm, own) = (comm.get()?, own(from, own_count, own_type)?);
         let blocks = BlockArray::even(to, count, datatype);
         // SAFETY: each member lends its items, and the root a block for each member.
-        unsafe { rooted::<true>(comm, own, &|rank| blocks.of(rank), root)? }
+        unsafe { rooted(Way::Gather, comm, own, &|rank| blocks.of(rank), root)? }
     }
 
     fn MPI_Gatherv(
@@ -86,7 +88,7 @@ functions! {
         // SAFETY: each member lends its items, and the root a count, offset and block for each.
         unsafe {
             let blocks = BlockArray::uneven(to, counts, offsets, datatype);
-            rooted::<true>(comm, own, &|rank| blocks.of(rank), root)?
+            rooted(Way::Gather, comm, own, &|rank| blocks.of(rank), root)?
         }
     }
 
@@ -98,7 +100,7 @@ functions! {
         let (comm, own) = (comm.get()?, own(to, own_count, own_type)?);
         let blocks = BlockArray::even(from, count, datatype);
         // SAFETY: each member lends its items, and the root a block for each member.
-        unsafe { rooted::<false>(comm, own, &|rank| blocks.of(rank), root)? }
+        unsafe { rooted(Way::Scatter, comm, own, &|rank| blocks.of(rank), root)? }
     }
 
     fn MPI_Scatterv(
@@ -110,7 +112,7 @@ functions! {
         // SAFETY: each member lends its items, and the root a count, offset and block for each.
         unsafe {
             let blocks = BlockArray::uneven(from, counts, offsets, datatype);
-            rooted::<false>(comm, own, &|rank| blocks.of(rank), root)?
+            rooted(Way::Scatter, comm, own, &|rank| blocks.of(rank), root)?
         }
     }
 

@@ -8,7 +8,7 @@ use eshmem_contract::probe::{Collective as Kind, MpiCollective};
 
 use super::blocks::{BlockArray, TypedBlocks, own};
 use super::kept::{kept, kept_with_types};
-use crate::algorithm::collective::{AllToAll, Rooted};
+use crate::algorithm::collective::{AllToAll, Rooted, Way};
 use crate::algorithm::operation::Operation;
 use crate::base::argument::Out;
 use crate::base::error::Result;
@@ -31,7 +31,8 @@ type Own = (Option<Buffer>, Datatype);
 /// # Safety
 /// Until the request is complete, the buffers that send are readable and the others writable.
 #[inline(never)]
-unsafe fn rooted<const GATHERS: bool>(
+unsafe fn rooted(
+    way: Way,
     comm: CommHandle,
     (own, own_type): Own,
     blocks: BlockArray,
@@ -40,7 +41,7 @@ unsafe fn rooted<const GATHERS: bool>(
 ) -> Result {
     let comm = comm.get()?;
     let count = if comm.members.rank() == root as usize { comm.members.size() } else { 0 };
-    let plan = Rooted::<_, GATHERS> { own, blocks: kept(blocks, count, BlockArray::of)?, root };
+    let plan = Rooted { way, own, blocks: kept(blocks, count, BlockArray::of)?, root };
     // SAFETY: the plan's buffers are `own` and the blocks.
     unsafe { Operation::start_plan(comm, own_type, plan, request) }
 }
@@ -88,7 +89,9 @@ functions! {
         MpiCollective(Kind::Gather, comm, root, 0, from, own_count, own_type, to, count, datatype);
         let own = own_and_type(from, own_count, own_type)?;
         // SAFETY: the program lends what the blocking call needs, until it has waited.
-        unsafe { rooted::<true>(comm, own, BlockArray::even(to, count, datatype), root, request)? }
+        unsafe {
+            rooted(Way::Gather, comm, own, BlockArray::even(to, count, datatype), root, request)?
+        }
     }
 
     fn MPI_Igatherv(
@@ -101,7 +104,7 @@ functions! {
         // SAFETY: the program lends what the blocking call needs, until it has waited.
         unsafe {
             let blocks = BlockArray::uneven(to, counts, offsets, datatype);
-            rooted::<true>(comm, own, blocks, root, request)?
+            rooted(Way::Gather, comm, own, blocks, root, request)?
         }
     }
 
@@ -114,7 +117,7 @@ functions! {
         let own = own_and_type(to, own_count, own_type)?;
         // SAFETY: the program lends what the blocking call needs, until it has waited.
         unsafe {
-            rooted::<false>(comm, own, BlockArray::even(from, count, datatype), root, request)?
+            rooted(Way::Scatter, comm, own, BlockArray::even(from, count, datatype), root, request)?
         }
     }
 
@@ -128,7 +131,7 @@ functions! {
         // SAFETY: the program lends what the blocking call needs, until it has waited.
         unsafe {
             let blocks = BlockArray::uneven(from, counts, offsets, datatype);
-            rooted::<false>(comm, own, blocks, root, request)?
+            rooted(Way::Scatter, comm, own, blocks, root, request)?
         }
     }
 

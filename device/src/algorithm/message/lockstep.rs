@@ -51,12 +51,13 @@ static GATHERED: Words<{ 2 * MOST_GATHERED / 4 }> = Words::new();
 static TURN: PerCore<usize> = PerCore::new(0);
 
 /// Runs the butterfly on `state`. In each round, `give` may write to a partner's base before its
-/// signal, and `take` follows this PE's own. Both get the round's bit and its signal's offset.
+/// signal, and `take` follows this PE's own. Both get that signal's offset, which is 8 more in each
+/// round, and `take` the round's bit.
 #[inline(always)]
 fn butterfly<State: Copy>(
     call: usize,
     mut state: State,
-    give: impl Fn(State, Base, usize, usize),
+    give: impl Fn(State, Base, usize),
     take: impl Fn(State, usize, usize) -> State,
 ) -> Result<State, Mismatch> {
     let (me, count) = (my_pe().number(), pe_count());
@@ -70,7 +71,7 @@ fn butterfly<State: Copy>(
             // SAFETY: each partner below is under the count, and every PE has the signal there.
             unsafe {
                 let base = Route::to(Pe::new_unchecked(partner)).fixed_base();
-                give(state, base, bit, offset);
+                give(state, base, offset);
                 store_last(base + signal, call);
             }
         };
@@ -110,7 +111,7 @@ pub fn reduce(
         1 + 2 * bytes,
         value,
         // SAFETY: every PE has an aligned operand for each signal.
-        |value, base, _, offset| unsafe { access::store(base + operand(offset), value) },
+        |value, base, offset| unsafe { access::store(base + operand(offset), value) },
         |value, bit, offset| {
             // SAFETY: there is an aligned operand for each signal.
             let other = unsafe { access::load(operand(offset)) };
@@ -128,20 +129,21 @@ pub fn reduce(
 #[inline(never)]
 pub unsafe fn gather(own: &Buffer) -> Result<LocalAddress, Mismatch> {
     let all = address_of(&GATHERED) + TURN.get() * (MOST_GATHERED / 4);
-    let (me, total) = (my_pe().number(), own.bytes * pe_count());
-    let start = me * own.bytes;
-    // SAFETY: `own` may be read, and its place lies within the total.
-    unsafe { Buffer::dense(all + start, own.bytes).fill_from(own) };
+    let (me, end_of_all) = (my_pe().number(), all.get() + own.bytes * pe_count());
+    let start = all + me * own.bytes;
+    // SAFETY: `own` may be read, and its place lies among the blocks.
+    unsafe { Buffer::dense(start, own.bytes).fill_from(own) };
     butterfly(
         2 + 2 * own.bytes,
-        (),
-        |_, base, bit, _| {
-            let start = (me & !(bit - 1)) * own.bytes;
-            let (half, bytes) = (all + start, (bit * own.bytes).min(total - start));
-            // SAFETY: every PE has the blocks there, and the length is cut to their end.
-            unsafe { copy(base + half, half, bytes) }
+        // The blocks that this PE has so far.
+        (start, own.bytes),
+        // SAFETY: every PE has room for the blocks at the same address.
+        |(start, bytes), base, _| unsafe { copy(base + start, start, bytes) },
+        |(start, bytes), bit, offset| {
+            let half = own.bytes << (offset / 8);
+            let start = if me & bit == 0 { start } else { start.wrapping_sub(half) };
+            (start, (bytes + half).min(end_of_all - start.get()))
         },
-        |_, _, _| {},
     )?;
     Ok(all)
 }
