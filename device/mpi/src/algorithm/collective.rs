@@ -156,6 +156,7 @@ pub unsafe fn all_to_all(comm: &Comm, outgoing: Option<BlockOf>, incoming: Block
 ///
 /// # Safety
 /// `own` is readable, and the `blocks` are readable and writable.
+#[inline(always)]
 pub unsafe fn all_gather(comm: &Comm, own: Option<Buffer>, blocks: BlockOf) -> Result {
     let own = own.map_or_else(|| blocks(comm.members.rank()), Ok)?;
     // SAFETY: every outgoing block is `own`, which is readable.

@@ -136,7 +136,8 @@ pub unsafe fn exchange(
                 && let receiver = members.member(to)
                 && !(0..LOOKS).any(|_| raw::goes_at_once(data, receiver))
             {
-                let request = &*request.write(members.receiving(buffer, from, tag));
+                let (wanted, sender) = (members.envelope(from, tag), members.likely(from));
+                let request = &*request.write(Request::with(wanted, buffer, sender));
                 request.start_receive();
                 started = Some(request);
             }

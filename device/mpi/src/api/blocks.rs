@@ -92,7 +92,7 @@ impl TypedBlocks {
 }
 
 /// This rank's own block, unless it is in place.
-#[inline(never)]
+#[inline(always)]
 pub fn own(address: Address, count: c_int, datatype: Datatype) -> Result<Option<Buffer>> {
     if address == IN_PLACE { Ok(None) } else { datatype.buffer(address, count).map(Some) }
 }

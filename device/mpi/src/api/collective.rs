@@ -124,18 +124,18 @@ functions! {
         let (comm, own) = (comm.get()?, own(from, own_count, own_type)?);
         let blocks = BlockArray::even(to, count, datatype);
         let (rank, size) = (comm.members.rank(), comm.members.size());
+        let own = own.map_or_else(|| blocks.of(rank), Ok)?;
         let block = datatype.buffer(to, count)?.bytes;
         let is_small = block <= MOST_GATHERED && block * size <= MOST_GATHERED;
         // SAFETY: the program lends its items, and a block for each member.
         unsafe {
             if is_small && comm.is_everyone() {
-                let own = own.map_or_else(|| blocks.of(rank), Ok)?;
                 let all = datatype.buffer(to, count.wrapping_mul(size as c_int))?;
                 ensure(own.bytes == block, Error::Truncate)?;
                 let gathered = lockstep::gather(&own).or(Err(Error::Mismatch))?;
                 all.fill_from(&Buffer::dense(gathered, all.bytes));
             } else {
-                all_gather(comm, own, &|rank| blocks.of(rank))?
+                all_gather(comm, Some(own), &|rank| blocks.of(rank))?
             }
         }
     }

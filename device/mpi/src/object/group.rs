@@ -78,17 +78,28 @@ impl Group {
         ranks: impl Iterator<Item = c_int> + Clone,
     ) -> Result<Self> {
         let pes = self.pes()?;
-        for (index, rank) in ranks.clone().enumerate() {
-            let is_repeated = ranks.clone().take(index).any(|earlier| earlier == rank);
-            ensure((rank as usize) < pes.len() && !is_repeated, Error::ListedRank)?;
+        ensure(ranks.clone().all(|rank| (rank as usize) < pes.len()), Error::ListedRank)?;
+        // SAFETY: each rank is below the length. The group is new.
+        unsafe {
+            Self::of(ranks.map(|rank| *pes.get_unchecked(rank as usize)))?.within(pes, selection)
         }
-        let named = Self::of(ranks.filter_map(|rank| pes.get(rank as usize).copied()))?;
-        if selection == Selection::Include {
-            return Ok(named);
-        }
-        let others = Self::of(filter(pes, Selection::Exclude, named.pes()?));
-        // SAFETY: `named` was made here, and `others` has its own copy of the numbers.
-        unsafe { named.free() };
+    }
+
+    /// This group or the rest of `pes`, unless it names a member twice.
+    ///
+    /// # Safety
+    /// The caller has the only handle, and does not use it again.
+    #[inline(never)]
+    unsafe fn within(self, pes: &[u16], selection: Selection) -> Result<Self> {
+        let named = self.pes()?;
+        let is_first = |(rank, &pe)| rank_in(named, pe) == Some(rank);
+        let others = match selection {
+            _ if !named.iter().enumerate().all(is_first) => Err(Error::ListedRank),
+            Selection::Include => return Ok(self),
+            Selection::Exclude => Self::of(filter(pes, Selection::Exclude, named)),
+        };
+        // SAFETY: this is the only handle, and `others` has its own copy of the numbers.
+        unsafe { self.free() };
         others
     }
 

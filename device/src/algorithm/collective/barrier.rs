@@ -11,6 +11,7 @@ use eshmem_contract::launch::{BarrierPlan, BarrierRound};
 use super::bytes::Bytes;
 use super::rendezvous::Peers;
 use crate::algorithm::ranks::{Members, Ring};
+use crate::chip::address::{LocalAddress, address_of};
 use crate::chip::instruction::routine;
 use crate::transport::mesh::identity::pe_count;
 use crate::transport::mesh::quiet::quiet_for_barrier;
@@ -33,6 +34,12 @@ const _: () =
 #[inline(always)]
 pub fn barrier_turn() -> usize {
     PLAN.0[offset_of!(BarrierPlan, turn) / 4].load(Ordering::Relaxed) as usize
+}
+
+/// Where the [`BarrierPlan`] lies. The barrier that keeps messages moving follows it too.
+#[inline(always)]
+pub fn barrier_plan() -> LocalAddress {
+    address_of(&PLAN)
 }
 
 #[inline]

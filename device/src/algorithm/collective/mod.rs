@@ -20,7 +20,7 @@ mod spread_all;
 #[cfg(symmetric_dram)]
 mod staged;
 
-pub use barrier::{barrier, barrier_all, barrier_turn, small_barrier_all};
+pub use barrier::{barrier, barrier_all, barrier_plan, barrier_turn, small_barrier_all};
 pub use bytes::Bytes;
 pub use scan::{inclusive_scan, shift_value};
 #[cfg(symmetric_dram)]

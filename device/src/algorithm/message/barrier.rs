@@ -1,81 +1,42 @@
-//! The barrier of all PEs, with no messages. As in SHMEM's, a PE signals three others in each
-//! round, further off than before. Unlike there, one that has to wait keeps messages moving.
+//! Barriers of all PEs that send no messages. Unlike in SHMEM's, a PE that has to wait keeps
+//! messages moving.
 
+use core::mem::offset_of;
 use core::sync::atomic::AtomicU32;
 
+use eshmem_contract::launch::{BarrierPlan, BarrierRound};
+
 use super::progress::{await_late_word, await_word};
-use crate::chip::access::{self, store_last};
-use crate::chip::address::{Address, RemoteAddress, address_of};
-use crate::chip::per_core::PerCore;
-use crate::transport::mesh::identity::{my_pe, pe_count};
+use crate::algorithm::collective::barrier_plan;
+use crate::chip::access::{self, ordering_point, store_last};
+use crate::chip::address::{LocalAddress, RemoteAddress, address_of};
+use crate::transport::mesh::identity::my_pe;
 use crate::transport::mesh::route::Route;
 use crate::transport::pe::Pe;
 
-/// Enough for 1,024 PEs.
-const MOST_ROUNDS: usize = 5;
-const ALL_SIGNALS: usize = 0x01_0101;
-
-#[repr(C, align(8))]
-struct Round {
-    /// The three bytes to set. Where there are too few PEs, some are this PE's.
-    targets: [PerCore<RemoteAddress>; 3],
-    is_last: PerCore<u32>,
-    /// A byte for each signal. Successive barriers take turns with the two words, since another
-    /// PE can be one barrier ahead.
-    arrived: [AtomicU32; 2],
-}
-
-static ROUNDS: [Round; MOST_ROUNDS] = [const {
-    Round {
-        targets: [const { PerCore::new(Address::NULL) }; _],
-        is_last: PerCore::new(0),
-        arrived: [const { AtomicU32::new(0) }; _],
-    }
-}; _];
-/// The offset of the word that the next barrier uses: 0 or 4.
-static TURN: PerCore<usize> = PerCore::new(0);
-
-#[cold]
-#[inline(never)]
-fn plan() {
-    let (me, count, mut distance) = (my_pe().number(), pe_count(), 1);
-    for round in &ROUNDS {
-        let step = distance;
-        for (signal, target) in round.targets.iter().enumerate() {
-            let ahead = if distance < count { me + distance } else { me };
-            // SAFETY: `ahead` is below twice the count.
-            let pe = unsafe { Pe::new_unchecked(ahead.checked_sub(count).unwrap_or(ahead)) };
-            target.set(Route::to(pe).base() + (address_of(&round.arrived) + signal));
-            distance += step;
-        }
-        round.is_last.set((distance >= count).into());
-    }
-}
-
-/// Waits until every PE has called it.
+/// Waits until every PE has called it. It has the plan and the signals of SHMEM's barrier.
 #[inline(never)]
 pub fn barrier() {
-    if ROUNDS[0].targets[0].get() == Address::NULL {
-        plan();
-    }
-    let (turn, mut next) = (TURN.replace(TURN.get() ^ 4), ROUNDS.as_ptr());
-    loop {
-        // SAFETY: one of the rounds is the last. Each target is a byte of some PE's atomics, and
-        // nobody writes this PE's word again until it has started another barrier.
-        unsafe {
-            let round = &*next;
-            let target = |signal: usize| round.targets[signal].get() + turn;
-            let (first, second, third) = (target(0), target(1), target(2));
-            store_last(first, 1u8);
-            access::store(second, 1u8);
-            access::store(third, 1u8);
-            let arrived = address_of(&round.arrived) + turn;
-            await_word(arrived, ALL_SIGNALS);
-            access::store(arrived, 0u32);
-            if round.is_last.get() != 0 {
-                return;
-            }
-            next = next.add(1);
+    let (mut round, turn_word) = (barrier_plan(), barrier_plan() + offset_of!(BarrierPlan, turn));
+    // SAFETY: the host has filled in the plan, which is all atomics. Each target is a byte of some
+    // PE's plan, and nobody writes this PE's word again until it has started another barrier.
+    unsafe {
+        let all_signals: usize = access::load(round + offset_of!(BarrierPlan, all_signals));
+        let turn: usize = access::load(turn_word);
+        access::store(turn_word, (all_signals - turn) as u8);
+        while round != LocalAddress::NULL {
+            // No PE writes these fields.
+            let BarrierRound { targets, next, .. } = *round.pointer();
+            let signal = |target: u32| {
+                access::store(RemoteAddress::new(target as usize) + turn, all_signals as u8)
+            };
+            ordering_point();
+            signal(targets[0]);
+            signal(targets[1]);
+            signal(targets[2]);
+            await_word(round + turn, all_signals);
+            access::store(round + turn, 0u32);
+            round = LocalAddress::new(next as usize);
         }
     }
 }

@@ -165,12 +165,6 @@ impl RawCommunicator {
         request.prepare(self.envelope(from, tag), buffer, self.likely(from));
     }
 
-    /// A request that [`prepare_receive`](Self::prepare_receive) has made a receive.
-    #[inline(always)]
-    pub fn receiving(&self, buffer: Buffer, from: usize, tag: u32) -> Request {
-        Request::with(self.envelope(from, tag), buffer, self.likely(from))
-    }
-
     /// The same members, in a context that the program's messages cannot reach.
     #[inline(always)]
     pub fn for_collectives(&self) -> Self {

@@ -46,9 +46,10 @@ impl Drop for Matching {
 #[inline(always)]
 #[role(Wait)]
 fn give_way() {
-    while IS_VISITED.load(Ordering::SeqCst) {
+    let is_visited = || IS_VISITED.load(Ordering::SeqCst);
+    while is_visited() {
         IS_MATCHING.store(false, Ordering::SeqCst);
-        while IS_VISITED.load(Ordering::SeqCst) {}
+        while is_visited() {}
         IS_MATCHING.store(true, Ordering::SeqCst);
     }
 }

@@ -150,8 +150,9 @@ impl Request {
         Self::with(Envelope::new(0, 0, 0), Buffer::EMPTY, Pe::FIRST)
     }
 
+    /// One that has been [prepared](Self::prepare) with these.
     #[inline(always)]
-    pub(super) const fn with(envelope: Envelope, buffer: Buffer, peer: Pe) -> Self {
+    pub const fn with(envelope: Envelope, buffer: Buffer, peer: Pe) -> Self {
         Self {
             envelope: Cell::new(envelope),
             buffer: Cell::new(buffer),

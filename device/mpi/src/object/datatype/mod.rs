@@ -340,7 +340,7 @@ impl Datatype {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn retain(self) {
         if let Some(record) = self.derived() {
             // SAFETY: a derived type's record may be written.
@@ -365,9 +365,8 @@ impl Datatype {
     /// As for [`release`](Self::release).
     #[inline(never)]
     unsafe fn release_record(self) {
-        // Records with no references are linked through their counts, so any depth takes no stack.
-        let mut unused = Self::NULL;
-        let drop_reference = |datatype: Self, unused: &mut Self| {
+        #[inline(never)]
+        fn drop_reference(datatype: Datatype, unused: &mut Datatype) {
             let Some(record) = datatype.derived() else { return };
             // SAFETY: a derived type's record may be written, and stays until its count is 0.
             let references = unsafe { &mut (*record).references };
@@ -376,15 +375,17 @@ impl Datatype {
                 *references = core::mem::replace(unused, datatype).0;
             }
             settle(record);
-        };
+        }
+
+        // Records with no references are linked through their counts, so any depth takes no stack.
+        let mut unused = Self::NULL;
         drop_reference(self, &mut unused);
         while let this = unused
             && let Some(record) = this.record()
         {
             unused = Self(record.references);
-            for used in this.old_types().chain([record.hidden]) {
-                drop_reference(used, &mut unused);
-            }
+            this.old_types().for_each(|used| drop_reference(used, &mut unused));
+            drop_reference(record.hidden, &mut unused);
             // SAFETY: only derived types are listed, and nothing refers to this one or its name.
             unsafe {
                 record.name.free();

@@ -75,7 +75,7 @@ impl Transfer {
             let is_complete = library::test(self.handle) != 0;
             if let Some(request) = self.request.as_ref().filter(|_| is_complete) {
                 if self.is_receive {
-                    request.buffer.get().fill_from(dense(&mut self.staged));
+                    request.buffer.get().fill_from(&dense(&mut self.staged));
                 }
                 request.is_complete.set(true);
             }
@@ -110,13 +110,13 @@ impl Engine {
         request.is_complete.set(is_short);
         // SAFETY: the data may be read, and each transfer keeps its staged bytes where they are.
         unsafe {
-            dense(&mut staged[size_of::<Header>()..]).fill_from(data);
+            dense(&mut staged[size_of::<Header>()..]).fill_from(&data);
             let bytes = counted(staged.len());
             let handle = library::start_send(worlds().headers, to, 0, staged.as_ptr(), bytes, 0);
             self.watch(Transfer { handle, staged, request: null(), is_receive: false });
             if !is_short {
                 let mut staged = vec![0; if data.shape.is_null() { 0 } else { data.bytes }];
-                dense(&mut staged).fill_from(data);
+                dense(&mut staged).fill_from(&data);
                 let from = if staged.is_empty() { data.address.pointer() } else { staged.as_ptr() };
                 let handle = library::start_send(worlds().bodies, to, ticket, from, length, 1);
                 self.watch(Transfer { handle, staged, request, is_receive: false });
@@ -132,7 +132,7 @@ impl Engine {
         request.length.set(length);
         if header.ticket == 0 {
             // SAFETY: the buffer may be written.
-            unsafe { buffer.fill_from(dense(&mut bytes[size_of::<Header>()..])) };
+            unsafe { buffer.fill_from(&dense(&mut bytes[size_of::<Header>()..])) };
             return request.is_complete.set(true);
         }
         let goes_straight = buffer.shape.is_null() && length <= buffer.bytes;
