@@ -33,6 +33,14 @@ const PORTABLE: [&str; 17] = [
     "window_memory",
 ];
 
+/// The code and data that these took in the first release. No program may outgrow that.
+const FIRST_RELEASE_BYTES: [(&str, u64); 4] = [
+    ("messages", 17_942),
+    ("datatypes", 19_347),
+    ("reductions", 28_639),
+    ("communicators", 16_593),
+];
+
 fn mpi_program(name: &str) -> Program {
     build(format!("tests/mpi/{name}.c"), &["--opt-level", "s"])
 }
@@ -65,6 +73,10 @@ fn prints_what_open_mpi_does(name: &str) -> Program {
 
 fn prints_the_same(name: &str) -> Program {
     let (program, expected) = (mpi_program(name), read(&format!("tests/mpi/{name}.out")));
+    if let Some(&(_, most)) = FIRST_RELEASE_BYTES.iter().find(|(it, _)| *it == name) {
+        let sram = program.footprint().sram;
+        assert!(sram.code + sram.data + sram.zeroed <= most, "{name}: {sram:?}");
+    }
     let plain = job(&program).pes(RANKS);
     assert_eq!(by_rank(&succeed(&plain, name).stdout), expected);
     for seed in 0..20 {
@@ -336,6 +348,16 @@ fn ping_pong_is_as_quick_and_small_as_the_docs_promise() {
         // The flags of this many PEs take the room of half the slots.
         let cycles = timings(job(&program).mesh(Mesh::new(9, 9).unwrap()));
         assert!(cycles.into_keys().eq([8, 32, 128, 512, 2048, 8192]));
+    }
+}
+
+#[test]
+fn requests_and_collectives_are_as_quick_as_promised() {
+    let printed = succeed(&job(&build("tests/mpi/timings.c", &[])), "timings").stdout;
+    let limits = [("`Isend`", 350), ("`Barrier`", 180), ("`Allreduce`", 400), ("`Allgather`", 800)];
+    for (call, most) in limits {
+        let line = printed.lines().find(|line| line.contains(call)).unwrap();
+        assert!(line.rsplit(' ').next().unwrap().parse::<u32>().unwrap() <= most, "{line}");
     }
 }
 
