@@ -17,7 +17,9 @@ const ANYWHERE: &str = "platform transfers loading team control pointers named p
 
 /// A folder with the built programs, and with the eSDK's stand-in under an awkward name.
 static PROJECT: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("e-hal");
+    // Some runners give each test a process.
+    let folder =
+        Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("e-hal-{}", std::process::id()));
     let _ = fs::remove_dir_all(&folder);
     fs::create_dir_all(&folder).unwrap();
     for file in fs::read_dir(repository("tests/accelerator/e_hal")).unwrap().map(Result::unwrap) {

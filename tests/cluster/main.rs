@@ -230,7 +230,7 @@ fn with_no_library_the_message_names_the_package() {
 #[test]
 fn what_needs_the_chip_is_refused() {
     for option in ["--check", "--chaos=1", "--mesh=2x2", "--board", "--layout=sram", ":"] {
-        let (_, errors) = ends_with(2, &mut on_cluster("run", &["hello.rs", option]));
+        let (_, errors) = ends_with(2, &mut on_cluster("run", &["hello.rs", option, "other.rs"]));
         assert!(errors.contains("is for the emulator or the board"), "{errors}");
     }
     let (_, errors) = ends_with(1, &mut on_cluster("run", &["device/examples/histogram.c"]));

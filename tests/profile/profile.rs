@@ -143,7 +143,9 @@ fn each_stall_is_under_the_line_that_has_it() {
     assert_eq!(figure(&lines, &print, "halted"), HOST_SERVICE - 1, "{text}");
     // The emulator skips most turns of a spin, and they still count.
     assert!(line("/* spin", "cycles") >= HOST_SERVICE, "{text}");
-    assert_eq!(line("/* narrow", "other"), 2 * 2 * 3 * u64::from(NARROW_LOAD), "{text}");
+    // That column also has fetches, of which each of the four calls may lose one.
+    let narrow = 2 * 2 * 3 * u64::from(NARROW_LOAD);
+    assert!((narrow..=narrow + 4).contains(&line("/* narrow", "other")), "{text}");
 }
 
 #[test]
