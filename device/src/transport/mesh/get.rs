@@ -60,7 +60,7 @@ unsafe fn get_or_borrow<const MAY_BE_DRAM: bool>(
     finish: impl Fn(Borrowed),
 ) {
     let base = Route::to(pe).for_get();
-    // Past SRAM's end, this makes any length count as large.
+    // Past SRAM's end, this keeps any length from counting as one doubleword.
     let outside_sram = if MAY_BE_DRAM { to.get() & !(SRAM_SIZE as usize - 1) } else { 0 };
     // SAFETY: `pe` has the symmetric bytes at `base + from`, and `to` may be written.
     unsafe {
@@ -68,10 +68,13 @@ unsafe fn get_or_borrow<const MAY_BE_DRAM: bool>(
             return store_double(to, load_double(base + from));
         }
         core::hint::cold_path();
-        if (length | outside_sram) < LEAST_SENT {
-            return copy(to, base + from, length);
-        }
-        if let Some(channel) = start_large_get::<MAY_BE_DRAM>(to, from, length, base) {
+        // The length alone decides, so a program whose gets are all short has no code for DMA.
+        if length < LEAST_SENT {
+            copy(to, base + from, length);
+            if outside_sram != 0 {
+                confirm_dram();
+            }
+        } else if let Some(channel) = start_large_get::<MAY_BE_DRAM>(to, from, length, base) {
             finish(channel);
         }
     }
