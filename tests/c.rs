@@ -61,7 +61,8 @@ fn waiting_for_a_sleeping_pe_takes_the_emulator_next_to_no_work() {
         let outcome = job.run_with_stdin(&mut chip, &mut std::io::sink(), &mut std::io::sink());
         assert!(outcome.unwrap().success() && chip.now() > 4 * 600_000_000);
         // Polls of a PE's own memory never take work. Those over the mesh must have been skipped.
-        let polling: u64 = (0..4).map(|pe| chip.counters(pe).stalls.remote_load).sum();
+        // Two PEs can poll a lock's home at once, and one skip serves both.
+        let polling = (0..4).map(|pe| chip.counters(pe).stalls.remote_load).max().unwrap();
         assert!(
             polling <= chip.skipped_cycles() + 1_000_000,
             "{polling} {}",

@@ -1,4 +1,4 @@
-/* Each PE in turn sleeps for a second while it holds a lock. The next in line polls it meanwhile. */
+/* Each PE in turn sleeps for a second while it holds a lock. The next two poll it meanwhile. */
 #include <shmem.h>
 #include <unistd.h>
 
