@@ -58,7 +58,8 @@ SECTIONS
 
   /* Small statics lie on both sides of the start of .bss, where one instruction reaches them. */
   .data : { *(SORT_BY_ALIGNMENT(.data*)) *(SORT_BY_ALIGNMENT(.sdata*)) } > SRAM
-  .sbss (NOLOAD) : { *(SORT_BY_ALIGNMENT(.sbss*)) } > SRAM
+  /* In .bss, that one word would push the program's first arrays off their doublewords. */
+  .sbss (NOLOAD) : { *(SORT_BY_ALIGNMENT(.sbss*)) *(.bss.__eshmem_heap_top) } > SRAM
   .bss.symmetric (NOLOAD) : SUBALIGN(8) { *(.bss.eshmem.symmetric.*) } > SRAM
   .bss (NOLOAD) : { *(SORT_BY_ALIGNMENT(.bss*)) *(COMMON) } > SRAM
 
