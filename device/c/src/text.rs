@@ -11,6 +11,8 @@ unsafe extern "C" {
 }
 
 c_functions! {
+    // A constant text would otherwise be copied in line, a byte at a time.
+    #[inline(never)]
     fn strndup(text: *const c_char, most: usize) -> *mut u8 {
         // SAFETY: `text` is a C string or has `most` bytes, and the copy has room for `length` and
         // a 0.

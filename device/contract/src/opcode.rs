@@ -23,8 +23,8 @@
 //!
 //! # Interrupts
 //!
-//! Vector 0 leads to [`ENTRY_SYMBOL`], once r28 to r31 and the FPU's mode are set. That routine
-//! sets the stack pointer, to a multiple of 16. Vector *n* branches to the routine named
+//! Vector 0 leads to [`ENTRY_SYMBOL`], once r28 to r31 and the FPU's mode are set. The loader has
+//! set the stack pointer, to a multiple of 16. Vector *n* branches to the routine named
 //! [`VECTOR_SYMBOL_PREFIX`] followed by *n*, if anything in the program refers to it. Any other
 //! vector holds [`UNHANDLED_INTERRUPT_TRAP`](crate::mailbox::UNHANDLED_INTERRUPT_TRAP).
 //! Handlers may use the stack below r13, and must keep every register and STATUS.
