@@ -78,9 +78,7 @@ pub fn lint() -> Result<()> {
     // The runtime of `--symmetric-dram`.
     let (manifest, selection) = DEVICE_WORKSPACES[0];
     let mut second_runtime = device_cargo("clippy", manifest);
-    check(
-        second_runtime.env("RUSTFLAGS", "--cfg=symmetric_dram").args(&selection[..3]).args(DENY),
-    )?;
+    check(second_runtime.args(&selection[..3]).args(DENY).arg("--cfg=symmetric_dram"))?;
     check(
         device_cargo("doc", "device/Cargo.toml").arg("--no-deps").env("RUSTDOCFLAGS", "-Dwarnings"),
     )
