@@ -9,7 +9,7 @@ use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_contract::role::Role;
 use eshmem_host::Program;
 use eshmem_link::esdk::{self, Script};
-use eshmem_link::{Layout, LinkError, Options, Report};
+use eshmem_link::{AMPLE_HEAP, LEAST_HEAP, Layout, LinkError, Options, Report, TABLES};
 
 use super::arguments::Arguments;
 use super::gcc::notes::Notes;
@@ -17,13 +17,6 @@ use super::gcc::{addresses, unsupported};
 use super::library::Library;
 use super::scanf;
 use crate::build::link_options::LinkOptions;
-
-/// The SRAM to leave for the runtime's tables, on 16 PEs.
-const TABLES: u32 = 256;
-/// The SRAM to leave for the symmetric heap, in a program that allocates from it.
-const LEAST_HEAP: u32 = 4096;
-/// The heap that is worth smaller, slower code, though not a move to DRAM.
-const AMPLE_HEAP: u32 = 12 * 1024;
 
 /// Only inlining shows which team a program passes, so constants are then propagated once more.
 /// The last pass does nothing, and is the one after which the IR can be printed.
@@ -257,6 +250,7 @@ fn with_other_prefix(name: &str) -> OsString {
     format!("--defsym={name}={other}").into()
 }
 
+/// An ample heap is worth smaller, slower code, though not a move to DRAM.
 fn leaves_room(plan: Plan, report: &Report) -> Result<bool> {
     let free = SRAM_SIZE.saturating_sub(report.sram_bytes + report.stack_bytes);
     if free >= TABLES + if plan.is_small { LEAST_HEAP } else { AMPLE_HEAP } {

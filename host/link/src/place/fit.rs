@@ -15,7 +15,7 @@ pub const MARGIN: u32 = 1024;
 /// What a heap gets if loops need the rest.
 pub const LEAST_HEAP: u32 = 4096;
 /// What it gets otherwise.
-const AMPLE_HEAP: u32 = 12 * 1024;
+pub const AMPLE_HEAP: u32 = 12 * 1024;
 /// What loops may take from a symmetric heap of unknown size.
 const MOST_BESIDE_SYMMETRIC_HEAP: u32 = 8 * 1024;
 /// About this much of the hottest code lies first, and so in another bank than the data.
