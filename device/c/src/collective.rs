@@ -50,10 +50,7 @@ entries! {
 
     fn team_barrier(handle: Handle) {
         // SAFETY: a handle is null, predefined or a live team's.
-        unsafe {
-            SHMEM.quiet();
-            team(handle).sync();
-        }
+        unsafe { team(handle) }.barrier();
     }
 
     // The form for active sets leaves the root's destination alone.

@@ -74,7 +74,7 @@ pub struct Prepared {
     pub first_inbox: u32,
     /// Those 8 bytes for this PE.
     pub own_inbox: u32,
-    /// The first multiple of 8 after all the state.
+    /// The first multiple of 8 after all the state, and any rounds of the [`BarrierPlan`].
     pub heap_start: u32,
     /// All ones if there are more than two PEs, and else 0.
     pub has_third_party: u32,
@@ -89,8 +89,9 @@ pub const BARRIER_PLAN_SYMBOL: &str = "__eshmem_barrier_plan";
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BarrierPlan {
-    /// They are enough for 1,024 PEs.
-    pub rounds: [BarrierRound; 5],
+    /// They are enough for 16 PEs. The host puts any more behind the state for each PE, and so
+    /// before [`Prepared::heap_start`]. It tells how many are here by the symbol's size.
+    pub rounds: [BarrierRound; 2],
     /// A word of signals, once all three have come. A signal's value is the sum of the offsets in a
     /// round of its two such words.
     pub all_signals: u32,

@@ -16,6 +16,7 @@ use crate::chip::address::{Base, address_of};
 use crate::chip::instruction::{test_and_set, work_out_now};
 use crate::transport::cell::SymmetricCell;
 use crate::transport::mesh::atomic_guard::Guard;
+use crate::transport::mesh::confirm::confirm_from;
 use crate::transport::mesh::home::{Home, count_releases_as_puts};
 use crate::transport::mesh::quiet::quiet_all_but_stores;
 use crate::transport::mesh::route::{Duties, as_global, count_successors, own_base};
@@ -87,7 +88,7 @@ impl RawLock {
         unsafe {
             if !duties.are_none() {
                 core::hint::cold_path();
-                duties.confirm();
+                confirm_from(duties.first_link());
                 if self.hand_over() {
                     return;
                 }

@@ -2,6 +2,7 @@
 //!
 //! They are atomic or opaque to the compiler, never plain or volatile, so that a race is defined.
 
+use core::arch::asm;
 use core::mem::{MaybeUninit, transmute_copy};
 use core::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, Ordering, fence};
 
@@ -71,6 +72,26 @@ pub unsafe fn store_last<T: Pod>(address: Address<impl Copy>, value: T) {
     ordering_point();
     // SAFETY: a `T` lies at `address`, and may be written.
     unsafe { store(address, value) }
+}
+
+/// [`store_last`] in assembly. The optimiser keeps what it has read from constants across that, and
+/// not across an atomic store.
+///
+/// # Safety
+/// As for [`store`].
+#[inline(always)]
+pub unsafe fn store_opaque<T: Pod>(address: Address<impl Copy>, value: T) {
+    let to = address.pointer::<u8>();
+    // SAFETY: each arm writes exactly the `T` at `address`, aligned, and a `Pod` has no padding.
+    unsafe {
+        match const { (is_scalar::<T>(), size_of::<T>()) } {
+            (true, 4) => {
+                let word: u32 = transmute_copy(&value);
+                asm!("sw {}, 0({})", in(reg) word, in(reg) to, options(nostack));
+            }
+            _ => store_last(address, value),
+        }
+    }
 }
 
 /// Reads `address` until its value is `wanted`, and returns that. Later accesses stay later.

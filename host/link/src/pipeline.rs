@@ -92,6 +92,7 @@ pub fn compile(
             );
         }
     }
+    optimise::variants::choose(program);
     if !options.optimise_for_size {
         machine::fast_builtins::choose(program);
     }

@@ -4,6 +4,7 @@ pub mod handler;
 
 use std::ffi::CStr;
 
+use eshmem_contract::opcode::WHEN_ZERO;
 use eshmem_isa::{
     Address, Instruction, Register,
     assembler::{Item, Program, Statement},
@@ -21,6 +22,8 @@ pub struct Routine {
     program: Program,
     /// What `symbol0`, `symbol1` and so on stand for.
     pub symbols: Vec<Operand>,
+    /// Which of them is its variant for an argument of 0.
+    pub when_zero: Option<usize>,
     /// What the name `builtin` stands for.
     pub builtin: Option<Builtin>,
     pub size: u32,
@@ -55,7 +58,14 @@ impl Routine {
             (0..count).map(|index| symbol(start + 8 + 4 * index)).collect();
         let text = CStr::from_bytes_until_nul(image.bytes_at(start + 8 + 4 * count));
         let text = text.ok().and_then(|text| text.to_str().ok()).ok_or_else(damaged)?;
-        Self::new(text, symbols.ok_or_else(damaged)?, None)
+        let (directives, lines): (Vec<_>, Vec<_>) =
+            text.lines().partition(|line| line.starts_with(WHEN_ZERO));
+        let number = |line: &&str| {
+            let number = line[WHEN_ZERO.len()..].trim().strip_prefix("symbol");
+            number.and_then(|it| it.parse().ok()).filter(|&it| it < count as usize)
+        };
+        let when_zero = directives.first().map(|it| number(it).ok_or_else(damaged)).transpose()?;
+        Ok(Self { when_zero, ..Self::new(&lines.join("\n"), symbols.ok_or_else(damaged)?, None)? })
     }
 
     pub fn new(
@@ -76,6 +86,7 @@ impl Routine {
         let mut routine = Self {
             program,
             symbols,
+            when_zero: None,
             builtin,
             size: 0,
             alignment: 2,

@@ -13,8 +13,12 @@ use super::rendezvous::Peers;
 use crate::algorithm::ranks::{Members, Ring};
 use crate::chip::address::{LocalAddress, address_of};
 use crate::chip::instruction::routine;
+use crate::transport::mesh::confirm::{confirming_routine, first_link_for_third_parties};
+use crate::transport::mesh::fixed::FIXED;
 use crate::transport::mesh::identity::pe_count;
-use crate::transport::mesh::quiet::quiet_for_barrier;
+use crate::transport::mesh::quiet::quiet_all_but_listed;
+use crate::transport::mesh::route::{END_OF_LIST, empty_list};
+use crate::transport::mesh::table::__eshmem_pe_table;
 use crate::transport::{Backend, Transport};
 
 /// The words of a [`BarrierPlan`].
@@ -25,7 +29,7 @@ struct Plan([AtomicU32; size_of::<BarrierPlan>() / 4]);
 static PLAN: Plan = Plan([const { AtomicU32::new(0) }; _]);
 
 // The routine has these offsets.
-const _: () = assert!(offset_of!(BarrierPlan, all_signals) == 15 * 8);
+const _: () = assert!(offset_of!(BarrierPlan, all_signals) == 6 * 8);
 const _: () =
     assert!(size_of::<BarrierRound>() == 3 * 8 && offset_of!(BarrierRound, arrived) == 16);
 
@@ -45,8 +49,9 @@ pub fn barrier_plan() -> LocalAddress {
 #[inline]
 #[role(Quiet)]
 pub fn barrier_all() {
-    quiet_for_barrier();
-    sync_all();
+    quiet_all_but_listed();
+    // SAFETY: it is the link to the list's first word, or its end.
+    unsafe { confirm_and_meet(first_link_for_third_parties()) }
 }
 
 /// `barrier_all` as one call, for where its size matters more than its speed.
@@ -57,40 +62,86 @@ pub fn small_barrier_all() {
 
 #[inline(always)]
 pub fn sync_all() {
-    // SAFETY: it writes only the atomics of `PLAN`, which every PE has at the same address.
-    unsafe { meet_all() }
+    // SAFETY: it is the list's end.
+    unsafe { confirm_and_meet(END_OF_LIST) }
 }
 
-routine! {
-    /// What can wait is done while the signals are on their way.
-    #[role(Wait)]
-    fn meet_all();
-    symbols [PLAN]
-    registers [
-        round = r0, all_signals = r6, turn = r7, next_turn = r1, arrived = r1,
-        target_1 = r2, target_2 = r3, target_3 = r4, next_round = r5, plan = r4,
+/// Ends a routine with the barrier's rounds. Each wait is followed at once by the next signals or
+/// by the return, and all else is done while signals are on their way.
+macro_rules! with_rounds {
+    ($routine:ident! { $($head:tt)* } symbols [$($symbol:ident),*] $(before $before:tt)? exit $exit:literal) => {
+        $routine! {
+            $($head)*
+            symbols [PLAN $(, $symbol)*]
+            registers [
+                round = r0, all_signals = r6, turn = r7, next_turn = r1, arrived = r1,
+                target_1 = r2, target_2 = r3, target_3 = r4, next_round = r5, waited_for = r12,
+            ]
+            $(before $before)?
+            "first_signals:"
+            "    mov round, %low(PLAN)"
+            "    ldrd all_signals, [round, #6]"
+            "    ldrd target_1, [round, #0]"
+            "    ldrd target_3, [round, #1]"
+            "    strb all_signals, [target_1, turn]"
+            "    strb all_signals, [target_2, turn]"
+            "    strb all_signals, [target_3, turn]"
+            // The lowest byte of this difference is the offset of the other word.
+            "    sub next_turn, all_signals, turn"
+            "    strb next_turn, [round, #52]"
+            "look_ahead:"
+            "    add waited_for, round, turn"
+            "    add round, next_round, #0"
+            "    bne next_signals"
+            "last_wait:"
+            "    ldr arrived, [waited_for]"
+            "    sub arrived, arrived, all_signals"
+            "    bne last_wait"
+            "    str arrived, [waited_for]"
+            $exit
+            "next_signals:"
+            "    ldrd target_1, [round, #0]"
+            "    ldrd target_3, [round, #1]"
+            "wait:"
+            "    ldr arrived, [waited_for]"
+            "    sub arrived, arrived, all_signals"
+            "    bne wait"
+            "    strb all_signals, [target_1, turn]"
+            "    strb all_signals, [target_2, turn]"
+            "    strb all_signals, [target_3, turn]"
+            "    str arrived, [waited_for]"
+            "    b look_ahead"
+        }
+    };
+}
+
+with_rounds! {
+    routine! {
+        /// All that a program needs if it never puts.
+        #[role(Wait)]
+        fn meet();
+    }
+    symbols []
+    exit "    rts"
+}
+
+with_rounds! {
+    confirming_routine! {
+        /// Beyond what a quiet writes, it writes only the atomics of `PLAN`, which every PE has at
+        /// the same address.
+        ///
+        /// # Safety
+        /// `first` is the link to the list's first word, or its end.
+        #[role(Wait, Internal)]
+        fn confirm_and_meet(first: usize);
+    }
+    symbols [meet]
+    before [
+        ".when_zero meet"
+        "    sub words, link, #0"
+        "    beq first_signals"
     ]
-    "    mov round, %low(PLAN)"
-    "    ldrd all_signals, [round, #15]"
-    "    ldrd target_1, [round, #0]"
-    "run_round:"
-    "    strb all_signals, [target_1, turn]"
-    "    ldrd target_3, [round, #1]"
-    "    strb all_signals, [target_2, turn]"
-    "    strb all_signals, [target_3, turn]"
-    "    ldrd target_1, [round, #3]"
-    "    mov plan, %low(PLAN)"
-    // The lowest byte of this difference is the offset of the other word.
-    "    sub next_turn, all_signals, turn"
-    "    strb next_turn, [plan, #124]"
-    "wait:"
-    "    ldr arrived, [round, turn]"
-    "    sub arrived, arrived, all_signals"
-    "    bne wait"
-    "    str arrived, [round, turn]"
-    "    add round, next_round, #0"
-    "    bne run_round"
-    "    rts"
+    exit "    jr onward"
 }
 
 #[inline(always)]

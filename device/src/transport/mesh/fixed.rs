@@ -80,11 +80,11 @@ static BASES: [u32; MOST_PES] = [0; MOST_PES];
 /// What to add to a local address to reach a PE: 0 for this one, and else its global base.
 ///
 /// # Safety
-/// `offset` is that of a PE's word in the table.
+/// `word` is the address of a PE's word in the table.
 #[inline(always)]
-pub unsafe fn base_at(offset: usize) -> Base {
+pub unsafe fn base_at(word: LocalAddress) -> Base {
     let table = with_exposed_provenance::<u16>((&raw const BASES).expose_provenance());
     // SAFETY: the upper half of such a word is there, and only the host writes it.
-    let upper_half = unsafe { table.wrapping_byte_add(offset + 2).read() };
+    let upper_half = unsafe { table.with_addr(word.get()).wrapping_add(1).read() };
     Base::new(usize::from(upper_half) << 16)
 }

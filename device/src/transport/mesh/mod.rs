@@ -3,6 +3,7 @@
 mod atomic;
 pub mod atomic_guard;
 pub mod channel;
+pub mod confirm;
 pub mod dram;
 pub mod dram_copy;
 pub mod dram_session;

@@ -1,6 +1,7 @@
 //! Puts: by the core, or by a DMA channel while the core computes.
 
 use super::channel::{IS_PUTTING, give_back_channel_one, next_idle};
+use super::confirm::confirm_with_the_rest;
 use super::dram_session;
 use super::route::Route;
 use crate::chip::address::LocalAddress;
@@ -20,14 +21,7 @@ static UNCONFIRMED: [PerCore<Route>; 2] = [const { PerCore::new(Route::NONE) }; 
 #[inline(always)]
 pub unsafe fn put(to: LocalAddress, from: LocalAddress, length: usize, pe: Pe) {
     // SAFETY: `pe` has the symmetric bytes at its base plus `to`, and `from` may be read.
-    unsafe {
-        if is_doubleword(to, from, length) {
-            return Route::to(pe).put_doubleword(to, from);
-        }
-        // The shortest put is the one that a taken branch would slow the most.
-        core::hint::cold_path();
-        copy(Route::to(pe).for_put() + to, from, length);
-    }
+    unsafe { Route::to(pe).put((to, from, length), |there| copy(there, from, length)) }
 }
 
 /// # Safety
@@ -35,18 +29,17 @@ pub unsafe fn put(to: LocalAddress, from: LocalAddress, length: usize, pe: Pe) {
 #[inline(always)]
 #[role(NonBlocking)]
 pub unsafe fn start_put(to: LocalAddress, from: LocalAddress, length: usize, pe: Pe) {
+    let route = Route::to(pe);
     // SAFETY: the bytes at `to` are symmetric, and `from` may be read, until `finish_puts`.
     unsafe {
         // For the shortest put, one test of the length is enough.
-        if is_doubleword(to, from, length) {
-            return Route::to(pe).put_doubleword(to, from);
+        if !is_doubleword(to, from, length) {
+            core::hint::cold_path();
+            if length >= LEAST_DMA_PUT {
+                return start_large_put(to, from, length, route);
+            }
         }
-        core::hint::cold_path();
-        if length < LEAST_DMA_PUT {
-            copy(Route::to(pe).for_put() + to, from, length);
-        } else {
-            start_large_put(to, from, length, Route::to(pe));
-        }
+        put(to, from, length, pe);
     }
 }
 
@@ -62,7 +55,7 @@ unsafe fn start_large_put(to: LocalAddress, from: LocalAddress, length: usize, r
         return unsafe { copy(there, from, length) };
     }
     // Nothing says that a DMA write stays behind the core's own.
-    route.confirm_with_the_rest();
+    confirm_with_the_rest(route);
     let channel = next_idle();
     if UNCONFIRMED[channel as usize].get() != route {
         IS_PUTTING.set(true);

@@ -4,11 +4,12 @@ use core::sync::atomic::AtomicU32;
 
 use eshmem_contract::probe;
 
+use super::confirm::confirm_all;
 use super::dram;
 use super::get::finish_get;
 use super::home::count_releases_as_puts;
 use super::put::finish_puts;
-use super::route::{Route, confirm_all, confirm_for_third_parties};
+use super::route::Route;
 use crate::chip::access::ordering_point;
 use crate::transport::pe::Pe;
 
@@ -28,18 +29,16 @@ pub fn fence() {
 #[inline(always)]
 #[role(Quiet)]
 pub fn quiet() {
-    count_releases_as_puts();
-    quiet_all_but_stores();
+    quiet_all_but_listed();
     confirm_all();
 }
 
-/// [`quiet`], for a barrier of all PEs.
+/// The part of [`quiet`] that leaves only the list of written PEs to be confirmed.
 #[inline(always)]
 #[role(Quiet)]
-pub fn quiet_for_barrier() {
+pub fn quiet_all_but_listed() {
     count_releases_as_puts();
     quiet_all_but_stores();
-    confirm_for_third_parties();
 }
 
 /// The part of [`quiet`] that waits for DMA and DRAM.

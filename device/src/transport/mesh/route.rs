@@ -14,26 +14,29 @@ use core::mem::offset_of;
 use bytemuck::Pod;
 use eshmem_contract::launch;
 
-use super::fixed::{FIXED, Fixed, base_at, fixed};
-use super::table::{__eshmem_pe_table, Inbox, own_inbox, table};
+use super::fixed::{base_at, fixed};
+use super::table::{Inbox, own_inbox, table};
 use crate::chip::access::{self, ordering_point, poll, store_last};
 use crate::chip::address::{Base, LocalAddress, RemoteAddress, address_of};
-use crate::chip::instruction::{load_double, routine, store_double};
+use crate::chip::copy::is_doubleword;
+use crate::chip::instruction::{load_double, store_double};
 use crate::chip::per_core::PerCore;
 use crate::transport::pe::Pe;
 
-/// The bit that was last sent as a token.
-const TOKEN: usize = 1 << 0;
 /// Some write may not have arrived.
-const WRITTEN: usize = 1 << 1;
-/// Where the next word of the list ends, from the start of the table; or [`END_OF_LIST`].
-const LINK: usize = 0x1FFC;
-const END_OF_LIST: usize = 0;
-/// The program has a direct pointer, so it may have written at any time.
-const PINNED: usize = 1 << 13;
+pub(super) const WRITTEN: usize = 1 << 0;
+/// The program has a direct pointer, so it may have written at any time. Nothing clears this.
+pub(super) const PINNED: usize = 1 << 1;
 /// An unconfirmed write came after the last atomic, so gaining the PE's atomic guard does not
 /// confirm it.
-const PUT: usize = 1 << 14;
+pub(super) const PUT: usize = 1 << 2;
+/// The bit that was last sent as a token.
+pub(super) const TOKEN: usize = 1 << 3;
+/// Shifted down, it says where the next word of the list ends, from the start of the table; or it
+/// is [`END_OF_LIST`].
+pub(super) const LINK: usize = 0x7FF0;
+pub(super) const LINK_SHIFT: u32 = 2;
+pub const END_OF_LIST: usize = 0;
 /// The word is in the list. Otherwise its link and the marks of writes are clear. A PE's own word
 /// has it from the start, and so never joins: local stores need no quiet.
 const LISTED: usize = launch::OWN_WORD as usize;
@@ -96,12 +99,6 @@ impl Route {
         Self(table() + offset)
     }
 
-    /// Where the word lies in the table.
-    #[inline(always)]
-    fn offset(self) -> usize {
-        self.0.distance_from(table())
-    }
-
     #[inline(always)]
     fn link(self) -> usize {
         self.0.distance_from(Self::at_link(0).0)
@@ -136,8 +133,8 @@ impl Route {
     /// slower, but the optimiser may take it out of loops.
     #[inline(always)]
     pub fn fixed_base(self) -> Base {
-        // SAFETY: the offset is that of a PE's word.
-        unsafe { base_at(self.offset()) }
+        // SAFETY: it is the address of a PE's word.
+        unsafe { base_at(self.0) }
     }
 
     /// The base for a write that `quiet` has to deliver.
@@ -151,17 +148,31 @@ impl Route {
         base
     }
 
-    /// Copies a doubleword to the PE, which `quiet` has to deliver. Its two accesses and those of
-    /// the check take turns, so that none stalls.
+    /// Writes `length` bytes, which `quiet` has to deliver. It hands all but one aligned doubleword
+    /// to `copy`, with their destination.
     ///
     /// # Safety
-    /// Both addresses are aligned, `to` may be written in the PE, and `from` may be read.
+    /// The bytes at `to` may be written in the PE, and those at `from` may be read.
     #[inline(always)]
-    pub unsafe fn put_doubleword(self, to: LocalAddress, from: LocalAddress) {
-        // SAFETY: `from` is 8 aligned bytes that may be read.
-        let (value, word) = (unsafe { load_double(from) }, self.word());
-        // SAFETY: the PE has 8 aligned bytes at `to`.
-        unsafe { store_double(self.fixed_base() + to, value) };
+    pub unsafe fn put(
+        self,
+        (to, from, length): (LocalAddress, LocalAddress, usize),
+        copy: impl FnOnce(RemoteAddress),
+    ) {
+        let there = self.fixed_base() + to;
+        let word = if is_doubleword(to, from, length) {
+            // The accesses of the put and of the check take turns, so that none stalls.
+            // SAFETY: `from` is 8 aligned bytes that may be read.
+            let (value, word) = (unsafe { load_double(from) }, self.word());
+            // SAFETY: the PE has 8 aligned bytes at `to`.
+            unsafe { store_double(there, value) };
+            word
+        } else {
+            // The shortest put is the one that a taken branch would slow the most.
+            core::hint::cold_path();
+            copy(there);
+            self.word()
+        };
         if word & PUT == 0 {
             core::hint::cold_path();
             self.note_put();
@@ -169,9 +180,14 @@ impl Route {
     }
 
     /// Has `quiet` deliver a write. It is smaller and slower than [`for_put`](Self::for_put).
-    #[inline(always)]
+    #[inline(never)]
     pub fn note_put(self) {
-        self.mark(WRITTEN | PUT);
+        let word = self.word();
+        let mut marked = word | LISTED | WRITTEN | PUT;
+        if word & LISTED == 0 {
+            marked |= DUTIES.list.replace(self.link()) << LINK_SHIFT;
+        }
+        self.set(marked);
     }
 
     /// Writes one value, which `quiet` has to deliver. The first since a quiet is as quick as any.
@@ -180,10 +196,9 @@ impl Route {
     /// The PE has a `T` at `address`, which may be written.
     #[inline(always)]
     pub unsafe fn store<T: Pod>(self, address: LocalAddress, value: T) {
-        ordering_point();
         let word = self.word();
         // SAFETY: the PE has a `T` at this address.
-        unsafe { access::store(self.fixed_base() + address, value) };
+        unsafe { access::store_opaque(self.fixed_base() + address, value) };
         self.set(word | WRITTEN | PUT);
         if word & LISTED == 0 {
             core::hint::cold_path();
@@ -203,7 +218,7 @@ impl Route {
         let read = || unsafe { access::load(there) };
         let mut value = read();
         ordering_point();
-        if word & WRITTEN != 0 {
+        if word & (WRITTEN | PINNED) != 0 {
             core::hint::cold_path();
             self.confirm();
             value = read();
@@ -217,30 +232,30 @@ impl Route {
     #[inline(always)]
     pub fn is_ready_for_guard(self, posted: bool) -> bool {
         let word = self.word();
-        if posted { word & (WRITTEN | PUT) == WRITTEN } else { word & PUT == 0 }
+        let hidden = PUT | PINNED;
+        if posted { word & (hidden | WRITTEN) == WRITTEN } else { word & hidden == 0 }
     }
 
     /// Makes [`is_ready_for_guard`](Self::is_ready_for_guard) hold, unless the PE is pinned.
     #[inline(always)]
     pub fn prepare_for_guard(self, posted: bool) {
-        self.confirmed(PUT);
+        self.confirmed(PUT | PINNED);
         if posted {
-            self.mark(WRITTEN);
+            self.note_put();
+            self.set(self.word() & !PUT);
         }
     }
 
     /// The base for a read that must see this PE's earlier writes.
     #[inline(always)]
     pub fn for_get(self) -> Base {
-        self.confirmed(WRITTEN)
+        self.confirmed(WRITTEN | PINNED)
     }
 
-    /// Waits until the CPU's writes to the PE have arrived, with no code beyond that of a quiet.
+    /// Whether one of the CPU's writes to the PE may not have arrived.
     #[inline(always)]
-    pub fn confirm_with_the_rest(self) {
-        if self.word() & WRITTEN != 0 {
-            confirm_all();
-        }
+    pub fn is_unconfirmed(self) -> bool {
+        self.word() & (WRITTEN | PINNED) != 0
     }
 
     /// The base for writes that the runtime will never hear of.
@@ -250,21 +265,11 @@ impl Route {
         self.for_put()
     }
 
-    #[inline(never)]
-    fn mark(self, marks: usize) {
-        let word = self.word();
-        let mut marked = word | LISTED | marks;
-        if word & LISTED == 0 {
-            marked |= DUTIES.list.replace(self.link());
-        }
-        self.set(marked);
-    }
-
     #[inline(always)]
     #[role(Internal)]
-    fn confirmed(self, mark: usize) -> Base {
+    fn confirmed(self, marks: usize) -> Base {
         let base = self.fixed_base();
-        if self.word() & mark != 0 {
+        if self.word() & marks != 0 {
             core::hint::cold_path();
             self.confirm();
         }
@@ -278,7 +283,7 @@ impl Route {
         let word = self.word() ^ TOKEN;
         // SAFETY: `await_token` gives a byte in the PE that only this one writes.
         await_token(word, |slot| unsafe { store_last(slot, word as u8) });
-        self.set(if is_pinned(word) { word } else { word & (TOKEN | LINK | LISTED) });
+        self.set(word & !(WRITTEN | PUT));
     }
 
     /// Has `send` copy a fresh token from a local byte to a remote one, and waits until it can be
@@ -302,106 +307,36 @@ fn await_token(word: usize, send: impl FnOnce(RemoteAddress)) {
     unsafe { poll(slot, |seen: usize| (seen ^ word) & TOKEN == 0) };
 }
 
-/// Waits until the CPU's writes to every PE have arrived.
+/// The link to the list's first word.
 #[inline(always)]
-pub fn confirm_all() {
-    confirm_unless_empty(DUTIES.list.get());
+pub fn first_link() -> usize {
+    DUTIES.list.get()
 }
 
-/// [`confirm_all`], before a signal to every other PE. With only one other, the signal follows the
-/// writes, and this PE's own reads confirm them as ever. So nobody could tell that they are late,
-/// except through a direct pointer.
+/// Whether the program has a direct pointer to any PE.
 #[inline(always)]
-pub fn confirm_for_third_parties() {
-    let is_needed = if ANY_PINNED.get() { usize::MAX } else { fixed().has_third_party };
-    confirm_unless_empty(DUTIES.list.get() & is_needed);
-}
-
-#[inline(always)]
-fn confirm_unless_empty(first: usize) {
-    if first != END_OF_LIST {
-        core::hint::cold_path();
-        // SAFETY: it is the link to the list's first word.
-        unsafe { confirm_listed(first) };
-    }
-}
-
-const _: () = assert!(offset_of!(Fixed, own_inbox) == 12 && offset_of!(Inbox, token) == 4);
-const _: () = assert!(TOKEN == 1 && WRITTEN == 2 && LINK == 0x1FFC && PINNED == 0x2000);
-const _: () = assert!((TOKEN | LINK | PINNED | LISTED) == 0xBFFD);
-
-routine! {
-    /// Confirms each written PE in the list, as [`Route::confirm`] would. If any other is in it, or
-    /// one is pinned, it goes on to [`empty_list`]. Every barrier after a put waits for this loop.
-    ///
-    /// # Safety
-    /// `first` is the link to the list's first word.
-    #[role(Internal, Wait)]
-    fn confirm_listed(first: usize);
-    symbols [__eshmem_pe_table, FIXED, empty_list]
-    registers [
-        link = r0, kept_bits = r1, words = r2, slot = r3, word = r4, base = r5, test = r6,
-        // It gets the bit `PINNED` if the list is to be emptied.
-        all_words = r7,
-        link_bits = r12,
-    ]
-    "    mov slot, %low(FIXED)"
-    "    ldr slot, [slot, #3]"
-    "    mov words, %low(__eshmem_pe_table - 4)"
-    "    sub slot, slot, #-4"
-    "    mov kept_bits, #0xbffd"
-    "    mov all_words, #0"
-    "visit:"
-    "    ldr word, [words, link]"
-    "    mov link_bits, #0x1ffc"
-    "    lsr base, word, #20"
-    "    lsl test, word, #30"
-    "    bgte unwritten"
-    "    lsl base, base, #20"
-    // This flips the token, and borrows from nothing but `WRITTEN`.
-    "    sub word, word, #1"
-    "    strb word, [base, slot]"
-    "await:"
-    "    ldr test, [base, slot]"
-    "    orr all_words, all_words, word"
-    "    eor test, test, word"
-    "    lsl test, test, #31"
-    "    bne await"
-    "    and word, word, kept_bits"
-    "    strh word, [words, link]"
-    "follow:"
-    "    and link, word, link_bits"
-    "    bne visit"
-    "    lsl test, all_words, #18"
-    "    blt empty_list"
-    "    rts"
-    "unwritten:"
-    "    mov all_words, #0x2000"
-    "    b follow"
+pub fn has_pinned() -> bool {
+    ANY_PINNED.get()
 }
 
 /// Takes every word out of the list, apart from those that are pinned.
 #[inline(never)]
 #[optimize(size)]
-extern "C" fn empty_list() {
+pub extern "C" fn empty_list() {
     let mut link = DUTIES.list.replace(END_OF_LIST);
     loop {
         let route = Route::at_link(link);
         let word = route.word();
         route.set(word & TOKEN);
-        if is_pinned(word) {
-            route.mark(WRITTEN | PUT | PINNED);
+        if has_pinned() && word & PINNED != 0 {
+            route.set(word & (TOKEN | PINNED));
+            route.note_put();
         }
-        link = word & LINK;
+        link = (word & LINK) >> LINK_SHIFT;
         if link == END_OF_LIST {
             return;
         }
     }
-}
-
-#[inline(always)]
-fn is_pinned(word: usize) -> bool {
-    ANY_PINNED.get() && word & PINNED != 0
 }
 
 /// Adds `change` to the count of this PE's locks that another PE waits for.
@@ -427,13 +362,9 @@ impl Duties {
         self.0 == 0
     }
 
-    /// [`confirm_all`], where nothing has been written since the reading.
+    /// The link to the list's first word.
     #[inline(always)]
-    pub fn confirm(self) {
-        let first = self.0 as usize;
-        if first != END_OF_LIST {
-            // SAFETY: it is the link to the list's first word.
-            unsafe { confirm_listed(first) };
-        }
+    pub fn first_link(self) -> usize {
+        self.0 as usize
     }
 }

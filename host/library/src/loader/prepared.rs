@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 use std::mem::offset_of;
+use std::ops::Range;
 
-use eshmem_contract::launch::{self, BarrierPlan, BarrierRound, Prepared};
+use eshmem_contract::launch::{self, BarrierRound, Prepared};
 use eshmem_contract::memory::{CORE_ID_SHIFT, SRAM_SIZE};
 use eshmem_isa::{Register, Special};
 
 use crate::memory::{Core, little_endian};
-use crate::program::Runtime;
+use crate::program::{Runtime, Tables};
 use crate::{ChipError, Program};
 
 /// Writes the table of the PEs' `bases`, and all that follows from it.
@@ -20,14 +21,18 @@ pub(super) fn write(
 ) -> Result<(), ChipError> {
     let address_of =
         |name| program.symbols().iter().find(|it| it.name == name).map(|it| it.address);
-    if let Some(address) = address_of(launch::BARRIER_PLAN_SYMBOL) {
-        let BarrierPlan { rounds, all_signals, turn } = barrier_plan(pe, &bases, address);
+    let tables = Tables::of(program, runtime, bases.len());
+    if let Some(address) = tables.turns {
         let words = |it: BarrierRound| [&it.targets[..], &[it.next], &it.arrived].concat();
-        let words = rounds.into_iter().flat_map(words).chain([all_signals, turn]);
-        core.write(address, &little_endian(words))?;
+        for (number, &start) in tables.rounds.iter().enumerate() {
+            let round = barrier_round(pe, &bases, &tables.rounds, number);
+            core.write(start, &little_endian(words(round)))?;
+        }
+        let turn = offset_of!(BarrierRound, arrived) as u32;
+        core.write(address, &little_endian([(2 * turn + 4) * 0x01_0101, turn]))?;
     }
     if let Some(address) = address_of(launch::PREPARED_SYMBOL) {
-        let it = prepared(pe, &bases, runtime.pe_table);
+        let it = prepared(pe, &bases, runtime.pe_table..tables.end);
         let words = [it.own_base, it.next_base, it.first_inbox, it.own_inbox, it.heap_start];
         let mut bytes = little_endian(words.into_iter().chain([it.has_third_party]));
         bytes.extend(it.homes.into_iter().flat_map(u16::to_le_bytes));
@@ -42,15 +47,15 @@ pub(super) fn write(
     core.write(runtime.pe_table, &little_endian(bases))
 }
 
-fn prepared(pe: usize, bases: &[u32], table: u32) -> Prepared {
+fn prepared(pe: usize, bases: &[u32], tables: Range<u32>) -> Prepared {
     let (count, inbox_bytes) = (bases.len(), launch::PE_STATE_SIZE - 4);
-    let first_inbox = table + 4 * count as u32;
+    let first_inbox = tables.start + 4 * count as u32;
     Prepared {
         own_base: bases[pe],
         next_base: if count == 1 { 0 } else { bases[(pe + 1) % count] },
         first_inbox,
         own_inbox: first_inbox + inbox_bytes * pe as u32,
-        heap_start: (first_inbox + inbox_bytes * count as u32).next_multiple_of(8),
+        heap_start: tables.end,
         has_third_party: if count > 2 { u32::MAX } else { 0 },
         homes: homes(bases).map(|home| 4 * home as u16),
     }
@@ -73,8 +78,8 @@ fn homes(bases: &[u32]) -> [usize; launch::HOMES] {
 }
 
 /// The barrier disseminates: each round reaches four times as far as the one before.
-fn barrier_plan(pe: usize, bases: &[u32], address: u32) -> BarrierPlan {
-    let (count, round_bytes) = (bases.len(), size_of::<BarrierRound>() as u32);
+fn barrier_round(pe: usize, bases: &[u32], rounds: &[u32], number: usize) -> BarrierRound {
+    let (count, start, step) = (bases.len(), rounds[number], 1 << (2 * number));
     let partner = |distance: usize| match distance {
         _ if distance >= count => pe,
         // Flipping bits keeps to rows and then to columns, where a ring would cross the mesh.
@@ -85,23 +90,14 @@ fn barrier_plan(pe: usize, bases: &[u32], address: u32) -> BarrierPlan {
         let (here, there) = (place(bases[pe]), place(bases[other]));
         here[0].abs_diff(there[0]) + here[1].abs_diff(there[1])
     };
-    let round = |number: usize| {
-        let (start, step) = (address + number as u32 * round_bytes, 1 << (2 * number));
-        let mut signals = [0, 1, 2].map(|signal| (partner((signal + 1) * step), signal as u32));
-        // The signal with the longest way to go leaves first.
-        signals.sort_by_key(|&(other, _)| Reverse(hops(other)));
-        let base = |other| if other == pe { 0 } else { bases[other] };
-        BarrierRound {
-            targets: signals.map(|(other, signal)| base(other) + start + signal),
-            next: if 4 * step < count { start + round_bytes } else { 0 },
-            arrived: [0; 2],
-        }
-    };
-    let turn = offset_of!(BarrierRound, arrived) as u32;
-    BarrierPlan {
-        rounds: std::array::from_fn(round),
-        all_signals: (2 * turn + 4) * 0x01_0101,
-        turn,
+    let mut signals = [0, 1, 2].map(|signal| (partner((signal + 1) * step), signal as u32));
+    // The signal with the longest way to go leaves first.
+    signals.sort_by_key(|&(other, _)| Reverse(hops(other)));
+    let base = |other| if other == pe { 0 } else { bases[other] };
+    BarrierRound {
+        targets: signals.map(|(other, signal)| base(other) + start + signal),
+        next: rounds.get(number + 1).copied().unwrap_or(0),
+        arrived: [0; 2],
     }
 }
 

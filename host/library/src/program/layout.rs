@@ -7,7 +7,7 @@ use eshmem_contract::launch::{self, Launch};
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_contract::role::Role;
 
-use super::{Program, Symbol};
+use super::{Program, Symbol, Tables};
 
 /// What lies above the statics of a program built by eshmem, for some count of PEs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,9 +44,8 @@ impl Program {
             (symbol.size == 4).then_some(symbol.address)
         };
         let top = self.symbols().iter().find(|symbol| symbol.name == launch::HEAP_TOP_SYMBOL);
-        let state = runtime.bytes_per_pe.saturating_mul(pes as u32).min(SRAM_SIZE);
         Some(SramMap {
-            pe_state: runtime.pe_table..(runtime.pe_table + state).next_multiple_of(8),
+            pe_state: runtime.pe_table..Tables::of(self, runtime, pes).end,
             stack: runtime.stack_limit..SRAM_SIZE,
             symmetric_heap_word: top.map(|it| it.address).or_else(|| word(Role::SymmetricHeapEnd)),
             private_heap_word: word(Role::PrivateHeapSize),

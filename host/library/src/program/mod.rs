@@ -9,6 +9,7 @@ mod shares;
 mod source;
 mod srec;
 mod symbols;
+mod tables;
 mod tail_calls;
 
 use std::fs::File;
@@ -23,6 +24,7 @@ pub use layout::SramMap;
 pub(crate) use movable::set_apart;
 pub use source::{Author, Backtrace, Frame};
 pub use symbols::Symbol;
+pub(crate) use tables::Tables;
 
 use crate::memory::Region;
 use crate::{Error, ProgramError};

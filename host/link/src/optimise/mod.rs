@@ -10,3 +10,4 @@ mod negations;
 pub mod products;
 pub mod simplify;
 pub mod steps;
+pub mod variants;
