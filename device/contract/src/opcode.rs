@@ -40,6 +40,10 @@ pub const CUSTOM: u32 = 0x0b;
 /// The first word of a function written in Epiphany assembly: RISC-V's `custom-1`.
 pub const ROUTINE: u32 = 0x2b;
 
+/// A line of a routine's text. The number after it says how many registers bring arguments. Without
+/// it, callers fill every register that the routine might read before it has written it.
+pub const ARGUMENTS: &str = ".arguments";
+
 /// A line of a routine of one argument. The symbol after it is a routine of none that does the same
 /// as this one does for 0. Where every call passes a constant 0, that one is called instead.
 pub const WHEN_ZERO: &str = ".when_zero";

@@ -44,22 +44,13 @@ pub trait WaitSet<T> {
     /// While the same elements of one slice meet it, repeated calls find each in turn. Otherwise
     /// one is drawn by lot, so none is passed over for good, whatever is searched in between.
     fn test_any(&self, mut condition: impl FnMut(usize, T) -> bool) -> Option<usize> {
-        let (next, lot, mut seen) = (NEXT_IN_TURN.get(), LOT.get(), address_of(self).get());
-        // How far the nearest such element is from `next`, round the ring, and from `lot`, by XOR.
-        let (mut after_next, mut from_lot, mut is_found) = (usize::MAX, usize::MAX, false);
-        for index in (0..self.element_count()).filter(|&index| self.meets(index, &mut condition)) {
-            seen = seen.wrapping_add(seen << 5).wrapping_add(index);
-            after_next = after_next.min(index.wrapping_sub(next));
-            from_lot = from_lot.min(index ^ lot);
-            is_found = true;
+        let (mut search, mut rest) =
+            (Search::over(address_of(self).get()), 0..self.element_count());
+        // The optimiser would unroll a single loop, with a call in each copy.
+        while let Some(index) = rest.find(|&index| self.meets(index, &mut condition)) {
+            search.note(index);
         }
-        is_found.then(|| {
-            let is_in_turn = LAST_SEEN.replace(seen) == seen;
-            let found = if is_in_turn { next.wrapping_add(after_next) } else { from_lot ^ lot };
-            NEXT_IN_TURN.set(found + 1);
-            LOT.set(xorshift(lot));
-            found
-        })
+        (search.by_lot != NONE).then(|| search.choose())
     }
 
     /// The indices of all elements that meet `condition`, written into `indices`.
@@ -114,6 +105,47 @@ pub trait WaitSet<T> {
                 return indices.get(..length).unwrap_or_default();
             }
         }
+    }
+}
+
+/// No slice has this index.
+const NONE: usize = usize::MAX;
+
+/// What a search for any element has found so far. All searches share the code for it.
+struct Search {
+    /// What becomes [`LAST_SEEN`].
+    seen: usize,
+    /// The element nearest to [`NEXT_IN_TURN`], round the ring.
+    in_turn: usize,
+    /// The element nearest to [`LOT`], by XOR.
+    by_lot: usize,
+}
+
+impl Search {
+    #[inline(always)]
+    fn over(slice: usize) -> Self {
+        Self { seen: slice, in_turn: NONE, by_lot: NONE }
+    }
+
+    #[inline(never)]
+    fn note(&mut self, index: usize) {
+        let (next, lot, is_first) = (NEXT_IN_TURN.get(), LOT.get(), self.by_lot == NONE);
+        self.seen = self.seen.wrapping_add(self.seen << 5).wrapping_add(index);
+        if is_first || index.wrapping_sub(next) < self.in_turn.wrapping_sub(next) {
+            self.in_turn = index;
+        }
+        if is_first || index ^ lot < self.by_lot ^ lot {
+            self.by_lot = index;
+        }
+    }
+
+    #[inline(never)]
+    fn choose(&self) -> usize {
+        let is_in_turn = LAST_SEEN.replace(self.seen) == self.seen;
+        let found = if is_in_turn { self.in_turn } else { self.by_lot };
+        NEXT_IN_TURN.set(found + 1);
+        LOT.set(xorshift(LOT.get()));
+        found
     }
 }
 

@@ -25,12 +25,14 @@ macro_rules! routine {
             core::arch::naked_asm!(
                 ".4byte {}, {}",
                 $(concat!(".4byte {} # ", stringify!($symbol)),)*
+                ".ascii \".arguments {words}\\n\"",
                 eshmem_macros::assembly_text!([$($symbol),*] [$($($registers)*)?] $($line)*),
                 ".byte 0",
                 ".balign 4, 0",
                 const eshmem_contract::opcode::ROUTINE,
                 const <[&str]>::len(&[$(stringify!($symbol)),*]),
                 $(sym $symbol,)*
+                words = const 0 $(+ size_of::<$type>().div_ceil(4))*,
             )
         }
     };
@@ -131,12 +133,4 @@ pub unsafe fn store_double<S>(address: Address<S>, value: u64) {
         asm!(".insn r {}, {}, 0, {}, {}, {}", const CUSTOM, const Operation::StoreDouble as u8,
             in(reg) low, in(reg) address.get(), in(reg) high, options(nostack));
     }
-}
-
-/// Keeps the compiler from putting off the work that gives `value`. It costs no instruction.
-#[inline(always)]
-pub fn work_out_now(mut value: u32) -> u32 {
-    // SAFETY: the assembly is empty.
-    unsafe { asm!("/* {} */", inout(reg) value, options(nomem, nostack)) };
-    value
 }

@@ -45,6 +45,7 @@ macro_rules! passes {
 passes! { |body, context|
     // Lifting is done by now. This shows and checks its result.
     Lift = "lift", ();
+    Tails = "tails", optimise::tails::merge(body);
     Webs = "webs", webs::rename(body);
     Simplify = "simplify", optimise::simplify::simplify(body);
     DeadCode = "dead-code", optimise::dead_code::remove(body);
@@ -177,7 +178,7 @@ impl<'a> Compiler<'a> {
 
     fn optimise(&self, id: FunctionId, body: &mut Body) -> Result<(), Stop> {
         use Pass::*;
-        self.run(id, body, &[Lift, Webs])?;
+        self.run(id, body, &[Lift, Tails, Webs])?;
         for _ in 0..ROUNDS {
             self.run(id, body, &[Simplify, DeadCode, Narrow, Tidy, Selects, Webs])?;
         }

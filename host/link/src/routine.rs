@@ -4,7 +4,7 @@ pub mod handler;
 
 use std::ffi::CStr;
 
-use eshmem_contract::opcode::WHEN_ZERO;
+use eshmem_contract::opcode::{ARGUMENTS, WHEN_ZERO};
 use eshmem_isa::{
     Address, Instruction, Register,
     assembler::{Item, Program, Statement},
@@ -17,6 +17,9 @@ use crate::{
     ir::{Base, Operand},
     registers::{CALLER_SAVED, LOW, Mask},
 };
+
+/// The number of RV32's first argument register.
+const A0: u32 = 10;
 
 pub struct Routine {
     program: Program,
@@ -58,14 +61,21 @@ impl Routine {
             (0..count).map(|index| symbol(start + 8 + 4 * index)).collect();
         let text = CStr::from_bytes_until_nul(image.bytes_at(start + 8 + 4 * count));
         let text = text.ok().and_then(|text| text.to_str().ok()).ok_or_else(damaged)?;
-        let (directives, lines): (Vec<_>, Vec<_>) =
-            text.lines().partition(|line| line.starts_with(WHEN_ZERO));
-        let number = |line: &&str| {
-            let number = line[WHEN_ZERO.len()..].trim().strip_prefix("symbol");
-            number.and_then(|it| it.parse().ok()).filter(|&it| it < count as usize)
-        };
-        let when_zero = directives.first().map(|it| number(it).ok_or_else(damaged)).transpose()?;
-        Ok(Self { when_zero, ..Self::new(&lines.join("\n"), symbols.ok_or_else(damaged)?, None)? })
+        let is_directive =
+            |line: &&str| [ARGUMENTS, WHEN_ZERO].iter().any(|it| line.starts_with(it));
+        let (directives, lines): (Vec<_>, Vec<_>) = text.lines().partition(is_directive);
+        let mut routine = Self::new(&lines.join("\n"), symbols.ok_or_else(damaged)?, None)?;
+        for directive in directives {
+            let (name, operand) = directive.split_once(' ').ok_or_else(damaged)?;
+            let number: u32 =
+                operand.trim_start_matches("symbol").parse().map_err(|_| damaged())?;
+            match name {
+                ARGUMENTS if number <= 8 => routine.inputs &= ((1 << number) - 1) << A0,
+                WHEN_ZERO if number < count => routine.when_zero = Some(number as usize),
+                _ => return Err(damaged()),
+            }
+        }
+        Ok(routine)
     }
 
     pub fn new(
@@ -151,7 +161,7 @@ impl Routine {
         // A builtin may hand its arguments on to another, and none takes more than four.
         let taken = if self.builtin.is_some() { 0b1111 } else { 0 };
         let passed_on = (if self.calls_out { LOW } else { taken }) & !always_set;
-        self.inputs = ((read | passed_on) & LOW) << 10;
+        self.inputs = ((read | passed_on) & LOW) << A0;
     }
 
     /// Its statements, from the first at `offset` on.

@@ -138,7 +138,7 @@ with_rounds! {
     symbols [meet]
     before [
         ".when_zero meet"
-        "    sub words, link, #0"
+        "    sub test, link, #0"
         "    beq first_signals"
     ]
     exit "    jr onward"

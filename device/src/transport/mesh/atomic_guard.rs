@@ -20,7 +20,7 @@ use crate::transport::pe::Pe;
 module_role!(Synchronising, AtomicUpdate);
 
 /// 0 when it is free. A holder that waits for its release puts its base address here.
-static GUARD: AtomicU32 = AtomicU32::new(0);
+pub static GUARD: AtomicU32 = AtomicU32::new(0);
 
 /// Exclusive use of one PE's atomics.
 #[must_use]
@@ -45,13 +45,6 @@ impl Guard {
         Self { base, waits }
     }
 
-    /// The guard of the PE at `base`, for words that only guarded writes change and that nobody
-    /// waits for.
-    #[inline(always)]
-    pub fn take_unordered(base: Base) -> Self {
-        Self::take_at(base, false)
-    }
-
     /// [`take`](Self::take), for the PE at `base`, whose route is ready for it.
     #[inline(always)]
     pub(super) fn take_at(base: Base, waits: bool) -> Self {
@@ -62,14 +55,6 @@ impl Guard {
             unsafe { contend(word_at(base), holder(waits)) };
         }
         Self { base, waits }
-    }
-
-    /// [`take_unordered`](Self::take_unordered), unless another PE has it.
-    #[inline(always)]
-    pub fn try_take_unordered(base: Base) -> Option<Self> {
-        // SAFETY: it is the global address of a guard.
-        let holder = unsafe { test_and_set(word_at(base), holder(false)) };
-        (holder == 0).then_some(Self { base, waits: false })
     }
 
     #[inline(always)]

@@ -339,10 +339,15 @@ pub extern "C" fn empty_list() {
     }
 }
 
-/// Adds `change` to the count of this PE's locks that another PE waits for.
+/// The word that counts this PE's locks that another PE waits for.
 #[inline(always)]
-pub fn count_successors(change: isize) {
-    DUTIES.successors.update(|count| count.wrapping_add_signed(change));
+pub fn count_of_successors() -> LocalAddress {
+    address_of(&DUTIES.successors)
+}
+
+#[inline(always)]
+pub fn forget_successor() {
+    DUTIES.successors.update(|count| count.wrapping_sub(1));
 }
 
 /// A reading of [`DUTIES`].

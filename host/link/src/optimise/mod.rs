@@ -10,4 +10,5 @@ mod negations;
 pub mod products;
 pub mod simplify;
 pub mod steps;
+pub mod tails;
 pub mod variants;

@@ -133,6 +133,9 @@ impl Simplifier<'_> {
         match (alu, a, b) {
             (_, Int(a), Int(b)) => return copy_of(Int(evaluate(alu, a, b))),
             (Add, Operand::Address(..), Int(b)) => return copy_of(a.plus(b)?),
+            (Sub, Operand::Address(base, a), Operand::Address(same, b)) if base == same => {
+                return copy_of(Int(a.wrapping_sub(b)));
+            }
             (_, Int(_), _) | (_, Operand::Address(..), Operand::Reg(_)) if commutes => {
                 return Some((Op::Alu(alu), vec![b, a]));
             }

@@ -8,12 +8,16 @@ use eshmem::prelude::*;
 include!("../check.rs");
 
 const ROUNDS: u32 = 4;
+const CROSSINGS: u32 = 24;
 /// Far longer than it takes to join a lock's queue.
 const JOINING_TIME: u32 = 30_000;
 
 symmetric! {
     static LOCKS: [Lock; 2];
     static COUNTS: [Sym<u32>; 3];
+    static CROSSING: [Lock; 3];
+    static CROSSED: [Sym<u32>; 3];
+    static TAKEN: Atomic<u32>;
     static MAY_ASK: Sym<u32>;
 }
 
@@ -40,6 +44,21 @@ fn main(shmem: Shmem) {
     }
     shmem.barrier_all();
     check!([COUNTS[0].get(last), COUNTS[1].get(last)] == [ROUNDS * n; 2]);
+
+    // PEs that go straight from one lock's queue to another's are met by those that follow them.
+    let mut lot = me.number() * 77 + 5;
+    for _ in 0..CROSSINGS {
+        lot = (lot * 109 + 89) % 1009;
+        let _guard = CROSSING[lot % 3].lock();
+        if lot % 4 == 0 {
+            count(&CROSSED[lot % 3]);
+            TAKEN.inc(last);
+        }
+    }
+    shmem.barrier_all();
+    check!(CROSSED.iter().map(|cell| cell.get(last)).sum::<u32>() == TAKEN.fetch(last));
+    shmem.barrier_all();
+    check!(me != last || CROSSING.iter().all(|lock| lock.try_lock().is_some()));
 
     let held = (me == last).then(|| LOCKS[0].try_lock());
     check!(!matches!(held, Some(None)), "a free lock was refused");
