@@ -40,7 +40,8 @@
 #![no_std]
 #![cfg_attr(
     not(feature = "cluster"),
-    feature(alloc_error_handler, const_type_name, float_algebraic, linkage, optimize_attribute)
+    feature(alloc_error_handler, const_type_name, float_algebraic, linkage, optimize_attribute),
+    feature(used_with_arg)
 )]
 // The files that both back ends share have parts that only the chip, or its C library, uses.
 #![cfg_attr(feature = "cluster", allow(dead_code))]

@@ -2,7 +2,7 @@
 
 use core::ffi::c_int;
 
-use eshmem::__private::{SHMEM, address_of, copy, fail, module_role};
+use eshmem::__private::{address_of, copy, fail, module_role};
 use eshmem::Sym;
 use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
 use eshmem_contract::probe;

@@ -11,13 +11,13 @@ mod queue;
 
 use self::queue::{HELD, NAME_BIT, wait_for_turn};
 use crate::chip::access::{self, store_last};
-use crate::chip::address::{Base, address_of};
+use crate::chip::address::address_of;
 use crate::chip::instruction::test_and_set;
 use crate::transport::cell::SymmetricCell;
 use crate::transport::mesh::confirm::confirm_from;
 use crate::transport::mesh::home::{Home, count_releases_as_puts};
 use crate::transport::mesh::quiet::quiet_all_but_stores;
-use crate::transport::mesh::route::{Duties, as_global, count_of_successors, forget_successor};
+use crate::transport::mesh::route::{Duties, count_of_successors, forget_successor};
 
 module_role!(Synchronising, Lock);
 
@@ -36,7 +36,7 @@ impl RawLock {
         let found = self.take_if_free();
         if found != 0 {
             core::hint::cold_path();
-            self.wait(self.home().route().fixed_base(), found);
+            self.wait(found);
         }
     }
 
@@ -55,7 +55,7 @@ impl RawLock {
     pub unsafe fn release(&self) {
         let home = self.home();
         // Looked up before the quiet, it can be taken out of a loop.
-        let word = home.route().fixed_base() + address_of(self);
+        let word = home.base() + address_of(self);
         quiet_all_but_stores();
         let duties = Duties::now();
         home.note_release();
@@ -76,13 +76,15 @@ impl RawLock {
         }
     }
 
-    /// `found` is the lock's word on its `home`, as it was.
+    /// `found` is the lock's word on its home, as it was.
     #[inline(never)]
-    fn wait(&self, home: Base, found: u32) {
+    fn wait(&self, found: u32) {
+        let (lock, home) = (address_of(self), self.home());
+        let word = home.base() + lock;
         // The program may forget the guard and free the lock, which must wait for the writes to it.
-        self.home().note_release();
+        home.note_release();
         // SAFETY: this is a lock with that home, and the count is this PE's own.
-        unsafe { wait_for_turn(address_of(self), home, found, count_of_successors()) }
+        unsafe { wait_for_turn(lock, found, home.global_base(), count_of_successors(), word) }
     }
 
     #[inline(always)]
@@ -93,8 +95,7 @@ impl RawLock {
     /// Returns the lock's word as it was.
     #[inline(always)]
     fn take_if_free(&self) -> u32 {
-        let base = as_global(self.home().route().fixed_base());
         // SAFETY: the base is global, and every PE has this lock at this address.
-        unsafe { test_and_set(base + address_of(self), HELD) }
+        unsafe { test_and_set(self.home().global_base() + address_of(self), HELD) }
     }
 }

@@ -18,7 +18,7 @@ use core::sync::atomic::AtomicU32;
 use eshmem_contract::memory::CORE_ID_SHIFT;
 
 use crate::chip::access::store_last;
-use crate::chip::address::{Base, LocalAddress, address_of};
+use crate::chip::address::{Base, LocalAddress, RemoteAddress, address_of};
 use crate::chip::instruction::routine;
 use crate::transport::mesh::atomic_guard::GUARD;
 use crate::transport::mesh::fixed::{FIXED, Fixed};
@@ -57,26 +57,29 @@ routine! {
     /// copy of the lock, and added to the word at `count`.
     ///
     /// # Safety
-    /// `lock` is a lock, `home` is the base of its home, and `found` was its word there.
+    /// `lock` is a lock, and `home` is the global base of its home. `word` leads to the lock's word
+    /// there, which was `found` a moment ago.
     #[role(Wait)]
-    pub fn wait_for_turn(lock: LocalAddress, home: Base, found: u32, count: LocalAddress);
+    pub fn wait_for_turn(
+        lock: LocalAddress, found: u32, home: Base, count: LocalAddress, word: RemoteAddress
+    );
     symbols [FIXED, GUARD, NODE]
     registers [
-        lock = r0, home = r1, found = r2, next = r2, count = r3, test = r3, word = r4, node = r5,
-        // While it joins: the base of the PE to try, and that core's id.
-        candidate = r6, id = r7,
-        // While it waits: the word whose lower half is 0 when it is this PE's turn, and whether
-        // this PE has yet to gain the guard.
-        turn = r6, is_unpublished = r7, successor = r7,
-        own = r12, zero = r16, one = r17, guard = r18, looks = r19, patience = r19,
+        lock = r0, found = r1, next = r1, home = r2, count = r3, test = r3, word = r4, node = r5,
+        // Until it has joined: the core id of the PE to try, and how often it has looked again.
+        id = r3, looks = r6,
+        // The word whose lower half is 0 when it is this PE's turn.
+        turn = r6,
+        // It is 0 once this PE has gained the guard, and so is what frees that.
+        no_guard = r7, successor = r7,
+        guard = r2, guard_to_lock = r18, own = r12, zero = r16, one = r17, patience = r19,
         kept_count = r20,
     ]
     "    mov node, %low(FIXED)"
     "    ldr own, [node]"
-    "    add word, home, lock"
-    "    sub home, home, #0"
-    "    moveq home, own"
-    "    mov guard, %low(GUARD)"
+    "    mov node, %low(GUARD)"
+    "    add guard, home, node"
+    "    sub guard_to_lock, lock, node"
     "    mov zero, #0"
     "    mov one, #1"
     "    mov looks, #0"
@@ -88,11 +91,11 @@ routine! {
 
     // Only a holder of the guard makes a PE due or starts a queue. The lock may be free by now.
     "    mov test, #1"
-    "    testset test, [home, guard]"
-    "    sub is_unpublished, test, #0"
+    "    testset test, [guard, zero]"
+    "    sub no_guard, test, #0"
     "    bne look_again"
     "    mov found, #1"
-    "    testset found, [home, lock]"
+    "    testset found, [guard, guard_to_lock]"
     "    lsr test, found, #8"
     "    bne not_alone"
     "    sub found, found, #0"
@@ -102,7 +105,7 @@ routine! {
     "    bne not_alone"
     // Once the mark of being due has arrived, no TESTSET can succeed.
     "    strb one, [word, #1]"
-    "    str zero, [home, guard]"
+    "    str no_guard, [guard]"
     "    lsl turn, one, #8"
     "await_release:"
     "    ldr test, [word]"
@@ -112,7 +115,7 @@ routine! {
     "    strh one, [word]"
     "    rts"
     "taken:"
-    "    str zero, [home, guard]"
+    "    str no_guard, [guard]"
     "    rts"
     "not_alone:"
     "    lsr test, found, #16"
@@ -125,7 +128,7 @@ routine! {
     "    ldr test, [word]"
     "    lsr test, test, #16"
     "    beq await_tail"
-    "    str zero, [home, guard]"
+    "    str no_guard, [guard]"
     "    mov turn, word"
     "    b queued"
 
@@ -140,7 +143,7 @@ routine! {
     "    str one, [next, #1]"
     "    b look_again"
     "yield_guard:"
-    "    str zero, [home, guard]"
+    "    str no_guard, [guard]"
     // Ever longer pauses leave the home free to serve the holder.
     "look_again:"
     "    mov test, looks"
@@ -154,9 +157,9 @@ routine! {
     "join:"
     "    str zero, [node, #1]"
     "follow:"
-    "    lsl candidate, id, #20"
+    "    lsl test, id, #20"
     "    add next, own, lock"
-    "    testset next, [candidate, node]"
+    "    testset next, [test, node]"
     "    lsr id, next, #20"
     "    bne follow"
     "    sub test, next, #0"
@@ -168,25 +171,24 @@ routine! {
     "    bltu await_answer"
     "    beq refused"
     "    sub turn, node, #-4"
-    "    mov is_unpublished, #1"
+    "    mov no_guard, #1"
 
-    // A busy lock brings a successor within about two round trips, and then the rest is not needed.
+    // On a busy lock a successor comes within these four turns, and then the rest is not needed.
     "queued:"
-    "    mov patience, #4"
+    "    mov patience, #8"
     "await_successor:"
     "    ldr next, [node, #0]"
     "    sub test, next, #0"
     "    bne answer"
-    "    sub test, patience, #1"
-    "    movgt patience, test"
-    "    bgt await_successor"
-    "    sub test, is_unpublished, #0"
+    "    lsr patience, patience, #1"
+    "    bne await_successor"
+    "    sub test, no_guard, #0"
     "    beq last"
     // While it is the last, a PE makes itself the lock's tail. Gaining the guard also shows that
     // the tails of the PEs before it have arrived, so it may clear the tail later on.
     "    mov test, #1"
-    "    testset test, [home, guard]"
-    "    sub is_unpublished, test, #0"
+    "    testset test, [guard, zero]"
+    "    sub no_guard, test, #0"
     "    bne await_successor"
     "    ldr next, [node, #0]"
     "    lsr test, own, #16"
@@ -194,7 +196,7 @@ routine! {
     "    bne published"
     "    strh test, [word, #1]"
     "published:"
-    "    str zero, [home, guard]"
+    "    str no_guard, [guard]"
     "last:"
     "    ldr test, [turn]"
     "    lsl test, test, #16"

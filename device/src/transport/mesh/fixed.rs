@@ -54,6 +54,19 @@ pub fn fixed() -> &'static Fixed {
     unsafe { &*with_exposed_provenance((&raw const FIXED).expose_provenance()) }
 }
 
+/// It is immutable and weak as [`FIXED`] is, and only programs with locks keep it.
+#[used(compiler)]
+#[linkage = "weak"]
+#[unsafe(export_name = "__eshmem_home_bases")]
+#[unsafe(link_section = ".sbss.eshmem.home_bases")]
+static HOME_BASES: [usize; HOMES] = [0; _];
+
+#[inline(always)]
+pub fn home_bases() -> &'static [usize; HOMES] {
+    // SAFETY: it is the address of a static that nothing writes once compiled code runs.
+    unsafe { &*with_exposed_provenance((&raw const HOME_BASES).expose_provenance()) }
+}
+
 /// The launch block under a second name, which is immutable and weak as [`FIXED`] is. The linker
 /// script's definition replaces this one.
 #[used]

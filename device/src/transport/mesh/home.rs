@@ -4,9 +4,9 @@
 
 use eshmem_contract::launch::HOMES;
 
-use super::fixed::fixed;
+use super::fixed::{fixed, home_bases};
 use super::route::Route;
-use crate::chip::address::{LocalAddress, address_of};
+use crate::chip::address::{Base, LocalAddress, address_of};
 use crate::chip::per_core::PerCore;
 
 module_role!(Synchronising, Lock);
@@ -32,6 +32,18 @@ impl Home {
     pub fn route(self) -> Route {
         // SAFETY: a home's number is below their count, and the host gives a PE's offset for each.
         unsafe { Route::at_offset(usize::from(*fixed().homes.get_unchecked(self.0))) }
+    }
+
+    /// What to add to a lock's address to reach it there.
+    #[inline(always)]
+    pub fn base(self) -> Base {
+        Base::in_word(home_bases()[self.0 % HOMES])
+    }
+
+    /// [`base`](Self::base), but never the local one.
+    #[inline(always)]
+    pub fn global_base(self) -> Base {
+        Base::new(home_bases()[self.0 % HOMES] << 16)
     }
 
     /// Notes that a write to a lock is being sent there.

@@ -31,6 +31,10 @@ pub(super) fn write(
         let turn = offset_of!(BarrierRound, arrived) as u32;
         core.write(address, &little_endian([(2 * turn + 4) * 0x01_0101, turn]))?;
     }
+    if let Some(address) = address_of(launch::HOME_BASES_SYMBOL) {
+        let halves = |home: usize| bases[home] >> 16 | if home == pe { 0 } else { bases[home] };
+        core.write(address, &little_endian(homes(&bases).map(halves)))?;
+    }
     if let Some(address) = address_of(launch::PREPARED_SYMBOL) {
         let it = prepared(pe, &bases, runtime.pe_table..tables.end);
         let words = [it.own_base, it.next_base, it.first_inbox, it.own_inbox, it.heap_start];
