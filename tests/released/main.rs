@@ -72,6 +72,21 @@ fn a_c_program_of_each_version_gets_the_hosts_services() {
     }
 }
 
+/// The SRAM that the programs in `fit` left for the PE tables and the heaps, as the first release
+/// built them. Neither they nor these numbers ever change.
+const FIRST_RELEASE_FREE: [(&str, u32); 3] =
+    [("halo.rs", 31_776), ("tasks.rs", 30_736), ("counters.c", 29_808)];
+
+#[test]
+fn programs_leave_no_less_sram_than_in_the_first_release() {
+    for (name, then) in FIRST_RELEASE_FREE {
+        let program = support::build(support::repository("tests/released/fit").join(name), &[]);
+        let now = program.footprint().heap.unwrap();
+        assert!(now >= then, "{name} leaves {now} bytes, and left {then}");
+        support::succeed(&support::job(&program), name);
+    }
+}
+
 #[test]
 fn a_c_program_of_version_1_gets_its_faults_explained() {
     let folder = TempDir::new().unwrap();

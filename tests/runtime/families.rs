@@ -73,10 +73,10 @@ fn a_quiet_that_does_not_wait_fails_the_ordering_test() {
                 .unwrap();
         }
     }
-    let delivery = copy.path().join("device/src/transport/mesh/route.rs");
+    let delivery = copy.path().join("device/src/transport/mesh/confirm.rs");
     let source = fs::read_to_string(&delivery).unwrap();
-    assert!(source.contains("bne await"));
-    fs::write(delivery, source.replace("bne await", "nop")).unwrap();
+    assert!(source.contains("blt await"));
+    fs::write(delivery, source.replace("blt await", "nop")).unwrap();
 
     let options = ["--bin", "ordering", "--opt-level", "s"];
     assert!(misses_a_put(&support::build(copy.path().join("tests/programs"), &options), ""));

@@ -1,11 +1,22 @@
 //! Sizes and emulated cycles that the docs promise.
 
 use crate::examples::example;
-use crate::support::{job, succeed, test_program};
+use crate::support::{self, job, succeed, test_program};
 
 #[test]
 fn hello_world_fits_in_two_kib() {
     assert!(example("hello").footprint().total() <= 2048);
+}
+
+#[test]
+fn only_a_program_that_puts_has_the_barrier_that_confirms() {
+    let barriers = |source: &str| {
+        let program = support::build(source, &[]);
+        let has = |name| program.symbols().iter().any(|it| it.name.ends_with(name));
+        (has("barrier::meet"), has("barrier::confirm_and_meet"))
+    };
+    assert_eq!(barriers("benchmarks/c/broadcast.c"), (true, false));
+    assert_eq!(barriers("benchmarks/c/barrier.c"), (false, true));
 }
 
 #[test]

@@ -15,6 +15,10 @@ pub const PE_BASES_SYMBOL: &str = "__eshmem_pe_bases";
 /// The bytes that the runtime keeps there for each PE, the host's word included.
 pub const PE_STATE_SIZE: u32 = 12;
 
+/// What a build leaves for the runtime's tables, which is enough for 16 PEs and a few more. It does
+/// not know how many will run.
+pub const TABLES: u32 = 256;
+
 /// The symbol at the lowest address reserved for the stack, which starts at the top of SRAM.
 pub const STACK_LIMIT_SYMBOL: &str = "__eshmem_stack_limit";
 

@@ -44,13 +44,17 @@ pub trait WaitSet<T> {
     /// While the same elements of one slice meet it, repeated calls find each in turn. Otherwise
     /// one is drawn by lot, so none is passed over for good, whatever is searched in between.
     fn test_any(&self, mut condition: impl FnMut(usize, T) -> bool) -> Option<usize> {
-        let (mut search, mut rest) =
-            (Search::over(address_of(self).get()), 0..self.element_count());
-        // The optimiser would unroll a single loop, with a call in each copy.
+        // With its top bit clear, the lot is less than `NONE` away from any index.
+        let (next, lot, mut seen) = (NEXT_IN_TURN.get(), LOT.get() >> 1, address_of(self).get());
+        // How far the nearest such element is from `next`, round the ring, and from `lot`, by XOR.
+        let (mut after_next, mut from_lot, mut rest) = (NONE, NONE, 0..self.element_count());
+        // The optimiser would unroll a single loop.
         while let Some(index) = rest.find(|&index| self.meets(index, &mut condition)) {
-            search.note(index);
+            seen = (seen ^ (seen << 5)).wrapping_add(index);
+            after_next = after_next.min(index.wrapping_sub(next));
+            from_lot = from_lot.min(index ^ lot);
         }
-        (search.by_lot != NONE).then(|| search.choose())
+        (from_lot != NONE).then(|| choose(seen, next.wrapping_add(after_next), from_lot ^ lot))
     }
 
     /// The indices of all elements that meet `condition`, written into `indices`.
@@ -108,45 +112,15 @@ pub trait WaitSet<T> {
     }
 }
 
-/// No slice has this index.
 const NONE: usize = usize::MAX;
 
-/// What a search for any element has found so far. All searches share the code for it.
-struct Search {
-    /// What becomes [`LAST_SEEN`].
-    seen: usize,
-    /// The element nearest to [`NEXT_IN_TURN`], round the ring.
-    in_turn: usize,
-    /// The element nearest to [`LOT`], by XOR.
-    by_lot: usize,
-}
-
-impl Search {
-    #[inline(always)]
-    fn over(slice: usize) -> Self {
-        Self { seen: slice, in_turn: NONE, by_lot: NONE }
-    }
-
-    #[inline(never)]
-    fn note(&mut self, index: usize) {
-        let (next, lot, is_first) = (NEXT_IN_TURN.get(), LOT.get(), self.by_lot == NONE);
-        self.seen = self.seen.wrapping_add(self.seen << 5).wrapping_add(index);
-        if is_first || index.wrapping_sub(next) < self.in_turn.wrapping_sub(next) {
-            self.in_turn = index;
-        }
-        if is_first || index ^ lot < self.by_lot ^ lot {
-            self.by_lot = index;
-        }
-    }
-
-    #[inline(never)]
-    fn choose(&self) -> usize {
-        let is_in_turn = LAST_SEEN.replace(self.seen) == self.seen;
-        let found = if is_in_turn { self.in_turn } else { self.by_lot };
-        NEXT_IN_TURN.set(found + 1);
-        LOT.set(xorshift(LOT.get()));
-        found
-    }
+/// Ends a search that has `seen` some elements, with one of two of them.
+#[inline(never)]
+fn choose(seen: usize, in_turn: usize, by_lot: usize) -> usize {
+    let found = if LAST_SEEN.replace(seen) == seen { in_turn } else { by_lot };
+    NEXT_IN_TURN.set(found + 1);
+    LOT.set(xorshift(LOT.get()));
+    found
 }
 
 #[inline(always)]

@@ -41,7 +41,7 @@ use std::{
 pub use error::{LinkError, Overflow};
 pub use pipeline::Dump;
 pub use place::Moved;
-pub use place::fit::{AMPLE_HEAP, LEAST_HEAP, TABLES};
+pub use place::fit::{AMPLE_HEAP, LEAST_HEAP};
 pub use share::SymmetricDram;
 pub use together::build_together;
 

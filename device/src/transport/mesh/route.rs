@@ -242,7 +242,7 @@ impl Route {
         self.confirmed(PUT | PINNED);
         if posted {
             self.note_put();
-            self.set(self.word() & !PUT);
+            self.set(self.word() ^ PUT);
         }
     }
 
@@ -283,7 +283,7 @@ impl Route {
         let word = self.word() ^ TOKEN;
         // SAFETY: `await_token` gives a byte in the PE that only this one writes.
         await_token(word, |slot| unsafe { store_last(slot, word as u8) });
-        self.set(word & !(WRITTEN | PUT));
+        self.set(word & (PINNED | TOKEN | LINK | LISTED));
     }
 
     /// Has `send` copy a fresh token from a local byte to a remote one, and waits until it can be

@@ -5,11 +5,12 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use eshmem_contract::launch::TABLES;
 use eshmem_contract::memory::SRAM_SIZE;
 use eshmem_contract::role::Role;
 use eshmem_host::Program;
 use eshmem_link::esdk::{self, Script};
-use eshmem_link::{AMPLE_HEAP, LEAST_HEAP, Layout, LinkError, Options, Report, TABLES};
+use eshmem_link::{AMPLE_HEAP, LEAST_HEAP, Layout, LinkError, Options, Report};
 
 use super::arguments::Arguments;
 use super::gcc::notes::Notes;

@@ -168,7 +168,8 @@ fn check(program: &Program, mesh: Mesh, pes: usize) -> Result<(), Error> {
     if let Some(segment) = program.image.segments.iter().find(is_outside) {
         return Err(Error::OutsideMesh { name: program.name().into(), address: segment.address });
     }
-    let needed = program.layout(pes).map_or(0, |layout| layout.pe_state.len());
+    let tables = program.layout(pes).map_or(0, |layout| layout.pe_state.len());
+    let needed = tables.max(launch::PE_STATE_SIZE as usize * pes);
     match program.footprint().heap {
         Some(free) if needed > free as usize => Err(Error::NoRoomForPeTable { pes, needed, free }),
         _ => Ok(()),

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use eshmem_contract::launch::TABLES;
 use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
 use eshmem_contract::shortage::Heap;
 use eshmem_isa::Special;
@@ -16,8 +17,6 @@ const MOST_USERS: usize = 5;
 const MOST_HOLES: usize = 1 << 16;
 /// About what stays in SRAM when all compiled code has left it.
 const RESIDENT_CODE_BYTES: u32 = 512;
-/// What `--heap` leaves for the runtime's tables.
-const TABLE_BYTES_BESIDE_HEAP: u32 = 256;
 
 /// What the host has heard of a run's allocations.
 #[derive(Default)]
@@ -218,7 +217,7 @@ impl Relay<'_> {
         let code = self.program(heaps.pe).footprint().sram.code as u32;
         let can_fit = bytes <= heaps.free + code.saturating_sub(RESIDENT_CODE_BYTES);
         // The build does not know how many PEs will run, and C keeps a record of each block.
-        let tables = self.table_bytes(heaps.pe).saturating_sub(TABLE_BYTES_BESIDE_HEAP);
+        let tables = self.table_bytes(heaps.pe).saturating_sub(TABLES);
         can_fit.then(|| (heaps.symmetric + heaps.private + bytes + tables + 8).next_multiple_of(64))
     }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use eshmem_contract::{
-    launch::PE_STATE_SIZE,
+    launch::{PE_STATE_SIZE, TABLES},
     memory::{DRAM_BASE, SRAM_SIZE},
 };
 use eshmem_source_map::SourceMap;
@@ -39,7 +39,7 @@ pub fn is_crowded(
     };
     let wants_heap = options.makes_room_for_heap && options.heap.is_none();
     free < USUAL_PES * PE_STATE_SIZE
-        || wants_heap && free < fit::LEAST_HEAP + fit::TABLES && roles::allocates(image, program)
+        || wants_heap && free < fit::LEAST_HEAP + TABLES && roles::allocates(image, program)
 }
 
 /// Changes `placement` to keep the hottest parts in SRAM.

@@ -1,5 +1,6 @@
 //! Places the sections that have fixed addresses: the eSDK's banks, and its parts of DRAM.
 
+use eshmem_contract::launch::PE_STATE_SIZE;
 use eshmem_contract::memory::{DRAM_BASE, DRAM_SIZE, SRAM_SIZE};
 
 use super::{layout::Placed, stack::Stack};
@@ -9,8 +10,8 @@ use crate::{
     place::Area,
 };
 
-/// The runtime's tables on the biggest mesh.
-const TABLES: u32 = 768;
+/// The runtime's state on the eSDK's biggest chip.
+const STATE_OF_64_PES: u32 = 64 * PE_STATE_SIZE;
 
 /// What a zone takes, if it is in use.
 pub struct Extent {
@@ -47,7 +48,7 @@ impl Placed<'_> {
         let first = self.zones.first().filter(|first| first.zone.memory == Memory::Sram);
         let sram_end = sram_end.next_multiple_of(8) as u32;
         if first.is_some_and(|first| {
-            stack.has_neighbour || first.after + u64::from(TABLES) > first.start
+            stack.has_neighbour || first.after + u64::from(STATE_OF_64_PES) > first.start
         }) {
             self.sram_end = self.sram_end.max(sram_end);
         }

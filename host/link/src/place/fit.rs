@@ -1,6 +1,6 @@
 //! Fills SRAM from the top of the ranking, and leaves the rest to DRAM.
 
-use eshmem_contract::memory::SRAM_SIZE;
+use eshmem_contract::{launch::TABLES, memory::SRAM_SIZE};
 
 use super::{
     Area, Placement,
@@ -8,8 +8,6 @@ use super::{
 };
 use crate::{Options, heat::REPEATED};
 
-/// The runtime's tables on 16 PEs, with a little to spare.
-pub const TABLES: u32 = 256;
 /// What a program with no heap keeps free, for the runtime's tables on a big mesh.
 pub const MARGIN: u32 = 1024;
 /// What a heap gets if loops need the rest.
