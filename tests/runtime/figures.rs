@@ -9,14 +9,15 @@ fn hello_world_fits_in_two_kib() {
 }
 
 #[test]
-fn only_a_program_that_puts_has_the_barrier_that_confirms() {
-    let barriers = |source: &str| {
-        let program = support::build(source, &[]);
+fn only_a_program_that_puts_and_wants_speed_has_the_long_barrier() {
+    let barriers = |source: &str, level| {
+        let program = support::build(source, &["--opt-level", level]);
         let has = |name| program.symbols().iter().any(|it| it.name.ends_with(name));
         (has("barrier::meet"), has("barrier::confirm_and_meet"))
     };
-    assert_eq!(barriers("benchmarks/c/broadcast.c"), (true, false));
-    assert_eq!(barriers("benchmarks/c/barrier.c"), (false, true));
+    assert_eq!(barriers("benchmarks/c/broadcast.c", "2"), (true, false));
+    assert_eq!(barriers("benchmarks/c/barrier.c", "2"), (false, true));
+    assert_eq!(barriers("benchmarks/c/barrier.c", "s"), (true, false));
 }
 
 #[test]

@@ -86,8 +86,8 @@ pub struct Prepared {
     pub homes: [u16; HOMES],
 }
 
-/// The symbol of a word for each of [`Prepared::homes`], which the host fills in where a program has
-/// it. Both halves are the upper half of the home's base, but the upper one is 0 on the home itself.
+/// The symbol of a word for each of [`Prepared::homes`], which the host fills in where a program
+/// has it. Each half is the upper half of the home's base, but on the home the upper one is 0.
 pub const HOME_BASES_SYMBOL: &str = "__eshmem_home_bases";
 
 /// The symbol of a [`BarrierPlan`], which the host fills in where a program has it.

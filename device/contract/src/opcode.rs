@@ -48,6 +48,9 @@ pub const ARGUMENTS: &str = ".arguments";
 /// as this one does for 0. Where every call passes a constant 0, that one is called instead.
 pub const WHEN_ZERO: &str = ".when_zero";
 
+/// Likewise, a function that does the same in fewer bytes. A build for size calls that one.
+pub const WHEN_SMALL: &str = ".when_small";
+
 /// The routine that the start interrupt enters.
 pub const ENTRY_SYMBOL: &str = "__eshmem_start";
 

@@ -82,7 +82,7 @@ impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
     }
 
     /// Reads `pe`'s copy.
-    #[inline(always)]
+    #[inline]
     pub fn fetch(&self, pe: Pe) -> T {
         Backend::atomic_fetch(self.0.cell(), pe)
     }
@@ -100,7 +100,7 @@ impl<T: Number, const BLOCKING: bool> Atomic<T, BLOCKING> {
     }
 
     /// Writes `value` on `pe` if the old value has the bits of `expected`. Returns the old value.
-    #[inline(always)]
+    #[inline]
     pub fn compare_swap(&self, expected: T, value: T, pe: Pe) -> T {
         Backend::compare_swap::<T, BLOCKING>(self.0.cell(), expected, value, pe)
     }

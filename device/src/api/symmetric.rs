@@ -126,14 +126,14 @@ impl<T: Pod> Sym<T> {
     }
 
     /// Reads `pe`'s copy (`shmem_g`).
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, pe: Pe) -> T {
         Backend::get_value(&self.0, pe)
     }
 
     /// Writes `pe`'s copy (`shmem_p`). It has arrived after the next
     /// [`quiet`](crate::Shmem::quiet) or barrier.
-    #[inline(always)]
+    #[inline]
     pub fn put(&self, value: T, pe: Pe) {
         Backend::put_value(&self.0, value, pe);
     }

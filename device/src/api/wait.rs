@@ -112,6 +112,7 @@ pub trait WaitSet<T> {
     }
 }
 
+/// The distance to the nearest element that meets a condition, where none does.
 const NONE: usize = usize::MAX;
 
 /// Ends a search that has `seen` some elements, with one of two of them.

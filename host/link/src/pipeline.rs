@@ -93,7 +93,7 @@ pub fn compile(
             );
         }
     }
-    optimise::variants::choose(program);
+    optimise::variants::choose(program, options.optimise_for_size);
     if !options.optimise_for_size {
         machine::fast_builtins::choose(program);
     }

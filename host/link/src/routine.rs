@@ -4,7 +4,7 @@ pub mod handler;
 
 use std::ffi::CStr;
 
-use eshmem_contract::opcode::{ARGUMENTS, WHEN_ZERO};
+use eshmem_contract::opcode::{ARGUMENTS, WHEN_SMALL, WHEN_ZERO};
 use eshmem_isa::{
     Address, Instruction, Register,
     assembler::{Item, Program, Statement},
@@ -27,6 +27,8 @@ pub struct Routine {
     pub symbols: Vec<Operand>,
     /// Which of them is its variant for an argument of 0.
     pub when_zero: Option<usize>,
+    /// Which is its variant for a build for size.
+    pub when_small: Option<usize>,
     /// What the name `builtin` stands for.
     pub builtin: Option<Builtin>,
     pub size: u32,
@@ -62,7 +64,7 @@ impl Routine {
         let text = CStr::from_bytes_until_nul(image.bytes_at(start + 8 + 4 * count));
         let text = text.ok().and_then(|text| text.to_str().ok()).ok_or_else(damaged)?;
         let is_directive =
-            |line: &&str| [ARGUMENTS, WHEN_ZERO].iter().any(|it| line.starts_with(it));
+            |line: &&str| [ARGUMENTS, WHEN_ZERO, WHEN_SMALL].iter().any(|it| line.starts_with(it));
         let (directives, lines): (Vec<_>, Vec<_>) = text.lines().partition(is_directive);
         let mut routine = Self::new(&lines.join("\n"), symbols.ok_or_else(damaged)?, None)?;
         for directive in directives {
@@ -72,6 +74,7 @@ impl Routine {
             match name {
                 ARGUMENTS if number <= 8 => routine.inputs &= ((1 << number) - 1) << A0,
                 WHEN_ZERO if number < count => routine.when_zero = Some(number as usize),
+                WHEN_SMALL if number < count => routine.when_small = Some(number as usize),
                 _ => return Err(damaged()),
             }
         }
@@ -97,6 +100,7 @@ impl Routine {
             program,
             symbols,
             when_zero: None,
+            when_small: None,
             builtin,
             size: 0,
             alignment: 2,

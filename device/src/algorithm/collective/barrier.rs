@@ -13,7 +13,7 @@ use super::rendezvous::Peers;
 use crate::algorithm::ranks::{Members, Ring};
 use crate::chip::address::{LocalAddress, address_of};
 use crate::chip::instruction::routine;
-use crate::transport::mesh::confirm::{confirming_routine, first_link_for_third_parties};
+use crate::transport::mesh::confirm::{confirm_from, confirming_routine, first_link_for_third_parties};
 use crate::transport::mesh::fixed::FIXED;
 use crate::transport::mesh::identity::pe_count;
 use crate::transport::mesh::quiet::quiet_all_but_listed;
@@ -69,7 +69,12 @@ pub fn sync_all() {
 /// Ends a routine with the barrier's rounds. Each wait is followed at once by the next signals or
 /// by the return, and all else is done while signals are on their way.
 macro_rules! with_rounds {
-    ($routine:ident! { $($head:tt)* } symbols [$($symbol:ident),*] $(before $before:tt)? exit $exit:literal) => {
+    (
+        $routine:ident! { $($head:tt)* }
+        symbols [$($symbol:ident),*]
+        $(before $before:tt)?
+        exit $exit:literal
+    ) => {
         $routine! {
             $($head)*
             symbols [PLAN $(, $symbol)*]
@@ -135,13 +140,22 @@ with_rounds! {
         #[role(Wait, Internal)]
         fn confirm_and_meet(first: usize);
     }
-    symbols [meet]
+    symbols [meet, confirm_then_meet]
     before [
         ".when_zero meet"
+        ".when_small confirm_then_meet"
         "    sub test, link, #0"
         "    beq first_signals"
     ]
     exit "    jr onward"
+}
+
+/// [`confirm_and_meet`], with no second copy of a quiet's loop.
+#[optimize(size)]
+extern "C" fn confirm_then_meet(first: usize) {
+    confirm_from(first);
+    // SAFETY: it writes only the atomics of `PLAN`, which every PE has at the same address.
+    unsafe { meet() }
 }
 
 #[inline(always)]

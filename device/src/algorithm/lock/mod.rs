@@ -24,7 +24,7 @@ module_role!(Synchronising, Lock);
 /// Zeros are a free lock.
 #[repr(C, align(4))]
 pub struct RawLock {
-    /// The bytes for held and due, on the home. On a holder that has a successor, the successor's name.
+    /// The bytes for held and due, on the home. On a holder with a successor, that PE's name.
     state: SymmetricCell<u16>,
     /// The upper half of the base of the last PE in the queue, or of one that was last just now.
     tail: SymmetricCell<u16>,

@@ -56,7 +56,7 @@ pub fn compare_swap<T: Number, const WAITS: bool>(
     compare_swap_at::<T, WAITS>(cell, expected, value, Route::to(pe).fixed_base())
 }
 
-#[inline(always)]
+#[inline]
 pub fn guarded_compare_swap<T: Number, const WAITS: bool>(
     cell: &SymmetricCell<T>,
     expected: T,

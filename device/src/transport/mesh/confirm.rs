@@ -48,7 +48,8 @@ const _: () = assert!(route::TOKEN == 8 && route::LINK == 0x7FF0 && route::LINK_
 /// inline.
 ///
 /// It starts at the `link` in r0, which is not the list's end. The lines after it leave by
-/// `jr onward`, which it points at [`empty_list`] if some PE in the list was not written.
+/// `jr onward`, which it points at [`empty_list`] if some PE in the list was not written. Its user
+/// imports the three symbols that it names.
 macro_rules! confirming_routine {
     (
         $(#[$attribute:meta])*

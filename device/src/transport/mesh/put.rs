@@ -21,7 +21,7 @@ static UNCONFIRMED: [PerCore<Route>; 2] = [const { PerCore::new(Route::NONE) }; 
 #[inline(always)]
 pub unsafe fn put(to: LocalAddress, from: LocalAddress, length: usize, pe: Pe) {
     // SAFETY: `pe` has the symmetric bytes at its base plus `to`, and `from` may be read.
-    unsafe { Route::to(pe).put((to, from, length), |there| copy(there, from, length)) }
+    unsafe { Route::to(pe).put(to, from, length) }
 }
 
 /// # Safety

@@ -18,7 +18,7 @@ use super::fixed::{base_at, fixed};
 use super::table::{Inbox, own_inbox, table};
 use crate::chip::access::{self, ordering_point, poll, store_last};
 use crate::chip::address::{Base, LocalAddress, RemoteAddress, address_of};
-use crate::chip::copy::is_doubleword;
+use crate::chip::copy::{copy, is_doubleword};
 use crate::chip::instruction::{load_double, store_double};
 use crate::chip::per_core::PerCore;
 use crate::transport::pe::Pe;
@@ -148,17 +148,12 @@ impl Route {
         base
     }
 
-    /// Writes `length` bytes, which `quiet` has to deliver. It hands all but one aligned doubleword
-    /// to `copy`, with their destination.
+    /// Copies `length` bytes to the PE, which `quiet` has to deliver.
     ///
     /// # Safety
     /// The bytes at `to` may be written in the PE, and those at `from` may be read.
     #[inline(always)]
-    pub unsafe fn put(
-        self,
-        (to, from, length): (LocalAddress, LocalAddress, usize),
-        copy: impl FnOnce(RemoteAddress),
-    ) {
+    pub unsafe fn put(self, to: LocalAddress, from: LocalAddress, length: usize) {
         let there = self.fixed_base() + to;
         let word = if is_doubleword(to, from, length) {
             // The accesses of the put and of the check take turns, so that none stalls.
@@ -170,7 +165,8 @@ impl Route {
         } else {
             // The shortest put is the one that a taken branch would slow the most.
             core::hint::cold_path();
-            copy(there);
+            // SAFETY: the PE has the bytes at `to`, and those at `from` may be read.
+            unsafe { copy(there, from, length) };
             self.word()
         };
         if word & PUT == 0 {
