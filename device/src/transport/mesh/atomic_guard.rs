@@ -11,7 +11,7 @@ use bytemuck::Pod;
 use eshmem_contract::launch::{self, Launch};
 
 use super::route::{Route, as_global, own_base};
-use crate::chip::access::{self, poll, store_last};
+use crate::chip::access::{self, poll, store_opaque};
 use crate::chip::address::{Base, RemoteAddress, address_of};
 use crate::chip::instruction::{routine, test_and_set};
 use crate::transport::cell::SymmetricCell;
@@ -40,7 +40,8 @@ impl Guard {
         // SAFETY: it is the global address of a guard.
         if !route.is_ready_for_guard(!waits) || unsafe { test_and_set(word, holder(waits)) } != 0 {
             core::hint::cold_path();
-            take_slowly(route, waits);
+            // SAFETY: likewise.
+            unsafe { take_slowly(route, word, waits) };
         }
         Self { base, waits }
     }
@@ -66,14 +67,14 @@ impl Guard {
     #[inline(always)]
     pub fn write<T: Pod>(&self, cell: &SymmetricCell<T>, value: T) {
         // SAFETY: every PE has this cell at this address.
-        unsafe { access::store(self.base + address_of(cell), value) }
+        unsafe { store_opaque(self.base + address_of(cell), value) }
     }
 
     /// Gives the guard back after nothing but reads.
     #[inline(always)]
     pub fn release_unchanged(&self) {
         // SAFETY: this PE holds the guard at this address.
-        unsafe { store_last(self.base + address_of(&GUARD), 0u32) }
+        unsafe { store_opaque(self.base + address_of(&GUARD), 0u32) }
     }
 
     /// Gives the guard back after a write.
@@ -98,12 +99,14 @@ fn holder(waits: bool) -> u32 {
     if waits { own_base().get() as u32 } else { 1 }
 }
 
+/// # Safety
+/// `word` is the global address of the guard that `route` leads to.
 #[inline(never)]
 #[optimize(size)]
-fn take_slowly(route: Route, waits: bool) {
+unsafe fn take_slowly(route: Route, word: RemoteAddress, waits: bool) {
     route.prepare_for_guard(!waits);
     // SAFETY: it is the global address of a guard.
-    unsafe { contend(word_at(route.base()), holder(waits)) }
+    unsafe { contend(word, holder(waits)) }
 }
 
 const _: () = assert!(launch::ADDRESS as usize + offset_of!(Launch, pe_count) == 11 * 4);
