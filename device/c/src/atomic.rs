@@ -1,5 +1,6 @@
 //! Atomics and locks.
 
+use core::arch::asm;
 use core::ffi::c_int;
 
 use eshmem::__private::{fail, module_role, unscoped_session};
@@ -48,6 +49,19 @@ fn early<T: Number>(atomic: &Atomic<T>) -> &Atomic<T, false> {
     unsafe { unscoped_session() }.atomic(atomic)
 }
 
+/// Adds to what inlining its caller seems to cost, and emits nothing. An update takes some 75 bytes
+/// inline and a call 17, so it should be inlined only where the program has one call of it.
+#[inline(always)]
+fn discourage_copies() {
+    macro_rules! weigh {
+        ($($unit:tt)*) => {
+            // SAFETY: the assembly is empty.
+            unsafe { $(asm!($unit, options(nomem, nostack));)* }
+        };
+    }
+    weigh!("" "" "" "" "" "" "" "" "" "" "" "");
+}
+
 macro_rules! in_form {
     ($form:ident, $atomic:ident.[$post:ident $fetch:ident]($value:ident, $pe:ident)) => {
         match $form {
@@ -68,7 +82,10 @@ macro_rules! standard {
             // SAFETY: the program passes a symmetric variable of this type.
             let (at, pe) = (unsafe { object::<Atomic<$type>>(at) }, pe(number));
             match operator {
-                $(Operator::$operator => in_form!(form, at.$methods(value, pe)),)*
+                $(Operator::$operator => {
+                    discourage_copies();
+                    in_form!(form, at.$methods(value, pe))
+                })*
                 _ => in_form!(form, at.[set swap](value, pe)),
             }
         }

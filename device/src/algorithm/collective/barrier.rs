@@ -13,7 +13,9 @@ use super::rendezvous::Peers;
 use crate::algorithm::ranks::{Members, Ring};
 use crate::chip::address::{LocalAddress, address_of};
 use crate::chip::instruction::routine;
-use crate::transport::mesh::confirm::{confirm_from, confirming_routine, first_link_for_third_parties};
+use crate::transport::mesh::confirm::{
+    confirm_from, confirming_routine, first_link_for_third_parties,
+};
 use crate::transport::mesh::fixed::FIXED;
 use crate::transport::mesh::identity::pe_count;
 use crate::transport::mesh::quiet::quiet_all_but_listed;
