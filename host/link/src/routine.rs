@@ -15,11 +15,8 @@ use crate::{
     builtins::Builtin,
     image::Image,
     ir::{Base, Operand},
-    registers::{CALLER_SAVED, LOW, Mask},
+    registers::{CALLER_SAVED, LOW, Mask, rv32},
 };
-
-/// The number of RV32's first argument register.
-const A0: u32 = 10;
 
 pub struct Routine {
     program: Program,
@@ -72,7 +69,7 @@ impl Routine {
             let number: u32 =
                 operand.trim_start_matches("symbol").parse().map_err(|_| damaged())?;
             match name {
-                ARGUMENTS if number <= 8 => routine.inputs &= ((1 << number) - 1) << A0,
+                ARGUMENTS if number <= 8 => routine.inputs &= rv32::first_arguments(number),
                 WHEN_ZERO if number < count => routine.when_zero = Some(number as usize),
                 WHEN_SMALL if number < count => routine.when_small = Some(number as usize),
                 _ => return Err(damaged()),
@@ -165,7 +162,7 @@ impl Routine {
         // A builtin may hand its arguments on to another, and none takes more than four.
         let taken = if self.builtin.is_some() { 0b1111 } else { 0 };
         let passed_on = (if self.calls_out { LOW } else { taken }) & !always_set;
-        self.inputs = ((read | passed_on) & LOW) << A0;
+        self.inputs = ((read | passed_on) & LOW) << 10;
     }
 
     /// Its statements, from the first at `offset` on.

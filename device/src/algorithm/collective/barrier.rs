@@ -153,11 +153,16 @@ with_rounds! {
 }
 
 /// [`confirm_and_meet`], with no second copy of a quiet's loop.
+///
+/// # Safety
+/// As for that.
 #[optimize(size)]
-extern "C" fn confirm_then_meet(first: usize) {
-    confirm_from(first);
-    // SAFETY: it writes only the atomics of `PLAN`, which every PE has at the same address.
-    unsafe { meet() }
+unsafe extern "C" fn confirm_then_meet(first: usize) {
+    // SAFETY: `first` is the list's first link. The rounds write only the atomics of `PLAN`.
+    unsafe {
+        confirm_from(first);
+        meet();
+    }
 }
 
 #[inline(always)]

@@ -60,7 +60,7 @@ impl RawLock {
         let duties = Duties::now();
         home.note_release();
         // SAFETY: every PE has this lock at this address, and only its holder writes the byte that
-        // says it is held.
+        // says it is held. Nothing has changed the list since the reading.
         unsafe {
             if !duties.are_none() {
                 core::hint::cold_path();

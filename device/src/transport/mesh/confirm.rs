@@ -10,12 +10,16 @@ use crate::chip::instruction::routine;
 /// Waits until the CPU's writes to every PE have arrived.
 #[inline(always)]
 pub fn confirm_all() {
-    confirm_from(first_link());
+    // SAFETY: it is the list's own first link.
+    unsafe { confirm_from(first_link()) }
 }
 
-/// [`confirm_all`], given the link to the list's first word.
+/// [`confirm_all`], where the list's first link is at hand.
+///
+/// # Safety
+/// `first` is the link to the list's first word, or its end.
 #[inline(always)]
-pub fn confirm_from(first: usize) {
+pub unsafe fn confirm_from(first: usize) {
     if first != END_OF_LIST {
         core::hint::cold_path();
         // SAFETY: it is the link to the list's first word.
@@ -110,7 +114,7 @@ confirming_routine! {
     /// # Safety
     /// `first` is the link to the list's first word.
     #[role(Internal, Wait)]
-    pub fn confirm_listed(first: usize);
+    fn confirm_listed(first: usize);
     symbols []
     registers []
     before []

@@ -41,6 +41,11 @@ pub const END_OF_LIST: usize = 0;
 /// has it from the start, and so never joins: local stores need no quiet.
 const LISTED: usize = launch::OWN_WORD as usize;
 
+/// With either mark, a read could overtake a write.
+const MAY_BE_UNCONFIRMED: usize = WRITTEN | PINNED;
+/// With either, even a read under the PE's atomic guard could.
+const MAY_PASS_GUARD: usize = PUT | PINNED;
+
 /// What a quiet and an unlock have to see to. One load tells that there is nothing.
 #[repr(C, align(8))]
 struct Outstanding {
@@ -214,7 +219,7 @@ impl Route {
         let read = || unsafe { access::load(there) };
         let mut value = read();
         ordering_point();
-        if word & (WRITTEN | PINNED) != 0 {
+        if word & MAY_BE_UNCONFIRMED != 0 {
             core::hint::cold_path();
             self.confirm();
             value = read();
@@ -228,14 +233,17 @@ impl Route {
     #[inline(always)]
     pub fn is_ready_for_guard(self, posted: bool) -> bool {
         let word = self.word();
-        let hidden = PUT | PINNED;
-        if posted { word & (hidden | WRITTEN) == WRITTEN } else { word & hidden == 0 }
+        if posted {
+            word & (MAY_PASS_GUARD | WRITTEN) == WRITTEN
+        } else {
+            word & MAY_PASS_GUARD == 0
+        }
     }
 
     /// Makes [`is_ready_for_guard`](Self::is_ready_for_guard) hold, unless the PE is pinned.
     #[inline(always)]
     pub fn prepare_for_guard(self, posted: bool) {
-        self.confirmed(PUT | PINNED);
+        self.confirmed(MAY_PASS_GUARD);
         if posted {
             self.note_put();
             self.set(self.word() ^ PUT);
@@ -245,13 +253,13 @@ impl Route {
     /// The base for a read that must see this PE's earlier writes.
     #[inline(always)]
     pub fn for_get(self) -> Base {
-        self.confirmed(WRITTEN | PINNED)
+        self.confirmed(MAY_BE_UNCONFIRMED)
     }
 
     /// Whether one of the CPU's writes to the PE may not have arrived.
     #[inline(always)]
     pub fn is_unconfirmed(self) -> bool {
-        self.word() & (WRITTEN | PINNED) != 0
+        self.word() & MAY_BE_UNCONFIRMED != 0
     }
 
     /// The base for writes that the runtime will never hear of.
@@ -316,9 +324,12 @@ pub fn has_pinned() -> bool {
 }
 
 /// Takes every word out of the list, apart from those that are pinned.
+///
+/// # Safety
+/// The list is not empty.
 #[inline(never)]
 #[optimize(size)]
-pub extern "C" fn empty_list() {
+pub unsafe extern "C" fn empty_list() {
     let mut link = DUTIES.list.replace(END_OF_LIST);
     loop {
         let route = Route::at_link(link);

@@ -19,9 +19,8 @@ pub(super) fn write(
     mut bases: Vec<u32>,
     (program, runtime): (&Program, &Runtime),
 ) -> Result<(), ChipError> {
-    let address_of =
-        |name| program.symbols().iter().find(|it| it.name == name).map(|it| it.address);
-    let tables = Tables::of(program, runtime, bases.len());
+    let address_of = |name| program.symbol_named(name).map(|it| it.address);
+    let (tables, homes) = (Tables::of(program, runtime, bases.len()), homes(&bases));
     if let Some(address) = tables.turns {
         let words = |it: BarrierRound| [&it.targets[..], &[it.next], &it.arrived].concat();
         for (number, &start) in tables.rounds.iter().enumerate() {
@@ -33,10 +32,10 @@ pub(super) fn write(
     }
     if let Some(address) = address_of(launch::HOME_BASES_SYMBOL) {
         let halves = |home: usize| bases[home] >> 16 | if home == pe { 0 } else { bases[home] };
-        core.write(address, &little_endian(homes(&bases).map(halves)))?;
+        core.write(address, &little_endian(homes.map(halves)))?;
     }
     if let Some(address) = address_of(launch::PREPARED_SYMBOL) {
-        let it = prepared(pe, &bases, runtime.pe_table..tables.end);
+        let it = prepared(pe, &bases, runtime.pe_table..tables.end, homes);
         let words = [it.own_base, it.next_base, it.first_inbox, it.own_inbox, it.heap_start];
         let mut bytes = little_endian(words.into_iter().chain([it.has_third_party]));
         bytes.extend(it.homes.into_iter().flat_map(u16::to_le_bytes));
@@ -51,7 +50,12 @@ pub(super) fn write(
     core.write(runtime.pe_table, &little_endian(bases))
 }
 
-fn prepared(pe: usize, bases: &[u32], tables: Range<u32>) -> Prepared {
+fn prepared(
+    pe: usize,
+    bases: &[u32],
+    tables: Range<u32>,
+    homes: [usize; launch::HOMES],
+) -> Prepared {
     let (count, inbox_bytes) = (bases.len(), launch::PE_STATE_SIZE - 4);
     let first_inbox = tables.start + 4 * count as u32;
     Prepared {
@@ -61,7 +65,7 @@ fn prepared(pe: usize, bases: &[u32], tables: Range<u32>) -> Prepared {
         own_inbox: first_inbox + inbox_bytes * pe as u32,
         heap_start: tables.end,
         has_third_party: if count > 2 { u32::MAX } else { 0 },
-        homes: homes(bases).map(|home| 4 * home as u16),
+        homes: homes.map(|home| 4 * home as u16),
     }
 }
 

@@ -43,7 +43,7 @@ impl Program {
             let symbol = self.symbols().iter().find(|symbol| symbol.roles.has(role))?;
             (symbol.size == 4).then_some(symbol.address)
         };
-        let top = self.symbols().iter().find(|symbol| symbol.name == launch::HEAP_TOP_SYMBOL);
+        let top = self.symbol_named(launch::HEAP_TOP_SYMBOL);
         Some(SramMap {
             pe_state: runtime.pe_table..Tables::of(self, runtime, pes).end,
             stack: runtime.stack_limit..SRAM_SIZE,
@@ -51,6 +51,11 @@ impl Program {
             private_heap_word: word(Role::PrivateHeapSize),
             pes,
         })
+    }
+
+    /// The symbol with exactly this name.
+    pub(crate) fn symbol_named(&self, name: &str) -> Option<&Symbol> {
+        self.symbols().iter().find(|symbol| symbol.name == name)
     }
 
     /// The function or variable that holds `address`.

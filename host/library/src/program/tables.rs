@@ -23,7 +23,7 @@ impl Tables {
     pub fn of(program: &Program, runtime: &Runtime, pes: usize) -> Self {
         let state = runtime.bytes_per_pe.saturating_mul(pes as u32).min(SRAM_SIZE);
         let end = (runtime.pe_table + state).next_multiple_of(8);
-        let Some(plan) = program.symbols().iter().find(|it| it.name == BARRIER_PLAN_SYMBOL) else {
+        let Some(plan) = program.symbol_named(BARRIER_PLAN_SYMBOL) else {
             return Self { rounds: Vec::new(), turns: None, end };
         };
         // Each round reaches four times as many PEs as the one before.
